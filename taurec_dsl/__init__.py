@@ -1,0 +1,1 @@
+"""Verifiable conversational-recommendation benchmarks."""

@@ -1,0 +1,1 @@
+"""Catalogs: reading files, inferring types, columns and search."""

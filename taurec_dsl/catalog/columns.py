@@ -1,0 +1,130 @@
+"""A catalog's values, one array a field."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taurec_dsl.model.domain import FieldType
+from taurec_dsl.model.predicate import Scalar
+from taurec_dsl.model.text import fold
+
+Flags: TypeAlias = NDArray[np.bool_]
+
+
+@dataclass(eq=False)
+class NumericColumn:
+    """Numbers, dates as day ordinals, or bools as 0 and 1. NaN is a missing value."""
+
+    type: Literal["number", "date", "bool"]
+    numbers: NDArray[np.float64]
+
+    def present(self) -> Flags:
+        return ~np.isnan(self.numbers)
+
+    def value(self, row: int) -> Scalar | None:
+        return self.decode(float(self.numbers[row]))
+
+    def decode(self, number: float) -> Scalar | None:
+        if number != number:
+            return None
+        if self.type == "date":
+            return date.fromordinal(int(number)).isoformat()
+        if self.type == "bool":
+            return bool(number)
+        return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def as_number(value: Scalar) -> float:
+    """A number, a bool or an ISO date, as a numeric column holds it."""
+    return float(date.fromisoformat(value).toordinal() if isinstance(value, str) else value)
+
+
+@dataclass(eq=False)
+class _CodedColumn:
+    vocabulary: Sequence[str]
+    """The distinct texts, none of them blank, in order of first appearance."""
+    codes: NDArray[np.int32]
+    """Positions in the vocabulary."""
+
+    @cached_property
+    def folded(self) -> list[str]:
+        return [fold(text) for text in self.vocabulary]
+
+    @cached_property
+    def codes_by_folded(self) -> dict[str, list[int]]:
+        """Several spellings may fold to the same text."""
+        index: dict[str, list[int]] = {}
+        for code, text in enumerate(self.folded):
+            index.setdefault(text, []).append(code)
+        return index
+
+
+@dataclass(eq=False)
+class TextColumn(_CodedColumn):
+    """One code a row; -1 is a missing value."""
+
+    def present(self) -> Flags:
+        return self.codes >= 0
+
+    def value(self, row: int) -> str | None:
+        code = int(self.codes[row])
+        return None if code < 0 else self.vocabulary[code]
+
+    def rows_with(self, chosen: Flags) -> Flags:
+        """The rows whose text is among the chosen entries of the vocabulary."""
+        return np.append(chosen, False)[self.codes]
+
+
+@dataclass(eq=False)
+class ListColumn(_CodedColumn):
+    """Row `r` has `codes[offsets[r]:offsets[r + 1]]`. A missing list is not an empty one."""
+
+    offsets: NDArray[np.int64]
+    missing: Flags
+
+    def present(self) -> Flags:
+        return ~self.missing
+
+    def value(self, row: int) -> tuple[str, ...] | None:
+        if self.missing[row]:
+            return None
+        codes = self.codes[self.offsets[row] : self.offsets[row + 1]].tolist()
+        return tuple([self.vocabulary[code] for code in codes])
+
+    @cached_property
+    def entry_rows(self) -> NDArray[np.int32]:
+        """The row that each code belongs to."""
+        return np.repeat(np.arange(len(self.missing), dtype=np.int32), np.diff(self.offsets))
+
+    def rows_with(self, chosen: Flags) -> Flags:
+        """The rows whose list has any of the chosen entries of the vocabulary."""
+        rows = np.zeros(len(self.missing), dtype=np.bool_)
+        rows[self.entry_rows[chosen[self.codes]]] = True
+        return rows
+
+
+Column: TypeAlias = NumericColumn | TextColumn | ListColumn
+
+
+def _encode(texts: Iterable[str | None]) -> tuple[list[str], NDArray[np.int32]]:
+    index: dict[str | None, int] = {None: -1}
+    codes = np.array([index.setdefault(text, len(index) - 1) for text in texts], dtype=np.int32)
+    return [text for text in index if text is not None], codes
+
+
+def build_column(field_type: FieldType, values: Sequence[Any]) -> Column:
+    """A column from clean values: None where missing, ISO text for dates, no blank text."""
+    if field_type == "text":
+        return TextColumn(*_encode(values))
+    if field_type == "list":
+        vocabulary, codes = _encode(text for entries in values for text in entries or ())
+        offsets = np.cumsum([0, *(len(entries or ()) for entries in values)], dtype=np.int64)
+        missing = np.array([entries is None for entries in values], dtype=np.bool_)
+        return ListColumn(vocabulary, codes, offsets, missing)
+    numbers = [np.nan if value is None else as_number(value) for value in values]
+    return NumericColumn(field_type, np.array(numbers, dtype=np.float64))

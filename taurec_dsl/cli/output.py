@@ -1,0 +1,26 @@
+"""Printing, with users' text kept as text."""
+
+import json
+import os
+import sys
+from typing import TextIO
+
+from taurec_dsl.model.text import printable
+
+
+def show(text: str = "") -> None:
+    """A result, on standard output."""
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    """Progress or a remark, on standard error."""
+    print(printable(text), file=sys.stderr)
+
+
+def show_json(document: object) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

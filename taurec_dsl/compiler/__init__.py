@@ -1,0 +1,1 @@
+"""Names, types, families and lowering."""

@@ -1,0 +1,1 @@
+"""τ-Rec's formats."""

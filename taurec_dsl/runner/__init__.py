@@ -1,0 +1,1 @@
+"""Playing trials: the episode, tools, users, agents and stored runs."""

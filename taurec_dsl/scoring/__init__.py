@@ -1,0 +1,1 @@
+"""The reward, pass^k, intervals and comparisons."""

@@ -1,0 +1,1 @@
+"""What predicates and policies mean."""

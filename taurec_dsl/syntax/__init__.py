@@ -1,0 +1,1 @@
+"""The text of the language: parser, syntax errors and formatter."""

@@ -1,0 +1,22 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "data" / "cases"
+TAUREC = [sys.executable, "-m", "taurec_dsl"]
+
+
+def taurec(*arguments, env=None, **options):
+    """Run the real command line in a process of its own."""
+    result = subprocess.run(
+        [*TAUREC, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **(env or {})},
+        timeout=300,
+        **options,
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
