@@ -1,0 +1,1 @@
+"""Agents and users played by a language model. Needs the extra `llm`."""
