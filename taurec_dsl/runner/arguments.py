@@ -1,0 +1,179 @@
+"""Reading a tool call's arguments as their types, whatever an agent sent."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from taurec_dsl.model.names import did_you_mean
+from taurec_dsl.model.signatures import RECOMMEND, Parameter, ParameterType
+from taurec_dsl.model.text import join_words
+from taurec_dsl.semantics.suite import World
+
+_ABSTENTIONS = ("", "null", "none")
+_MAX_DEPTH = 6
+_MAX_INTEGER = 2**63
+
+
+class ArgumentError(ValueError):
+    """The call cannot be carried out. The message is for the agent."""
+
+
+def read_call(world: World, name: str, raw: object) -> dict[str, Any]:
+    """The arguments as a trace records them: every spelling of abstaining becomes `{}`."""
+    if name not in world.signatures:
+        tools = join_words(f"`{tool}`" for tool in world.signatures)
+        raise ArgumentError(f"there is no tool {excerpt(name)}; the tools are {tools}")
+    arguments = read_arguments(world.signatures[name], raw, nullable=name in world.tools)
+    if name == RECOMMEND and (item_id := arguments.get("item_id")) is not None:
+        abstains = item_id.strip().lower() in _ABSTENTIONS
+        if abstains and world.catalog.row_of(item_id) is None:
+            return {}
+    return arguments
+
+
+def read_arguments(
+    parameters: Sequence[Parameter], raw: object, *, nullable: bool = False
+) -> dict[str, Any]:
+    """An object, or its JSON text, as typed values. With `nullable`, null or blank is None."""
+    if isinstance(raw, str):
+        # No text may be a call that was cut off, unless the tool takes nothing anyway.
+        raw = {} if not parameters and not raw.strip() else _parse(raw)
+    if not isinstance(raw, Mapping):
+        raise ArgumentError(f"the arguments must be a JSON object, not {excerpt(raw)}")
+    names = [parameter.name for parameter in parameters]
+    for name in raw:
+        if name not in names:
+            known = join_words(f"`{known}`" for known in names) or "none"
+            hint = did_you_mean(str(storable(name))[:80], names) or f"; this tool takes {known}"
+            raise ArgumentError(f"there is no argument {excerpt(name)}{hint}")
+    arguments: dict[str, Any] = {}
+    for parameter in parameters:
+        value = raw.get(parameter.name)
+        blank = value is None or (isinstance(value, str) and not value.strip())
+        if nullable and blank and parameter.name in raw:
+            arguments[parameter.name] = None
+        elif value is not None:
+            arguments[parameter.name] = read_value(parameter.type, value, parameter.name)
+        elif parameter.required:
+            expected = _READERS[parameter.type][1]
+            raise ArgumentError(f"`{parameter.name}` is missing: give {expected}")
+    return arguments
+
+
+def read_value(kind: ParameterType, value: object, name: str) -> Any:
+    reader, expected = _READERS[kind]
+    read = reader(value)
+    if read is None:
+        raise ArgumentError(f"`{name}` takes {expected}, not {excerpt(value)}")
+    return read
+
+
+def storable(value: object, depth: int = _MAX_DEPTH) -> Any:
+    """As much of a value as strict JSON in UTF-8 can hold."""
+    if isinstance(value, str):
+        return str(value) if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value) if abs(value) < _MAX_INTEGER else "<a huge integer>"
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if depth and isinstance(value, Mapping):
+        return {str(storable(k, 0)): storable(v, depth - 1) for k, v in value.items()}
+    if depth and isinstance(value, list | tuple):
+        return [storable(entry, depth - 1) for entry in value]
+    return f"<{type(value).__name__}>"
+
+
+def excerpt(value: object) -> str:
+    """What an agent sent, short enough for an error message."""
+    text = json.dumps(storable(value), ensure_ascii=False)
+    return text if len(text) <= 80 else text[:79] + "…"
+
+
+def _parse(text: str) -> object:
+    if not text.strip():
+        raise ArgumentError("the call has no argument text: send a JSON object, even if it is {}")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise ArgumentError(f"the arguments are not valid JSON: {excerpt(text)}") from None
+
+
+def _number(value: object) -> int | float | None:
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9]*\.?[0-9]+\s*", value):
+        value = float(value)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    with suppress(OverflowError):
+        if math.isfinite(number := float(value)):
+            return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    return None
+
+
+def _integer(value: object) -> int | None:
+    number = _number(value)
+    return number if isinstance(number, int) and number >= 0 else None
+
+
+def _id(value: object) -> str | None:
+    if isinstance(value, str):
+        return str(storable(value))
+    if isinstance(value, float):
+        value = _number(value)
+    if isinstance(value, int) and not isinstance(value, bool) and value.bit_length() < 1000:
+        return str(value)
+    return None
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, float) and (number := _number(value)) is not None:
+        return str(number)
+    return _id(value)
+
+
+def _date(value: object) -> str | None:
+    if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value.strip()):
+        with suppress(ValueError):
+            return date.fromisoformat(value.strip()).isoformat()
+    return None
+
+
+def _bool(value: object) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.strip().lower())
+    return value if isinstance(value, bool) else None
+
+
+def as_entries(value: object) -> list[Any]:
+    """A list, also where a model sent its JSON text, or one entry in its place."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ArgumentError):
+            value = _parse(value)
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _list(value: object) -> list[str | None] | None:
+    texts = [_text(entry) for entry in as_entries(value)]
+    return None if None in texts else texts
+
+
+def _filters(value: object) -> list[Any] | None:
+    entries = as_entries(value)
+    return list(storable(entries)) if all(isinstance(e, Mapping) for e in entries) else None
+
+
+_READERS: dict[ParameterType, tuple[Callable[[object], object], str]] = {
+    "id": (_id, "an id, as a string"),
+    "text": (_text, "a string"),
+    "number": (_number, "a number"),
+    "integer": (_integer, "a whole number, 0 or more"),
+    "date": (_date, "a date as YYYY-MM-DD"),
+    "bool": (_bool, "true or false"),
+    "list": (_list, "a list of strings"),
+    "filters": (_filters, "a list of objects with `field`, `operator` and `value`"),
+}
