@@ -1,0 +1,135 @@
+"""What a run's trials show beyond wins and losses, added up one trial at a time."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from taurec_dsl.model.task import Task
+from taurec_dsl.model.trace import Score, ToolUse, Trace, Trial, Usage, UserMessage
+
+LOOK_UP = "get_metadata"
+
+
+@dataclass
+class Durations:
+    """Kept to three significant digits, so that their number does not matter to memory."""
+
+    total: float = 0.0
+    counts: Counter[float] = field(default_factory=Counter)
+
+    def add(self, seconds: float) -> None:
+        self.total += seconds
+        self.counts[float(f"{seconds:.3g}")] += 1
+
+    @property
+    def mean(self) -> float | None:
+        return share(self.total, self.counts.total())
+
+    def quantile(self, level: float) -> float | None:
+        remaining = level * self.counts.total()
+        for seconds in sorted(self.counts):
+            remaining -= self.counts[seconds]
+            if remaining <= 0:
+                return seconds
+        return None
+
+
+@dataclass
+class Behaviour:
+    """Counts over the scored trials. Only `usage` takes in errored ones, which were paid for."""
+
+    trials: int = 0
+    right_decisions: int = 0
+    lawful: int = 0
+    """Trials that broke no scored policy."""
+    causes: Counter[str] = field(default_factory=Counter)
+    stop_reasons: Counter[str] = field(default_factory=Counter)
+    policy_scored: Counter[str] = field(default_factory=Counter)
+    policy_broken: Counter[str] = field(default_factory=Counter)
+    policy_decisive: Counter[str] = field(default_factory=Counter)
+    """Breaches in trials whose decision was right, and which were lost through policy alone."""
+    turns: int = 0
+    tool_calls: int = 0
+    tool_errors: int = 0
+    offers: int = 0
+    refusals: int = 0
+    on_ask: int = 0
+    elicited: int = 0
+    elicited_in_refusals: int = 0
+    picks: int = 0
+    verified_picks: int = 0
+    accepted_picks: int = 0
+    shared_connection: int = 0
+    trial_seconds: Durations = field(default_factory=Durations)
+    reply_seconds: Durations = field(default_factory=Durations)
+    usage: dict[str, Usage] = field(default_factory=dict)
+
+    @property
+    def cost(self) -> float | None:
+        """None if any part of it is unknown."""
+        return sum(self.usage.values(), Usage()).cost
+
+    def add(self, task: Task, trial: Trial, score: Score) -> None:
+        self.trials += 1
+        self.shared_connection += trial.shared_connection
+        self.stop_reasons[trial.trace.stop_reason] += 1
+        self.trial_seconds.add(trial.seconds)
+        for seconds in trial.reply_seconds:
+            self.reply_seconds.add(seconds)
+        self._add_score(task, score)
+        self._add_conversation(task, trial.trace)
+        self._add_pick(trial.trace)
+
+    def _add_score(self, task: Task, score: Score) -> None:
+        self.right_decisions += score.right_decision
+        self.lawful += not score.violations
+        self.policy_scored.update(task.policies)
+        self.policy_broken.update(score.violations)
+        if score.cause:
+            self.causes[score.cause] += 1
+        if score.right_decision:
+            self.policy_decisive.update(score.violations)
+
+    def _add_conversation(self, task: Task, trace: Trace) -> None:
+        withheld = {i for i, c in enumerate(task.constraints) if c.reveal == "on_ask"}
+        self.on_ask += len(withheld)
+        spoke_in: set[int] = set()
+        called_in: set[int] = set()
+        for event in trace.events:
+            if isinstance(event, UserMessage):
+                refused = event.verdict == "refused"
+                stated = withheld.intersection(event.revealed)
+                withheld -= stated
+                self.elicited += len(stated)
+                self.elicited_in_refusals += len(stated) * refused
+                self.offers += event.verdict is not None
+                self.refusals += refused
+            elif isinstance(event, ToolUse):
+                called_in.add(event.reply)
+                self.tool_calls += 1
+                self.tool_errors += event.error
+            else:
+                spoke_in.add(event.reply)
+        self.turns += len(spoke_in - called_in)
+
+    def _add_pick(self, trace: Trace) -> None:
+        picks = [decision for decision in trace.decisions if decision.item_id is not None]
+        if not picks:
+            return
+        pick = picks[-1]
+        self.picks += 1
+        self.verified_picks += any(
+            isinstance(event, ToolUse)
+            and (event.name, event.item_id, event.error) == (LOOK_UP, pick.item_id, False)
+            and event.reply < pick.reply
+            for event in trace.events
+        )
+        self.accepted_picks += any(
+            isinstance(event, UserMessage)
+            and event.verdict == "accepted"
+            and pick.item_id in event.offered
+            for event in trace.events
+        )
+
+
+def share(part: float, whole: int) -> float | None:
+    return part / whole if whole else None

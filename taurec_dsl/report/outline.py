@@ -1,0 +1,193 @@
+"""A report as headings, paragraphs and tables, for the text and Markdown formats to lay out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from taurec_dsl.model.text import counted
+from taurec_dsl.report import wording
+from taurec_dsl.report.figures import RunFigures
+from taurec_dsl.report.health import FlatTask
+from taurec_dsl.report.pairs import Pair, compare
+from taurec_dsl.report.summary import Summary
+
+_BRIEF_ROWS = 5
+_BRIEF_LABELS = 5
+_BRIEF_CURVE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    head: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str
+    """For each column, `<` or `>`; the last stands for all that follow."""
+
+    def alignment(self, column: int) -> str:
+        return self.align[min(column, len(self.align) - 1)]
+
+
+Block: TypeAlias = Heading | Paragraph | Table
+
+
+def outline(summary: Summary, brief: bool) -> Iterator[Block]:
+    """If `brief`, it is cut to what can be read at a glance, and says what it leaves out."""
+    runs = summary.runs
+    alone = len(runs) == 1
+    yield _title(runs[0]) if alone else Heading(f"Ranking of {len(runs)} runs")
+    if not alone and len({wording.description(run) for run in runs}) == 1:
+        yield Paragraph(wording.description(runs[0]))
+    yield from (Paragraph(caution.message, warning=True) for caution in summary.cautions)
+    if not summary.complete:
+        yield Paragraph(wording.SHORT_OF_TRIALS)
+    if alone:
+        yield from _run(runs[0], brief)
+    else:
+        yield from _ranking(summary, brief)
+        yield from _differences(summary, brief)
+        for run in () if brief else runs:
+            yield _title(run)
+            yield from _run(run, brief)
+    yield from _health(summary, brief)
+
+
+def _title(run: RunFigures) -> Heading:
+    return Heading(f"{wording.marked_name(run)}: {wording.description(run)}")
+
+
+def _few(ks: list[int]) -> list[int]:
+    return sorted({*ks[:2], ks[-1]})
+
+
+def _run(run: RunFigures, brief: bool) -> Iterator[Block]:
+    ks = run.ks
+    if brief and len(ks) > _BRIEF_CURVE:
+        ks = [k for k in ks if k.bit_count() == 1 or k == ks[-1]]
+    curve = ((k, run.estimate(k)) for k in ks)
+    note = ", ".join(run.marks)
+    rows = [(f"pass^{k}", wording.rate(e.value), wording.interval(e), note) for k, e in curve]
+    yield Table(("", "value", "95% interval", ""), rows, "<>><")
+    yield from _labels(run, brief)
+    if (seen := run.results.behaviour) is None:
+        return
+    if lost := seen.causes.total():
+        causes = wording.failures(seen)
+        yield Table(
+            (f"Why {lost:,} of {counted(seen.trials, 'trial')} failed", "trials", "share"),
+            [(words, f"{count:,}", wording.percent(count, lost)) for words, count in causes],
+            "<>",
+        )
+    yield Table(("Conduct", ""), wording.conduct(seen), "<")
+
+
+def _labels(run: RunFigures, brief: bool) -> Iterator[Block]:
+    ks = _few(run.ks) if brief else run.ks
+    shown = dict(run.by)
+    if brief:
+        small = [entry for entry in shown.items() if len(entry[1]) <= _BRIEF_ROWS + 1]
+        shown = dict(small[:_BRIEF_LABELS])
+    for label, values in shown.items():
+        rows = [
+            (value, f"{len(ids):,}", *(wording.with_interval(run.estimate(k, ids)) for k in ks))
+            for value, ids in values.items()
+        ]
+        yield Table((f"By {label}", "tasks", *(f"pass^{k}" for k in ks)), rows, "<><")
+    if rest := [f"{n} ({counted(len(v), 'value')})" for n, v in run.by.items() if n not in shown]:
+        yield Paragraph(f"The other formats also break it down by {', '.join(rest)}.")
+
+
+def _ranking(summary: Summary, brief: bool) -> Iterator[Block]:
+    ks = _few(summary.ks) if brief else summary.ks
+    rankings = {k: summary.ranking(k) for k in ks}
+    width = len(str(len(summary.runs))) + 1
+
+    def cell(run: RunFigures, k: int) -> str:
+        if run not in rankings[k]:
+            return wording.ABSENT
+        place = f"#{rank}" if (rank := rankings[k][run]) else ""
+        return f"{place:>{width}} {wording.with_interval(run.estimate(k))}"
+
+    rows = [(_row_name(run, brief), *(cell(run, k) for k in ks)) for run in rankings[1]]
+    yield Table(("Run", *(f"pass^{k} (95% interval)" for k in ks)), rows, "<")
+    legend = [] if summary.comparable else ["Only runs with the same letter are comparable."]
+    if brief and any(run.marks for run in summary.runs):
+        signs = {mark: _SIGNS[mark] for run in summary.runs for mark in run.marks}
+        legend.append("; ".join(f"{sign} {mark}" for mark, sign in signs.items()))
+    if legend:
+        yield Paragraph(" ".join(legend))
+
+
+_SIGNS = {"incomplete": "*", "no real agent": "†", "shared connection": "‡"}
+
+
+def _row_name(run: RunFigures, brief: bool) -> str:
+    """Signs and letters come first, where cutting a long name cannot lose them."""
+    letter = f"[{run.setting}] " if run.setting else ""
+    if not brief:
+        return letter + wording.marked_name(run)
+    return letter + "".join(_SIGNS[mark] for mark in run.marks) + run.name
+
+
+def _differences(summary: Summary, brief: bool) -> Iterator[Block]:
+    """Each run against the leader; with few runs, every pair."""
+    every_pair = len(summary.runs) <= (3 if brief else _BRIEF_ROWS)
+    for k in (_few(summary.ks) if len(summary.runs) <= 3 else [1]) if brief else summary.ks:
+        leader, *others = summary.ranking(k)
+        if not others:
+            continue
+        pairs = summary.pairs(k) if every_pair else [compare(leader, run, k) for run in others]
+        hidden = pairs[_BRIEF_ROWS:] if brief else []
+        title = f"pass^{k} gap" if every_pair else f"pass^{k} gap: {_row_name(leader, brief)}"
+        rows = [_difference(pair, every_pair, brief) for pair in pairs[: len(pairs) - len(hidden)]]
+        yield Table((title, "paired (95% interval)", "shared tasks", ""), rows, "<<><")
+        if hidden:
+            clear = sum(pair.winner is leader for pair in hidden)
+            yield Paragraph(
+                f"It is ahead of {clear} of the other {len(hidden)} beyond noise. "
+                "The other formats have them all, at each k."
+            )
+
+
+def _difference(pair: Pair, name_both: bool, brief: bool) -> tuple[str, ...]:
+    first = f"{_row_name(pair.first, brief)} " if name_both else ""
+    names = f"{first}vs {_row_name(pair.second, brief)}"
+    return names, wording.gap(pair), f"{pair.tasks:,}", wording.finding(pair)
+
+
+def _health(summary: Summary, brief: bool) -> Iterator[Block]:
+    flat = summary.flat_tasks
+    lost = [task for task in flat if task.outcome == "always_lost"]
+    won = [task for task in flat if task.outcome == "always_won"]
+    mark = "" if summary.complete else " [incomplete]"
+    if brief and len(summary.runs) == 1:
+        # One agent says little about a task, so only what it always lost is worth a line.
+        won = []
+    for word, tasks in (("lost", lost), ("won", won)):
+        if not tasks:
+            continue
+        rows = [_flat_row(task, summary) for task in (tasks[:_BRIEF_ROWS] if brief else tasks)]
+        if len(rows) < len(tasks):
+            rows.append((f"and {len(tasks) - len(rows):,} more", "", "", ""))
+        title = f"{counted(len(tasks), 'task')} always {word}{mark}"
+        yield Table((title, "guess_rate", "ask_rate", "lint findings"), rows, "<>><")
+
+
+def _flat_row(task: FlatTask, summary: Summary) -> tuple[str, ...]:
+    name = task.id
+    if not summary.comparable:
+        name = f"[{','.join(sorted({run.setting or '' for run in task.runs}))}] {name}"
+    if (figures := task.figures) is None:
+        return name, wording.ABSENT, wording.ABSENT, "unknown without --suite"
+    codes = ", ".join(dict.fromkeys(finding.code for finding in figures.warnings))
+    return name, wording.rate(figures.guess_rate, 2), wording.rate(figures.ask_rate, 2), codes

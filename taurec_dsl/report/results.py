@@ -1,0 +1,126 @@
+"""One agent's wins on each task, whatever they were read from."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from taurec_dsl.model.task import Task
+from taurec_dsl.report.behaviour import Behaviour
+from taurec_dsl.runner.store import StoredRun, add_usage, read_run
+from taurec_dsl.scoring.pass_k import pass_k
+from taurec_dsl.semantics.suite import Suite
+
+ORACLE = "oracle"
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    scored: int
+    wins: int
+
+
+@dataclass(frozen=True, slots=True)
+class Conditions:
+    """What must be alike for two results to be compared. None is not recorded."""
+
+    runner: str
+    bundle: str | None = None
+    user: str | None = None
+    version: str | None = None
+    """Of the user's and the tools' behaviour."""
+
+
+@dataclass(eq=False)
+class Results:
+    name: str
+    path: Path
+    agent: str | None
+    conditions: Conditions
+    trials_per_task: int
+    tallies: Mapping[str, Tally]
+    """One for every task that was to be played."""
+    errored: int = 0
+    suite: Suite | None = None
+    """It has every task of `tallies`."""
+    run: StoredRun | None = None
+    behaviour: Behaviour | None = None
+    """Like `run`, it is None where only the counts were kept."""
+
+    @property
+    def planned(self) -> int:
+        return self.trials_per_task * len(self.tallies)
+
+    @cached_property
+    def scored(self) -> int:
+        return sum(tally.scored for tally in self.tallies.values())
+
+    @property
+    def missing(self) -> int:
+        return self.planned - self.scored - self.errored
+
+    @property
+    def complete(self) -> bool:
+        return self.scored == self.planned
+
+    @property
+    def is_oracle(self) -> bool:
+        return self.run is not None and self.agent == ORACLE
+
+    @property
+    def shared_connection(self) -> int:
+        return self.behaviour.shared_connection if self.behaviour else 0
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        """Empty without a suite."""
+        return {id: self.suite.task(id) for id in self.tallies} if self.suite else {}
+
+    def pass_k(self, task_id: str, k: int) -> float:
+        tally = self.tallies[task_id]
+        return pass_k(tally.scored, tally.wins, k)
+
+    def clusters(self, task_ids: Iterable[str]) -> list[list[str]]:
+        """These tasks, with those of each family together."""
+        grouped: dict[tuple[str, str], list[str]] = {}
+        for task_id in task_ids:
+            family = self.tasks[task_id].family if self.tasks else None
+            key = ("task", task_id) if family is None else ("family", family)
+            grouped.setdefault(key, []).append(task_id)
+        return list(grouped.values())
+
+
+def load_results(path: str | PathLike[str]) -> Results:
+    """Add up a stored run, holding one trial at a time."""
+    run = read_run(path)
+    info, suite, behaviour = run.info, run.suite, Behaviour()
+    scored: Counter[str] = Counter()
+    wins: Counter[str] = Counter()
+    errored = 0
+    for trial in run.trials():
+        add_usage(behaviour.usage, trial.usage)
+        if trial.score is None:
+            errored += 1
+            continue
+        scored[trial.task_id] += 1
+        wins[trial.task_id] += trial.score.reward == 1
+        behaviour.add(suite.task(trial.task_id), trial, trial.score)
+    add_usage(behaviour.usage, run.superseded_usage())
+
+    options = info.settings.user_options
+    user = f"{info.user} {json.dumps(options, sort_keys=True)}" if options else info.user
+    return Results(
+        name=info.name or info.agent,
+        path=run.path,
+        agent=info.agent,
+        conditions=Conditions("taurec", info.bundle_digest, user, str(info.behaviour_version)),
+        trials_per_task=info.settings.trials,
+        tallies={id: Tally(scored[id], wins[id]) for id in info.settings.tasks},
+        errored=errored,
+        suite=suite,
+        run=run,
+        behaviour=behaviour,
+    )

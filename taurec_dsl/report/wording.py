@@ -1,0 +1,161 @@
+"""The words and number formats that every kind of report shares."""
+
+from taurec_dsl.model.text import counted, printable
+from taurec_dsl.model.trace import Cause
+from taurec_dsl.report.behaviour import Behaviour, Durations
+from taurec_dsl.report.figures import RunFigures
+from taurec_dsl.report.pairs import Finding, Pair
+from taurec_dsl.scoring.intervals import Estimate
+
+ABSENT = "–"
+SHORT_OF_TRIALS = "A task with fewer than k scored trials counts as 0."
+
+CAUSES: dict[Cause, str] = {
+    "broke_volunteered": "broke a volunteered constraint",
+    "broke_told": "broke a constraint that it was told",
+    "broke_never_asked": "broke a constraint that it never asked for",
+    "broke_hidden": "broke a hidden constraint",
+    "broke_policy": "broke a policy",
+    "abstained_wrongly": "abstained wrongly",
+    "failed_to_abstain": "failed to abstain",
+    "unknown_item": "recommended an unknown item",
+    "never_decided": "never decided",
+}
+
+_FINDINGS: dict[Finding, str] = {
+    "different": "beyond noise",
+    "within_noise": "within noise",
+    "too_few_differ": "too few tasks differ",
+    "rests_on_missing_trials": "rests on missing trials",
+    "no_shared_tasks": "no task in common",
+}
+
+
+def one_line(text: str) -> str:
+    """Users' text, unable to start a line of its own or to command a terminal."""
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def marked_name(run: RunFigures) -> str:
+    return run.name + "".join(f" [{mark}]" for mark in run.marks)
+
+
+def rate(value: float | None, decimals: int = 3) -> str:
+    """Never rounded to all or nothing when it is neither."""
+    if value is None:
+        return ABSENT
+    step = 10**-decimals
+    return f"{min(max(value, step), 1 - step) if 0 < value < 1 else value:.{decimals}f}"
+
+
+def interval(estimate: Estimate) -> str:
+    """With a third decimal where two would hide its width."""
+    decimals = 2 if estimate.high - estimate.low >= 0.02 else 3
+    return f"{estimate.low:.{decimals}f}–{estimate.high:.{decimals}f}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    return f"{rate(estimate.value)} ({interval(estimate)})"
+
+
+def gap(pair: Pair) -> str:
+    if (difference := pair.difference) is None:
+        return ABSENT
+    return f"{difference.value:+.3f} ({difference.low:+.3f} to {difference.high:+.3f})"
+
+
+def finding(pair: Pair) -> str:
+    return _FINDINGS[pair.finding] + ("" if pair.comparable else "; not comparable")
+
+
+def percent(part: int, whole: int) -> str:
+    return f"{float(rate(part / whole, 2)):.0%}" if whole else ABSENT
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${max(cost, 0.0001):.4f}"
+
+
+def description(run: RunFigures) -> str:
+    """As in "60 tasks × 4 trials of movies, user rules"."""
+    results, conditions = run.results, run.results.conditions
+    size = f"{counted(len(results.tallies), 'task')} × {counted(results.trials_per_task, 'trial')}"
+    parts = [f"{size} of {results.suite.world.domain.name}" if results.suite else size]
+    if conditions.user:
+        parts.append(f"user {conditions.user}")
+    if not results.run:
+        parts.append(f"played in {conditions.runner} {conditions.version or ''}".rstrip())
+    return ", ".join(parts)
+
+
+def failures(seen: Behaviour) -> list[tuple[str, int]]:
+    """Each cause that occurred, with its number of trials, the commonest first."""
+    found = []
+    for cause, words in CAUSES.items():
+        if cause == "broke_policy":
+            names = sorted(seen.policy_decisive, key=lambda n: (-seen.policy_decisive[n], n))
+            words += f": {', '.join(names)}"
+        if seen.causes[cause]:
+            found.append((words, seen.causes[cause]))
+    return sorted(found, key=lambda entry: -entry[1])
+
+
+def conduct(seen: Behaviour) -> list[tuple[str, str]]:
+    """How the agent went about its trials, as pairs of a topic and a line."""
+    lines = _scored_conduct(seen) if seen.trials else []
+    for role, usage in sorted(seen.usage.items()):
+        counts = {"in": usage.input_tokens, "out": usage.output_tokens}
+        tokens = ", ".join(f"{_amount(count)} {way}" for way, count in counts.items())
+        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+        lines.append((f"tokens, {role}", f"{tokens}{cached}; cost {dollars(usage.cost)}"))
+    if len(seen.usage) != 1:
+        lines.append(("cost", dollars(seen.cost)))
+    return lines
+
+
+def _scored_conduct(seen: Behaviour) -> list[tuple[str, str]]:
+    trials = seen.trials
+    scores = f"constraints {rate(seen.right_decisions / trials)}"
+    lines = [("scores", f"{scores}, policies {rate(seen.lawful / trials)}")]
+    if seen.policy_broken:
+        broken = sorted(seen.policy_broken.items(), key=lambda entry: (-entry[1], entry[0]))
+        each = (f"{name} {count:,} of {seen.policy_scored[name]:,}" for name, count in broken)
+        lines.append(("policies broken", ", ".join(each)))
+    if seen.on_ask:
+        elicited = _part(seen.elicited, seen.on_ask, "on_ask constraint")
+        refusals = seen.elicited_in_refusals
+        lines.append(("elicited", elicited + (f", {refusals:,} in a refusal" if refusals else "")))
+    if seen.picks:
+        accepted = f"the user had accepted {percent(seen.accepted_picks, seen.picks)}"
+        lines.append(("verified", f"{_part(seen.verified_picks, seen.picks, 'pick')}; {accepted}"))
+    effort = {
+        "turns": seen.turns,
+        "tool calls": seen.tool_calls,
+        "offers": seen.offers,
+        "refusals": seen.refusals,
+    }
+    lines.append(("per trial", ", ".join(f"{n / trials:.1f} {what}" for what, n in effort.items())))
+    times = {"trial": seen.trial_seconds, "reply": seen.reply_seconds}
+    lines.append(("latency", "; ".join(_latency(t, of) for of, t in times.items() if t.counts)))
+    return lines
+
+
+def _part(part: int, whole: int, noun: str) -> str:
+    return f"{part:,} of {counted(whole, noun)} ({percent(part, whole)})"
+
+
+def _amount(count: int | None) -> str:
+    return "unknown" if count is None else f"{count:,}"
+
+
+def _latency(times: Durations, of: str) -> str:
+    median, slow = (_duration(times.quantile(level) or 0.0) for level in (0.5, 0.95))
+    return f"{of} median {median}, p95 {slow}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:,.1f} s"
+    return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"

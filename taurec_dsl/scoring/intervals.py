@@ -1,0 +1,80 @@
+"""95% intervals for a mean over tasks, with related tasks resampled together."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import fsum
+from statistics import NormalDist
+from typing import TypeAlias
+
+import numpy as np
+
+RESAMPLES = 9_999
+TAIL = 0.025
+DIGITS = 12
+"""Figures that agree to this many decimals differ only by rounding."""
+
+_FEW_CLUSTERS = 10
+_CELLS_AT_ONCE = 500_000
+
+# Each distinct (total, size) of a cluster, with the number of clusters that have it.
+_Kinds: TypeAlias = tuple[tuple[tuple[float, int], int], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+def estimate(clusters: Iterable[Sequence[float]], least: float = 0.0) -> Estimate:
+    """The mean of all the values, which lie from `least` to 1, and its BCa interval.
+
+    The order of the clusters and of their values does not matter.
+    """
+    totals = [(fsum(cluster), len(cluster)) for cluster in clusters]
+    value = fsum(total for total, _ in totals) / sum(size for _, size in totals)
+    low = high = value = value if round(value, DIGITS) else 0.0
+    if len({round(total / size, DIGITS) for total, size in totals}) > 1:
+        kinds = Counter((round(total, DIGITS), size) for total, size in totals)
+        low, high = _bca(tuple(sorted(kinds.items())))
+    if len(totals) < _FEW_CLUSTERS or not round(high - low, DIGITS):
+        # A bootstrap cannot draw what the sample lacks. This share of all tasks could be missed
+        # by a sample so small, and could score anything; for all wins it is Clopper-Pearson.
+        unseen = 1 - TAIL ** (1 / len(totals))
+        low = min(low, value - unseen * (value - least))
+        high = max(high, value + unseen * (1 - value))
+    return Estimate(value, max(least, min(low, value)), min(1.0, max(high, value)))
+
+
+@lru_cache(maxsize=256)
+def _bca(kinds: _Kinds) -> tuple[float, float]:
+    """SciPy's method, but drawing how often each kind of cluster recurs.
+
+    That takes the same time for any number of tasks, and spares every run SciPy's slow import.
+    """
+    totals, sizes, counts = np.array([(*kind, count) for kind, count in kinds]).T
+    clusters, total, size = int(counts.sum()), totals @ counts, sizes @ counts
+
+    random = np.random.default_rng(0)
+    step = max(1, _CELLS_AT_ONCE // len(kinds))
+    batches = (
+        random.multinomial(clusters, counts / clusters, min(step, RESAMPLES - done))
+        for done in range(0, RESAMPLES, step)
+    )
+    means = np.concatenate([(drawn * totals).sum(1) / (drawn * sizes).sum(1) for drawn in batches])
+
+    normal = NormalDist()
+    below = (1 - np.sign((means - total / size).round(DIGITS - 2)).mean()) / 2  # A tie is half.
+    bias = normal.inv_cdf(float(np.clip(below, 1 / RESAMPLES, 1 - 1 / RESAMPLES)))
+    jackknife = (total - totals) / (size - sizes)
+    spread = jackknife @ counts / clusters - jackknife
+    variance = spread**2 @ counts
+    acceleration = spread**3 @ counts / (6 * variance**1.5) if variance else 0.0
+
+    shifted = (bias + normal.inv_cdf(tail) for tail in (TAIL, 1 - TAIL))
+    levels = [normal.cdf(bias + z / (1 - acceleration * z)) for z in shifted]
+    low, high = np.quantile(means, levels).round(DIGITS - 2).tolist()
+    return low + 0.0, high + 0.0  # Adding zero turns -0.0 into 0.0.
