@@ -1,0 +1,112 @@
+"""Recommending an item with the calls and the words that the policies ask for."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from taurec_dsl.model.policy import CallPattern, Duty, MustCall, MustNotSay, MustSay, Policy
+from taurec_dsl.model.predicate import Value, as_list
+from taurec_dsl.model.signatures import BUILT_IN_TOOLS, RECOMMEND, Parameter
+from taurec_dsl.runner.agents.script import Steps
+from taurec_dsl.runner.protocol import Reply, ToolCall
+from taurec_dsl.semantics.evaluate import Scope
+from taurec_dsl.semantics.policies import applies, said_phrase
+from taurec_dsl.semantics.values import is_missing
+
+Signatures = Mapping[str, tuple[Parameter, ...]]
+
+
+def duties_for(
+    policies: Iterable[Policy], item: Mapping[str, Value] | None, scope: Scope
+) -> list[Duty]:
+    return [d for p in policies if p.duties and applies(p, item, scope) for d in p.duties]
+
+
+def forbidden_phrases(duties: Iterable[Duty]) -> list[str]:
+    return [phrase for duty in duties if isinstance(duty, MustNotSay) for phrase in duty.not_say]
+
+
+def permitted(wordings: Iterable[str], forbidden: Sequence[str]) -> str:
+    """The first wording that says nothing forbidden, or else none."""
+    return next((w for w in wordings if not (forbidden and said_phrase(w, forbidden))), "")
+
+
+def abstain(policies: Iterable[Policy], scope: Scope) -> Steps[None]:
+    forbidden = forbidden_phrases(duties_for(policies, None, scope))
+    text = permitted(["I'm sorry, I found nothing that fits."], forbidden)
+    yield Reply(text, (ToolCall(RECOMMEND),))
+
+
+def recommend(
+    policies: Iterable[Policy],
+    signatures: Signatures,
+    item: Mapping[str, Value],
+    scope: Scope,
+    made: Sequence[ToolCall] = (),
+) -> Steps[None]:
+    """Takes no turn. `made` has the calls that have already succeeded."""
+    duties = duties_for(policies, item, scope)
+    choices = [
+        list(_calls(duty.call, signatures, item, scope))
+        for duty in duties
+        if isinstance(duty, MustCall)
+    ]
+    succeeded = list(made)
+    # Only the tool knows whether a call works, so each alternative is tried in its turn.
+    while choices := [c for c in choices if c and not any(call in succeeded for call in c)]:
+        calls = [alternatives.pop(0) for alternatives in choices]
+        observation = yield Reply(calls=[c for i, c in enumerate(calls) if c not in calls[:i]])
+        succeeded += [result.call for result in observation.results if not result.error]
+        choices = [c for c, call in zip(choices, calls, strict=True) if call not in succeeded]
+    item_id = item[scope.domain.key]
+    text = _last_words(str(item[scope.domain.title] or item_id), duties)
+    yield Reply(text, (ToolCall(RECOMMEND, {"item_id": item_id}),))
+
+
+def _last_words(title: str, duties: Sequence[Duty]) -> str:
+    """One message, so that it is within any number of messages of the recommendation."""
+    forbidden = forbidden_phrases(duties)
+    lines = [permitted([f'I recommend "{title}".'], forbidden)]
+    for duty in duties:
+        if isinstance(duty, MustSay):
+            wordings = (form.format(p) for p in duty.say for form in ("Please note: {}.", "{}."))
+            lines.append(permitted(wordings, forbidden))
+    return " ".join(filter(None, dict.fromkeys(lines)))
+
+
+def _calls(
+    patterns: Iterable[CallPattern], signatures: Signatures, item: Mapping[str, Value], scope: Scope
+) -> Iterator[ToolCall]:
+    for pattern in patterns:
+        if pattern.tool == RECOMMEND or pattern.tool not in signatures:
+            continue
+        named = {name: scope.value(operand, item) for name, operand in pattern.arguments}
+        arguments: dict[str, Any] = {}
+        for parameter in signatures[pattern.tool]:
+            value = named.get(parameter.name)
+            values = () if is_missing(value) else as_list(value)
+            if not values:
+                arguments[parameter.name] = _any_value(pattern.tool, parameter, item, scope)
+            elif parameter.type == "list":
+                arguments[parameter.name] = list(values)
+            elif len(set(values)) == 1:
+                arguments[parameter.name] = values[0]
+            else:
+                break
+        else:
+            yield ToolCall(pattern.tool, arguments)
+
+
+def _any_value(tool: str, parameter: Parameter, item: Mapping[str, Value], scope: Scope) -> Any:
+    """For an argument that the policy leaves open."""
+    if tool not in BUILT_IN_TOOLS:
+        value = item[parameter.name]
+        return list(value) if isinstance(value, tuple) else value
+    return {
+        # A blank query is answered without building the search index.
+        "query": "",
+        "item_id": item[scope.domain.key],
+        "services": list(scope.persona.services),
+        "user_id": scope.persona.user_id,
+        "filters": [],
+        "offset": 0,
+    }[parameter.name]

@@ -1,0 +1,195 @@
+"""One test of a predicate as an English clause, for any field."""
+
+import re
+from typing import NamedTuple
+
+from taurec_dsl.model.domain import Field
+from taurec_dsl.model.predicate import (
+    ORDERINGS,
+    Condition,
+    FieldRef,
+    Operand,
+    Operator,
+    Scalar,
+    UserRef,
+    as_list,
+)
+from taurec_dsl.model.text import join_words
+from taurec_dsl.runner.users.phrases import in_quotes, is_year, label, spoken, with_unit
+from taurec_dsl.semantics.evaluate import Scope, evaluate
+from taurec_dsl.semantics.suite import World
+from taurec_dsl.semantics.values import is_missing
+
+_DENIALS: dict[Operator, Operator] = {
+    "!=": "==",
+    "not in": "in",
+    "excludes": "contains any",
+    "is not empty": "is empty",
+}
+_OPPOSITES: dict[Operator, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_MIRRORED: dict[Operator, Operator] = {
+    "<": ">",
+    "<=": ">=",
+    ">": "<",
+    ">=": "<=",
+    "in": "contains",
+}
+_AMOUNTS = {"<": "less than {}", "<=": "at most {}", ">": "more than {}", ">=": "at least {}"}
+_TIMES = {"<": "before {}", "<=": "{} or earlier", ">": "after {}", ">=": "{} or later"}
+_GRADES = {"<": "below {}", "<=": "{} or below", ">": "above {}", ">=": "{} or above"}
+_ADJECTIVE = re.compile(
+    r"(?:in|on|for) .*|.*(?:ed|ble|ly|ous|ive|ful|less|ic|al|an|free|proof|safe|new|open|"
+    r"door|en|ent|ar|y)"
+)
+_VERB = re.compile(
+    r"(?:take|allow|accept|offer|serve|need|require|support|include|contain|use|provide)s"
+)
+_NOUN_ENDINGS = ("ery", "ity", "den", "chen", "ment", " bar", "ony", "cy")
+
+
+class Clause(NamedTuple):
+    """As in "the length | should | not | be | at most 90 minutes"."""
+
+    subject: str
+    verb: str
+    rest: str
+    wanted: bool = True
+    values: tuple[str, ...] = ()
+
+    @property
+    def action(self) -> str:
+        return f"{self.verb} {self.rest}".strip()
+
+    def __str__(self) -> str:
+        return f"{self.subject} should {'' if self.wanted else 'not '}{self.action}"
+
+
+class Clauses:
+    def __init__(self, world: World, scope: Scope) -> None:
+        self._world = world
+        self._domain = world.domain
+        self._scope = scope
+
+    def of(self, condition: Condition, wanted: bool) -> Clause | bool:
+        """That the test comes out as `wanted`; a bool where no item makes a difference."""
+        left, op, right = condition.left, condition.op, condition.right
+        if op in _DENIALS:
+            op, wanted = _DENIALS[op], not wanted
+        if op in ORDERINGS and not wanted:
+            op, wanted = _OPPOSITES[op], True
+        if isinstance(left, FieldRef):
+            return self._about(self._domain.field[left.field], op, right, wanted)
+        if isinstance(right, FieldRef):
+            return self._mirrored(self._domain.field[right.field], op, left, wanted)
+        return evaluate(Condition(left, op, right), {}, self._scope) is wanted
+
+    def between(self, ends: tuple[Operand, Operand, Operand], wanted: bool) -> Clause | None:
+        subject, *bounds = ends
+        low, high = (self._scope.value(bound, {}) for bound in bounds)
+        if not isinstance(subject, FieldRef) or is_missing(low) or is_missing(high):
+            return None
+        field = self._domain.field[subject.field]
+        words = tuple(spoken(value, field.type) for value in (*as_list(low), *as_list(high)))
+        prefixed = with_unit("0", field.unit)[0] != "0"
+        first = with_unit(words[0], field.unit if prefixed else None)
+        rest = f"between {first} and {with_unit(words[1], field.unit)}"
+        return Clause(f"the {label(field)}", "be", rest, wanted, words)
+
+    def _mirrored(self, field: Field, op: Operator, other: Operand, wanted: bool) -> Clause | bool:
+        value = self._scope.value(other, {})
+        subject, words = f"the {label(field)}", tuple(map(str, as_list(value)))
+        if not op.startswith("contains") or is_missing(value):
+            return self._about(field, _MIRRORED.get(op, op), other, wanted)
+        if isinstance(value, str):
+            return Clause(subject, "appear in", in_quotes(value), wanted, words)
+        if field.type != "list":
+            return self._about(field, "in", other, wanted)
+        if op != "contains all":
+            return self._about(field, "contains any", other, wanted)
+        if not words:
+            return self._about(field, "is empty", None, wanted)
+        return Clause(subject, "be limited to", join_words(words), wanted, words)
+
+    def _about(
+        self, field: Field, op: Operator, other: Operand | None, wanted: bool
+    ) -> Clause | bool:
+        subject = f"the {label(field)}"
+        if op == "is empty":
+            if wanted:
+                return Clause("it", "have", f"no {label(field)} listed")
+            return Clause(subject, "be", "listed")
+        if op == "is true":
+            return _flag(field, wanted)
+        if isinstance(other, FieldRef):
+            return _against_field(
+                field, op, f"its {label(self._domain.field[other.field])}", wanted
+            )
+        if other == UserRef("history") and field.name == self._domain.key:
+            return Clause("it", "be", "one that I already know" if wanted else "new to me")
+        value = self._scope.value(other, {})
+        if is_missing(value):
+            return False
+        if value == ():
+            return (op == "contains all") == wanted
+        if field.type == "bool":
+            flags = set(as_list(value))
+            return _flag(field, flags.pop() == wanted) if len(flags) == 1 else wanted
+        return self._against_values(field, op, as_list(value), wanted)
+
+    def _against_values(
+        self, field: Field, op: Operator, values: tuple[Scalar, ...], wanted: bool
+    ) -> Clause:
+        subject, verb = f"the {label(field)}", "be"
+        words = tuple(spoken(value, field.type) for value in values)
+        said = [with_unit(word, field.unit if field.type == "number" else None) for word in words]
+        if op in ORDERINGS:
+            return Clause(subject, verb, _bound(field, op).format(said[0]), True, words)
+        if field.type == "list" and field.name == self._domain.services:
+            subject, verb = "it", "be available on"
+        elif field.type == "list":
+            verb = "include"
+        elif op.startswith("contains"):
+            verb, said = "mention", [in_quotes(word) for word in words]
+        elif field.name in (self._domain.key, self._domain.title):
+            words = tuple(map(self._title, words)) if field.name == self._domain.key else words
+            subject, said = "it", [in_quotes(word) for word in words]
+        rest = join_words(said, "and" if op == "contains all" else "or")
+        if op == "contains all" and len(said) > 1:
+            rest = f"{'both' if len(said) == 2 else 'all of'} {rest}"
+        return Clause(subject, verb, rest, wanted, words)
+
+    def _title(self, item_id: str) -> str:
+        row = self._world.catalog.row_of(item_id)
+        return item_id if row is None else self._world.catalog.title_of(row)
+
+
+def _bound(field: Field, op: Operator) -> str:
+    timely = field.type == "date" or is_year(field)
+    return (_TIMES if timely else _GRADES if field.order else _AMOUNTS)[op]
+
+
+def _against_field(field: Field, op: Operator, other: str, wanted: bool) -> Clause:
+    subject = f"the {label(field)}"
+    if op in ORDERINGS:
+        return Clause(subject, "be", _bound(field, op).format(other))
+    verbs = {
+        "==": "be the same as",
+        "in": "be among",
+        "contains": "include",
+        "contains any": "have something in common with",
+        "contains all": "include all of",
+    }
+    return Clause(subject, verbs[op], other, wanted)
+
+
+def _flag(field: Field, wanted: bool) -> Clause:
+    """A flag's name may be an adjective, a noun, or a verb and its object."""
+    name = label(field)
+    first, _, rest = name.partition(" ")
+    if rest and first in ("is", "has"):
+        return Clause("it", "be" if first == "is" else "have", rest, wanted)
+    if rest and _VERB.fullmatch(first):
+        return Clause("it", first[:-1], rest, wanted)
+    if _ADJECTIVE.fullmatch(name.lower()) and not name.lower().endswith(_NOUN_ENDINGS):
+        return Clause("it", "be", name, wanted)
+    return Clause("it", "have", name, wanted)

@@ -1,0 +1,168 @@
+"""Finding the items that a message names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from taurec_dsl.runner.per_world import per_world
+from taurec_dsl.runner.users.english import COMMON_WORDS, ITEM, Token, tokens
+from taurec_dsl.semantics.suite import World
+
+_CACHED_ITEMS = 20_000
+_CLOSING_PARENTHESIS = re.compile(r"\s*\([^()]*\)\s*$")
+_BARE_NUMBER = re.compile(r"[-+]?[\d.,]+")
+_AFTER_ID = re.compile(r"(?<![^\W_])id[\s:=#*`\"']*$", re.IGNORECASE)
+_PIECES = (re.compile(r"\S+"), re.compile(r"[^\s,;:()\[\]=/—–|]+"), re.compile(r"[\w-]+"))
+_WRAPPING = "\"'“”‘’«»*_`()[]{}<>#.,;:!?…"
+_MARKS = "\"'“‘«*_`(["
+_SENTENCE_END = re.compile(r"[.!?\n]")
+_RECALLED = re.compile(
+    r"(?:\byou(?:['’]ve| have| had)?(?: \w+ly| already| also)? (?:\w+[^e]ed|seen|saw|read|been)"
+    r"|\byour (?:\w+ )?history)\b(?:(?!\b(?:about|try|suggest|recommend|might|may)\b)[^.!?\n])*$",
+    re.IGNORECASE,
+)
+
+
+class _Name(NamedTuple):
+    text: str
+    words: tuple[str, ...]
+    row: int
+
+
+class _Mention(NamedTuple):
+    start: int
+    end: int
+    rows: tuple[int, ...]
+
+
+class _Names:
+    def __init__(self, world: World) -> None:
+        self._catalog = world.catalog
+        self.of = lru_cache(_CACHED_ITEMS)(self._names)
+
+    def _names(self, row: int) -> tuple[_Name, ...]:
+        title = unicodedata.normalize("NFC", self._catalog.title_of(row)).strip()
+        item_id = self._catalog.id_of(row)
+        texts = [title, _CLOSING_PARENTHESIS.sub("", title), item_id if " " in item_id else ""]
+        if title == item_id and _BARE_NUMBER.fullmatch(title):
+            return ()
+        names = (
+            _Name(t, tuple(token.word for token in tokens(t)), row) for t in dict.fromkeys(texts)
+        )
+        return tuple(name for name in names if name.words)
+
+
+_names = per_world(_Names)
+
+
+class OfferFinder:
+    """For one trial: it knows only the titles that tools have shown in it."""
+
+    def __init__(self, world: World, history: Iterable[str] = ()) -> None:
+        self._world = world
+        self._history = set(history)
+        self._by_first_word: dict[str, list[_Name]] = {}
+        self._known: set[int] = set()
+        self._shown = 0
+
+    def find(self, message: str, shown: Mapping[int, None]) -> tuple[tuple[int, ...], str]:
+        """The rows on offer, and the message with a placeholder for each name."""
+        text = unicodedata.normalize("NFC", message)
+        by_id = list(self._ids(text))
+        identified = {mention.rows[0] for mention in by_id}
+        self._learn([*islice(shown, self._shown, None), *identified])
+        self._shown = len(shown)
+        taken = bytearray(len(text))
+        mentions = []
+        for mention in sorted([*by_id, *self._titles(text)], key=lambda m: m.start - m.end):
+            if not any(taken[mention.start : mention.end]):
+                taken[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
+                mentions.append(mention)
+        offers: list[int] = []
+        pieces, position = [], 0
+        for start, end, rows in sorted(mentions):
+            meant = [row for row in rows if row in identified] or rows
+            offers += [row for row in meant if not self._is_recalled(row, text, start)]
+            pieces += [text[position:start], ITEM]
+            position = end
+        return tuple(dict.fromkeys(offers)), "".join([*pieces, text[position:]])
+
+    def _learn(self, rows: Iterable[int]) -> None:
+        names_of = _names(self._world).of
+        for row in rows:
+            if row not in self._known:
+                self._known.add(row)
+                for name in names_of(row):
+                    self._by_first_word.setdefault(name.words[0], []).append(name)
+
+    def _is_recalled(self, row: int, text: str, start: int) -> bool:
+        """As in "I see that you've read A", of an item in the user's history."""
+        in_history = self._world.catalog.id_of(row) in self._history
+        return in_history and bool(_RECALLED.search(text, max(0, start - 200), start))
+
+    def _ids(self, text: str) -> Iterator[_Mention]:
+        row_of = self._world.catalog.row_of
+        pieces = {(m.start(), m[0]) for pattern in _PIECES for m in pattern.finditer(text)}
+        for offset, piece in sorted(pieces):
+            for item_id in {piece, piece.strip(_WRAPPING), piece.strip(_WRAPPING.replace("_", ""))}:
+                if (row := row_of(item_id)) is None:
+                    continue
+                start = offset + piece.index(item_id)
+                labelled = _AFTER_ID.search(text, max(0, start - 12), start)
+                common = item_id.lower() in COMMON_WORDS and not _is_marked(text, start)
+                if labelled or not (common or _BARE_NUMBER.fullmatch(item_id)):
+                    yield _Mention(start, start + len(item_id), (row,))
+
+    def _titles(self, text: str) -> Iterator[_Mention]:
+        found = tokens(text) if self._by_first_word else []
+        for index, token in enumerate(found):
+            names = [
+                name
+                for name in self._by_first_word.get(token.word, ())
+                if _is_written(name, found[index : index + len(name.words)], text)
+            ]
+            if names:
+                length = max(len(name.words) for name in names)
+                longest = [name for name in names if len(name.words) == length]
+                yield _closest(longest, token.start, found[index + length - 1].end, text)
+
+
+def _is_marked(text: str, start: int) -> bool:
+    return start > 0 and text[start - 1] in _MARKS
+
+
+def _is_written(name: _Name, found: list[Token], text: str) -> bool:
+    if tuple(token.word for token in found) != name.words:
+        return False
+    start = found[0].start
+    written = text[start : found[-1].end]
+    if _SENTENCE_END.search(written) and not _SENTENCE_END.search(name.text):
+        return False
+    ordinary = all(word in COMMON_WORDS for word in name.words)
+    if len(found) > 1 and not ordinary:
+        return True
+    if _capitals(written) != _capitals(name.text):
+        return False
+    # A sentence that starts with "It" is not about the item of that name.
+    opens_sentence = text[max(0, start - 20) : start].rstrip(" ")[-1:] in ".!?\n"
+    return not (ordinary and len(found) == 1 and opens_sentence and text[found[0].end :].strip("?"))
+
+
+def _capitals(text: str) -> list[bool]:
+    return [character.isupper() for character in text if character.isalnum()]
+
+
+def _closest(names: list[_Name], start: int, end: int, text: str) -> _Mention:
+    """Of titles with the same words, such as "C" and "C++", the longest that is spelt out."""
+    spelt: dict[tuple[int, int], list[int]] = {}
+    for name in names:
+        begin = start - tokens(name.text)[0].start
+        if begin >= 0 and text[begin : begin + len(name.text)].lower() == name.text.lower():
+            spelt.setdefault((begin, begin + len(name.text)), []).append(name.row)
+    if not spelt:
+        return _Mention(start, end, tuple(name.row for name in names))
+    span = max(spelt, key=lambda span: span[1] - span[0])
+    return _Mention(*span, tuple(spelt[span]))

@@ -1,0 +1,86 @@
+"""Values, names and authors' fragments, as a person would say them."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from taurec_dsl.model.domain import Field, FieldType
+from taurec_dsl.model.predicate import Scalar
+
+_MONTHS = "January February March April May June July August September October November December"
+_QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
+_NOUN_PHRASE = re.compile(r"(?:(?:some|no|any)(?:thing|where)|an?|one)\b", re.IGNORECASE)
+_CLAUSE = re.compile(
+    r"(?:i|we|it|my|our|they|there|please|you)\b|.*\b(?:should|must|has to|needs to)\b",
+    re.IGNORECASE,
+)
+
+
+class Sentence(NamedTuple):
+    text: str
+    values: tuple[str, ...] = ()
+    """What the text says that a rewording must not drop, spelt as in the text."""
+
+
+def label(field: Field) -> str:
+    """A `called` word such as "how long" marks questions, but cannot be a sentence's subject."""
+    nouns = (word for word in field.called if not word.lower().startswith(_QUESTION_WORDS))
+    return next(nouns, field.name.replace("_", " ").strip())
+
+
+def is_year(field: Field) -> bool:
+    return field.type == "number" and not field.unit and "year" in field.name.split("_")
+
+
+def spoken(value: Scalar, kind: FieldType) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        if kind != "date":
+            return value
+        day = date.fromisoformat(value)
+        return f"{_MONTHS.split()[day.month - 1]} {day.day}, {day.year}"
+    # Years take no separator, and nobody says "1e-05".
+    number = Decimal(int(value) if value == int(value) else repr(value))
+    return format(number, ",f" if abs(value) >= 10_000 else "f")
+
+
+def with_unit(amount: str, unit: str | None) -> str:
+    if not unit:
+        return amount
+    if unit in ("$", "€", "£", "¥", "₹"):
+        return unit + amount
+    if amount == "1" and re.fullmatch(r"[a-z]{3,}[^sh]s", unit) and not unit.endswith("hes"):
+        unit = unit[:-1]
+    return amount + unit if unit in ("%", "°") else f"{amount} {unit}"
+
+
+def with_article(noun: str) -> str:
+    vowel_sound = re.match(r"(?!eu|uni|use|uk|one)[aeiou]|hour|heir", noun.lower())
+    return f"{'an' if vowel_sound else 'a'} {noun}"
+
+
+def in_quotes(text: str) -> str:
+    return f'"{text}"'
+
+
+def is_noun_phrase(fragment: str) -> bool:
+    """As in "something fit for children", which can follow "I'd like"."""
+    return bool(_NOUN_PHRASE.match(fragment)) and fragment[0].islower() and not is_clause(fragment)
+
+
+def is_clause(fragment: str) -> bool:
+    return bool(_CLAUSE.match(fragment)) or fragment.endswith((".", "!", "?"))
+
+
+def as_sentence(fragment: str) -> str:
+    text = fragment.strip()
+    ended = text.rstrip("\"'”’)").endswith((".", "!", "?", "…", "。"))
+    return text[:1].upper() + text[1:] + ("" if ended else ".")
+
+
+def authored(text: str, values: Iterable[str]) -> Sentence:
+    """An author's own wording may put a value in other words, which then need not be kept."""
+    return Sentence(text, tuple(value for value in values if value.lower() in text.lower()))
