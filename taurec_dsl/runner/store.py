@@ -23,6 +23,8 @@ BEHAVIOUR_VERSION = 1
 INFO_FILE = "run.json"
 TRIALS_FILE = "trials.jsonl"
 BUNDLE_FOLDER = "bundle"
+IN_PLAY_FILE = "in_play.json"
+"""The record that an MCP client's current trial gets if the server is killed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,8 @@ class Settings(Stored):
     agent_options: dict[str, Any] = field(default_factory=dict)
     """What was set for the agent's model, such as `temperature`."""
     user_options: dict[str, Any] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
+    """By role: a base URL's scheme, host and port, or a digest of a Python agent's module."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -104,6 +108,13 @@ class StoredRun:
         if unknown := set(self.info.settings.tasks) - set(suite.task_ids):
             raise TaurecError(f"{self.path / INFO_FILE}: the bundle has no task `{min(unknown)}`")
         return suite
+
+    def trial_in_play(self) -> Trial | None:
+        file = self.path / IN_PLAY_FILE
+        try:
+            return decode_trial(file.read_bytes()) if file.exists() else None
+        except ValidationError as error:
+            raise TaurecError(f"{file} is damaged: {_first_problem(error)}") from None
 
     def trials(self) -> Iterator[Trial]:
         """One record for each trial that has any: the scored one, else the latest errored one.

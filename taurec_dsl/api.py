@@ -1,0 +1,130 @@
+"""The functions of the public API. `taurec_dsl` itself exports them; see docs/python-api.md."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from taurec_dsl.analysis import analyze, load_suite
+from taurec_dsl.bundle.folder import write_bundle
+from taurec_dsl.model.diagnostic import Diagnostic
+from taurec_dsl.model.errors import UsageError
+from taurec_dsl.model.text import printable
+from taurec_dsl.model.trace import Score, Trace
+from taurec_dsl.report.delivery import render
+from taurec_dsl.report.document import report_document
+from taurec_dsl.report.summary import Summary, summarize
+from taurec_dsl.runner.agents.python import PythonFactory
+from taurec_dsl.runner.background import Background
+from taurec_dsl.runner.driver import play_run
+from taurec_dsl.runner.episode import Episode
+from taurec_dsl.runner.llm.options import ModelOptions
+from taurec_dsl.runner.plan import Plan
+from taurec_dsl.runner.players import Players
+from taurec_dsl.runner.store import StoredRun, read_run
+from taurec_dsl.runner.tally import Tally
+from taurec_dsl.scoring.reward import score
+from taurec_dsl.semantics.suite import Suite
+
+_Path: TypeAlias = str | PathLike[str]
+
+
+def check_suite(path: _Path) -> list[Diagnostic]:
+    """Every error and warning in a suite's sources."""
+    return list(analyze(Path(path)).diagnostics)
+
+
+def compile_suite(path: _Path, output: _Path) -> Suite:
+    """Write a suite's bundle. With any error it raises TaurecError, and writes nothing."""
+    suite = load_suite(Path(path))
+    write_bundle(suite, Path(output))
+    return suite
+
+
+def make_episode(suite: Suite, task_id: str) -> Episode:
+    """One trial of a task with the rule-based user, to be stepped by the caller."""
+    return Episode(suite.world, suite.task(task_id))
+
+
+def score_trace(suite: Suite, task_id: str, trace: Trace) -> Score:
+    """The reward and its reasons."""
+    if trace.stop_reason == "outage":
+        raise UsageError("this is the trace of an errored trial, which is never scored")
+    return score(suite.world, suite.task(task_id), trace)
+
+
+def run_suite(
+    suite: Suite | _Path,
+    agent: str | PythonFactory = "careful",
+    *,
+    output: _Path | None = None,
+    user: str = "rules",
+    trials: int = 4,
+    tasks: str | Sequence[str] | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    concurrency: int = 16,
+    max_cost: float | None = None,
+    cluster: str | None = None,
+    agent_options: ModelOptions | None = None,
+    user_options: ModelOptions | None = None,
+) -> StoredRun:
+    """What `taurec run` does. The same `output` resumes. Remarks go to the logger `taurec`."""
+    globs = (tasks,) if isinstance(tasks, str) else tuple(() if tasks is None else tasks)
+    if tasks is not None and not globs:
+        raise UsageError("`tasks` is empty; leave it out to play every task")
+    players = Players(agent, user, agent_options or ModelOptions(), user_options or ModelOptions())
+    loaded = suite if isinstance(suite, Suite) else load_suite(Path(suite))
+    plan = Plan(loaded, players, trials, globs, seed, name, concurrency, max_cost, cluster)
+    path = plan.new_folder() if output is None else Path(output)
+    log = _Log()
+    if _loop_is_running():
+        Background(play_run(plan, path, log)).result()
+    else:
+        asyncio.run(play_run(plan, path, log))
+    if log.tally.scored < log.tally.planned:
+        scored = f"{log.tally.scored:,} of {log.tally.planned:,} trials are scored"
+        log.note(f"The run in {path} is incomplete: {scored}.")
+    return read_run(path)
+
+
+def report_runs(*runs: StoredRun | _Path) -> dict[str, Any]:
+    """What `taurec report --format json` prints, as Python values."""
+    return report_document(_summary(runs))
+
+
+def render_report(
+    *runs: StoredRun | _Path, format: Literal["text", "json", "markdown", "html"] = "text"
+) -> str:
+    """What `taurec report` prints."""
+    if format not in ("text", "json", "markdown", "html"):
+        raise UsageError(f"the format must be text, json, markdown or html, not {format!r}")
+    return render(_summary(runs), format)
+
+
+def _summary(runs: Sequence[StoredRun | _Path]) -> Summary:
+    from taurec_dsl.interop.results import read_results
+
+    paths = (run.path if isinstance(run, StoredRun) else Path(run) for run in runs)
+    return summarize(*(read_results(path, None) for path in paths))
+
+
+def _loop_is_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+class _Log:
+    def __init__(self) -> None:
+        self.tally = Tally()
+
+    def note(self, text: str) -> None:
+        logging.getLogger("taurec").warning(printable(text))
+
+    def update(self, tally: Tally) -> None:
+        self.tally = tally

@@ -1,0 +1,102 @@
+"""`taurec run`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taurec_dsl.cli import run_options as shared
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def command(
+    suite: shared.SuitePath,
+    agent: Annotated[
+        str,
+        typer.Option(
+            "--agent",
+            metavar="A",
+            help="careful, eager, prober, abstain, oracle, provider/model or package.module:name.",
+        ),
+    ] = "careful",
+    user: shared.User = "rules",
+    trials: shared.Trials = 4,
+    tasks: shared.Tasks = None,
+    concurrency: Annotated[
+        int, typer.Option("--concurrency", metavar="N", help="Trials in play at once.")
+    ] = 16,
+    seed: shared.Seed = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="RUN",
+            help="The run's folder; the same one resumes. By default, a new one under runs/.",
+        ),
+    ] = None,
+    name: shared.Name = None,
+    format: Annotated[Format, typer.Option("--format", help="Of the report.")] = Format.TEXT,
+    max_cost: Annotated[
+        float | None,
+        typer.Option("--max-cost", metavar="USD", help="Stop once the whole run has cost this."),
+    ] = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Play a few trials, and price the run from them.")
+    ] = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, or local:N."),
+    ] = None,
+    agent_base_url: Annotated[
+        str | None,
+        typer.Option("--agent-base-url", metavar="URL", help="The agent's model server."),
+    ] = None,
+    temperature: Annotated[
+        float | None, typer.Option("--temperature", metavar="T", help="For the agent's model.")
+    ] = None,
+    reasoning_effort: Annotated[
+        str | None,
+        typer.Option("--reasoning-effort", metavar="LEVEL", help="For the agent's model."),
+    ] = None,
+    agent_prompt: Annotated[
+        Path | None,
+        typer.Option(
+            "--agent-prompt", metavar="FILE", help="A Jinja2 template for the agent's model."
+        ),
+    ] = None,
+    user_base_url: shared.UserBaseUrl = None,
+    user_temperature: shared.UserTemperature = None,
+    user_reasoning_effort: shared.UserReasoningEffort = None,
+    user_prompt: shared.UserPrompt = None,
+    request_timeout: shared.RequestTimeout = 120.0,
+) -> None:
+    """Play, score and report. Exits with 1 if the run is incomplete."""
+    from taurec_dsl.analysis import load_suite
+    from taurec_dsl.cli.running import estimate_and_show, play_and_report
+    from taurec_dsl.runner.plan import Plan
+    from taurec_dsl.runner.players import Players
+
+    players = Players(
+        agent,
+        user,
+        shared.model_options(
+            agent_base_url, temperature, reasoning_effort, agent_prompt, request_timeout
+        ),
+        shared.model_options(
+            user_base_url, user_temperature, user_reasoning_effort, user_prompt, request_timeout
+        ),
+    )
+    globs = tuple(tasks or ())
+    plan = Plan(
+        load_suite(suite), players, trials, globs, seed, name, concurrency, max_cost, cluster
+    )
+    if estimate:
+        estimate_and_show(plan, output, format)
+    else:
+        play_and_report(plan, output, format)

@@ -1,0 +1,149 @@
+"""Playing the trials that a run lacks, several at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from taurec_dsl.model.errors import RunAborted, UsageError
+from taurec_dsl.model.text import counted
+from taurec_dsl.model.trace import Trial
+from taurec_dsl.runner.plan import Plan
+from taurec_dsl.runner.recorder import open_recorder
+from taurec_dsl.runner.store import Settings
+from taurec_dsl.runner.tally import Tally
+from taurec_dsl.runner.trial import UNFINISHED, Job, Keep
+from taurec_dsl.runner.venue import Venue, Watcher
+
+_MOST_ERRORS_SHOWN = 10
+
+
+async def play_run(plan: Plan, path: Path, watcher: Watcher) -> None:
+    """Play what the run at `path` lacks. Outages and the cost limit leave it incomplete."""
+    check_cost_limit(plan, watcher)
+    # The players come first, so that a missing key or module leaves no folder behind.
+    async with open_venue(plan, watcher) as venue:
+        info = plan.info()
+        with open_recorder(path, plan.suite, info) as recorder:
+            tally = recorder.tally
+            if tally.scored or tally.errored:
+                planned = counted(tally.planned, "trial")
+                watcher.note(f"Resuming {path}: {tally.scored:,} of {planned} already scored.")
+            for caveat in recorder.caveats:
+                watcher.note(f"warning: {caveat}")
+            jobs = tally.unplayed(all_jobs(info.settings))
+            await Driver(plan, venue, tally, recorder.append, watcher).play(jobs)
+
+
+def all_jobs(settings: Settings) -> Iterator[Job]:
+    """Round by round, so that a run which stops early has covered its tasks evenly."""
+    return ((task_id, trial) for trial in range(settings.trials) for task_id in settings.tasks)
+
+
+def check_cost_limit(plan: Plan, watcher: Watcher) -> None:
+    if plan.max_cost is None or not plan.players.agent_is_own_code:
+        return
+    unseen = "taurec cannot see what a Python agent spends"
+    if not plan.players.uses_a_model:
+        raise UsageError(f"{unseen}, so it cannot keep a cost limit; play fewer tasks or trials")
+    watcher.note(f"warning: {unseen}, so the cost limit counts the user's model alone")
+
+
+def open_venue(plan: Plan, watcher: Watcher) -> AbstractAsyncContextManager[Venue]:
+    if plan.cluster is None:
+        return _this_process(plan)
+    try:
+        from taurec_dsl.runner.cluster import open_cluster
+    except ModuleNotFoundError as error:
+        raise UsageError("a cluster needs an extra: pip install 'taurec[cluster]'") from error
+    return open_cluster(plan, plan.cluster, watcher)
+
+
+@asynccontextmanager
+async def _this_process(plan: Plan) -> AsyncIterator[Venue]:
+    async with plan.players.seated(plan.suite, plan.seed) as table:
+        yield Venue(table.play)
+
+
+class Driver:
+    """`store` must add each record to `tally`."""
+
+    def __init__(
+        self, plan: Plan, venue: Venue, tally: Tally, store: Keep, watcher: Watcher
+    ) -> None:
+        self._plan = plan
+        self._venue = venue
+        self._tally = tally
+        self._store = store
+        self._watcher = watcher
+        self._errors_shown: set[str] = set()
+
+    async def play(self, jobs: Iterable[Job]) -> None:
+        self._watcher.update(self._tally)
+        try:
+            held_back = await self._play_while_affordable(iter(jobs))
+        except RunAborted as error:
+            raise RunAborted(self._plan.redact(str(error))) from None
+        if self._limit is None:
+            return
+        if self._tally.cost is None:
+            unpriced = " and ".join(r for r, u in self._tally.usage.items() if u.cost is None)
+            self._watcher.note(
+                f"The cost limit cannot be kept: the cost of the {unpriced} is unknown, because "
+                "the model has no known price or its server reported no usage."
+                + (" Stopped; resume without --max-cost to go on." if held_back else "")
+            )
+        elif held_back:
+            self._watcher.note(
+                f"Stopped at the cost limit: ${self._tally.cost:.4f} spent of ${self._limit:g}. "
+                "Resume with a higher --max-cost to go on."
+            )
+
+    @property
+    def _limit(self) -> float | None:
+        return self._plan.max_cost if self._plan.players.uses_a_model else None
+
+    async def _play_while_affordable(self, jobs: Iterator[Job]) -> bool:
+        """Whether any trial was held back."""
+        in_play: set[asyncio.Future[None]] = set()
+        ended: asyncio.Queue[asyncio.Future[None]] = asyncio.Queue()
+        batch = list(islice(jobs, self._venue.batch))
+        try:
+            while True:
+                while (
+                    batch
+                    and len(in_play) < self._plan.concurrency
+                    and self._tally.affords_another(self._limit, len(in_play))
+                ):
+                    task = asyncio.ensure_future(self._venue.play(batch, self._keep))
+                    task.add_done_callback(ended.put_nowait)
+                    in_play.add(task)
+                    batch = list(islice(jobs, self._venue.batch))
+                if not in_play:
+                    return bool(batch)
+                finished = await ended.get()
+                in_play.remove(finished)
+                finished.result()
+        finally:
+            for unfinished in in_play:
+                unfinished.cancel()
+            await asyncio.gather(*in_play, return_exceptions=True)
+
+    def _keep(self, trial: Trial) -> None:
+        if trial.error is not None:
+            trial = replace(trial, error=self._plan.redact(trial.error))
+        self._store(trial)
+        self._show_error(trial)
+        self._watcher.update(self._tally)
+
+    def _show_error(self, trial: Trial) -> None:
+        shown = self._errors_shown
+        if trial.error in (None, UNFINISHED, *shown) or len(shown) >= _MOST_ERRORS_SHOWN:
+            return
+        shown.add(str(trial.error))
+        outcome = "errored, and is not scored" if trial.score is None else "is lost by the agent"
+        self._watcher.note(f"Trial {trial.trial} of `{trial.task_id}` {outcome}: {trial.error}")
+        if len(shown) == _MOST_ERRORS_SHOWN:
+            self._watcher.note("Further errors are stored with their trials, and not shown.")

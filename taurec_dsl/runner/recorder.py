@@ -1,0 +1,155 @@
+"""Writing a run, so that a kill, a full disk or a second writer loses nothing."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import FileIO
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from taurec_dsl.bundle.folder import write_bundle
+from taurec_dsl.model.errors import TaurecError, UsageError
+from taurec_dsl.model.trace import Trial
+from taurec_dsl.runner.resuming import caveats, continued
+from taurec_dsl.runner.store import (
+    BUNDLE_FOLDER,
+    IN_PLAY_FILE,
+    INFO_FILE,
+    TRIALS_FILE,
+    RunInfo,
+    StoredRun,
+    add_usage,
+    info_format,
+    is_run,
+    is_torn,
+    read_run,
+    trial_format,
+)
+from taurec_dsl.runner.tally import Tally
+from taurec_dsl.runner.trial import UNFINISHED
+from taurec_dsl.semantics.suite import Suite
+from taurec_dsl.storage import write_atomically
+
+LOCK_FILE = ".run.lock"
+_SECONDS_BETWEEN_SYNCS = 1.0
+_BLOCK = 1 << 16
+
+
+class Recorder:
+    """The one writer of a run."""
+
+    def __init__(self, run: StoredRun, file: FileIO, caveats: list[str]) -> None:
+        self.path = run.path
+        self.caveats = caveats
+        self.tally = Tally(planned=len(run.info.settings.tasks) * run.info.settings.trials)
+        for trial in run.trials():
+            self.tally.add(trial)
+        add_usage(self.tally.usage, run.superseded_usage())
+        self._file = file
+        self._size = _mend_last_line(file)
+        self._synced = time.monotonic()
+        if (held := run.trial_in_play()) and not self.tally.done.has(held.task_id, held.trial):
+            self.append(held)
+        self.let_go()
+
+    def hold(self, trial: Trial) -> None:
+        """Leave a record that the next writer appends, unless `settle` or `let_go` comes first."""
+        write_atomically(self.path / IN_PLAY_FILE, trial_format().dump_json(trial))
+
+    def settle(self, trial: Trial) -> None:
+        if trial.score is None:
+            self.let_go()  # First, or a kill between the two would turn an outage into a loss.
+        self.append(trial)
+        self.let_go()
+
+    def let_go(self) -> None:
+        (self.path / IN_PLAY_FILE).unlink(missing_ok=True)
+
+    def append(self, trial: Trial) -> None:
+        line = trial_format().dump_json(trial) + b"\n"
+        try:
+            self._file.seek(self._size)
+            rest = memoryview(line)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            # The system has the line now, which is enough for a kill; this is for a power cut.
+            if time.monotonic() - self._synced > _SECONDS_BETWEEN_SYNCS:
+                os.fsync(self._file.fileno())
+                self._synced = time.monotonic()
+        except OSError as error:
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            raise UsageError(
+                f"cannot write {self.path / TRIALS_FILE}: {error.strerror}. The trials stored so "
+                "far are kept; make room, then resume the run"
+            ) from error
+        self._size += len(line)
+        self.tally.add(trial)
+
+
+@contextmanager
+def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]:
+    """Start a run at `path`, or continue the one that is there."""
+    _refuse_other_content(path)
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(path / LOCK_FILE).acquire(blocking=False)
+    except Timeout:
+        raise UsageError(
+            f"another process is writing the run in {path}; wait for it, or choose another folder"
+        ) from None
+    with held:
+        old = read_run(path) if is_run(path) else None
+        run = _prepare(path, suite, info, old)
+        (path / TRIALS_FILE).touch()
+        with FileIO(path / TRIALS_FILE, "r+") as file:
+            yield Recorder(run, file, list(caveats(old, info)) if old else [])
+            os.fsync(file.fileno())
+
+
+def _refuse_other_content(path: Path) -> None:
+    if is_run(path):
+        read_run(path)
+    elif path.exists() and not (path.is_dir() and all(map(_is_left_over, path.iterdir()))):
+        raise UsageError(f"{path} has content and is not a run; choose another path")
+
+
+def _is_left_over(entry: Path) -> bool:
+    """All that a kill can leave before `run.json` is there, because that is written first."""
+    return entry.name == LOCK_FILE or entry.match(f".{INFO_FILE}.*.tmp")
+
+
+def _prepare(path: Path, suite: Suite, info: RunInfo, old: StoredRun | None) -> StoredRun:
+    if old is not None:
+        try:
+            info = continued(old, info, suite)
+        except UsageError:
+            # A run that a mistyped model stopped at once has nothing in it to mix up.
+            if old.trial_in_play() or any(t.error != UNFINISHED for t in old.trials()):
+                raise
+            (path / TRIALS_FILE).unlink(missing_ok=True)
+    if old is None or info != old.info:
+        write_atomically(path / INFO_FILE, info_format().dump_json(info, indent=2) + b"\n")
+    run = StoredRun(path, info)
+    try:
+        _ = run.suite
+    except TaurecError:
+        write_bundle(suite, path / BUNDLE_FOLDER)
+    return run
+
+
+def _mend_last_line(file: FileIO) -> int:
+    """Drop a torn last line, or end a whole one that lacks its newline. Returns the new size."""
+    start = file.seek(0, os.SEEK_END)
+    tail = b""
+    while start and b"\n" not in tail:
+        size = min(start, _BLOCK)
+        start = file.seek(start - size)
+        tail = file.read(size) + tail
+    last = tail.rpartition(b"\n")[2]
+    end = file.seek(0, os.SEEK_END)
+    if last and is_torn(last):
+        return file.truncate(end - len(last))
+    return end + file.write(b"\n") if last else end
