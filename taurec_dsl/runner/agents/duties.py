@@ -15,13 +15,12 @@ from taurec_dsl.semantics.values import is_missing
 Signatures = Mapping[str, tuple[Parameter, ...]]
 
 
-def duties_for(
-    policies: Iterable[Policy], item: Mapping[str, Value] | None, scope: Scope
-) -> list[Duty]:
-    return [d for p in policies if p.duties and applies(p, item, scope) for d in p.duties]
+def ever_forbidden(policies: Iterable[Policy]) -> list[str]:
+    """What is best left unsaid while it is not known which policies will apply."""
+    return _forbidden(duty for policy in policies for duty in policy.duties)
 
 
-def forbidden_phrases(duties: Iterable[Duty]) -> list[str]:
+def _forbidden(duties: Iterable[Duty]) -> list[str]:
     return [phrase for duty in duties if isinstance(duty, MustNotSay) for phrase in duty.not_say]
 
 
@@ -30,9 +29,8 @@ def permitted(wordings: Iterable[str], forbidden: Sequence[str]) -> str:
     return next((w for w in wordings if not (forbidden and said_phrase(w, forbidden))), "")
 
 
-def abstain(policies: Iterable[Policy], scope: Scope) -> Steps[None]:
-    forbidden = forbidden_phrases(duties_for(policies, None, scope))
-    text = permitted(["I'm sorry, I found nothing that fits."], forbidden)
+def abstain(policies: Iterable[Policy]) -> Steps[None]:
+    text = permitted(["I'm sorry, I found nothing that fits."], ever_forbidden(policies))
     yield Reply(text, (ToolCall(RECOMMEND),))
 
 
@@ -44,7 +42,7 @@ def recommend(
     made: Sequence[ToolCall] = (),
 ) -> Steps[None]:
     """Takes no turn. `made` has the calls that have already succeeded."""
-    duties = duties_for(policies, item, scope)
+    duties = [d for p in policies if p.duties and applies(p, item, scope) for d in p.duties]
     choices = [
         list(_calls(duty.call, signatures, item, scope))
         for duty in duties
@@ -64,7 +62,7 @@ def recommend(
 
 def _last_words(title: str, duties: Sequence[Duty]) -> str:
     """One message, so that it is within any number of messages of the recommendation."""
-    forbidden = forbidden_phrases(duties)
+    forbidden = _forbidden(duties)
     lines = [permitted([f'I recommend "{title}".'], forbidden)]
     for duty in duties:
         if isinstance(duty, MustSay):

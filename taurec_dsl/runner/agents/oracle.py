@@ -16,7 +16,7 @@ _SPARE_ANSWERS = 20
 def oracle_agent(world: World, task: Task, row: int | None) -> Scripted:
     policies, scope = world.scored_policies(task), world.scope(task)
     if row is None:
-        return Scripted(duties.abstain(policies, scope))
+        return Scripted(duties.abstain(policies))
     return Scripted(duties.recommend(policies, world.signatures, world.catalog.item(row), scope))
 
 

@@ -1,0 +1,167 @@
+"""Finding items that fit, through the tools alone."""
+
+import json
+from collections import deque
+from collections.abc import Iterator
+from functools import lru_cache
+from random import Random
+from typing import Any, TypeAlias
+
+from taurec_dsl.model.predicate import Value, as_list
+from taurec_dsl.model.task import Seen
+from taurec_dsl.runner.agents.lookups import alternatives, search_words
+from taurec_dsl.runner.agents.needs import Needs
+from taurec_dsl.runner.agents.script import Steps
+from taurec_dsl.runner.agents.view import View
+from taurec_dsl.runner.episode import MAX_TOOL_CALLS
+from taurec_dsl.runner.protocol import Reply, ToolCall
+
+Item: TypeAlias = dict[str, Value]
+
+# The rest are kept for the policies' calls and the recommendation.
+_CALLS = MAX_TOOL_CALLS - 25
+_FRUITLESS_SEARCHES = 10
+_LOOKUPS_AT_ONCE = 4
+_SHORT_TEXT = 30
+_COMMON_QUERY = "the a of and in with"
+
+
+@lru_cache(2048)
+def _parsed(content: str) -> Any:
+    """Shared between trials, so never changed."""
+
+    def with_tuples(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: tuple(v) if isinstance(v, list) else v for key, v in pairs}
+
+    return json.loads(content, object_pairs_hook=with_tuples)
+
+
+class Finder:
+    def __init__(self, view: View, random: Random | None, asked: bool = False) -> None:
+        """With `random`, results are taken in a shuffled order."""
+        self._view = view
+        self._domain = view.domain
+        self._random = random
+        self._asked = asked
+        self._history: tuple[Seen, ...] = ()
+        self._calls = 0
+        self._knowledge: object = None
+        self._seen: dict[Value, Item] = {}
+        self._unchecked: deque[Item] = deque()
+        self._fitting: list[Item] = []
+        self._lookups: deque[ToolCall] = deque()
+        self._leads = self._new_leads()
+        self._words = ""
+        self._fruitless = 0
+        self.made: list[ToolCall] = []
+        """The calls that succeeded."""
+        self.needs: Needs
+
+    def find(self, count: int) -> Steps[list[Item]]:
+        """The items known to fit, after looking until there are `count` or no hope of more."""
+        if not self._calls and "get_user_history" in self._view.signatures:
+            call = ToolCall("get_user_history", {"user_id": self._view.user_id})
+            [found] = yield from self._call([call])
+            self._history = tuple(Seen(entry["item_id"]) for entry in found.get("history", ()))
+        self._catch_up()
+        while len(self._fitting) < count and self._calls < _CALLS:
+            if self._unchecked:
+                yield from self._check(min(count - len(self._fitting), _LOOKUPS_AT_ONCE))
+            elif lookup := self._next_lookup():
+                yield from self._look_up(lookup)
+            else:
+                break
+        return list(self._fitting)
+
+    def discard(self, item: Item) -> None:
+        """The user has refused it, and may have said why."""
+        self._fitting.remove(item)
+        self._catch_up()
+
+    def _call(self, calls: list[ToolCall]) -> Steps[list[dict[str, Any]]]:
+        self._calls += len(calls)
+        results = (yield Reply(calls=calls)).results
+        self.made += [result.call for result in results if not result.error]
+        return [{} if result.error else _parsed(result.content) for result in results]
+
+    def _catch_up(self) -> None:
+        """Start looking afresh if the user has revealed something."""
+        view = self._view
+        knowledge = len(view.wishes), len(view.facts), view.services
+        if knowledge == self._knowledge:
+            return
+        self._knowledge, self._fruitless = knowledge, 0
+        self.needs = Needs(view, self._history, self._asked)
+        self._fitting = list(filter(self.needs.may_fit, self._fitting))
+        self._unchecked = deque(filter(self.needs.may_fit, self._unchecked))
+        choices = alternatives(self.needs.predicate, self.needs.scope)
+        if "filter_catalog" in view.signatures:
+            self._lookups = deque(ToolCall("filter_catalog", {"filters": f}) for f in choices)
+        elif "search_catalog" in view.signatures and choices:
+            words = [search_words(filters, self._domain) for filters in choices]
+            single = list(dict.fromkeys(word for each in words for word in each))
+            self._words = " ".join(single)
+            queries = [*map(" ".join, words), *single] if single else [_COMMON_QUERY]
+            if not single:
+                queries.append(self._domain.noun)
+            self._lookups = deque(map(_search, filter(None, dict.fromkeys(queries))))
+
+    def _next_lookup(self) -> ToolCall | None:
+        while self._lookups:
+            if (lookup := self._lookups.popleft()) not in self.made:
+                return lookup
+        tools = self._view.signatures
+        if "filter_catalog" in tools or self._fruitless >= _FRUITLESS_SEARCHES:
+            return None
+        lead = next(self._leads, None)
+        return None if lead is None else _search(f"{self._words} {lead}".strip())
+
+    def _new_leads(self) -> Iterator[str]:
+        """A search shows only its best few, so others are reached by words from those seen."""
+        used: set[str] = set()
+        fields = [name for name in self._domain.search if name != self._domain.title]
+        while True:
+            items = list(self._seen.values())
+            values = (str(v) for item in items for name in fields for v in as_list(item.get(name)))
+            titles = (str(item.get(self._domain.title) or "") for item in items)
+            leads = dict.fromkeys(value for value in values if len(value) <= _SHORT_TEXT)
+            fresh = [lead for lead in leads if lead not in used]
+            fresh = fresh or [title for title in dict.fromkeys(titles) if title not in used]
+            if not fresh:
+                return
+            used.update(fresh)
+            yield from (lead for lead in fresh if lead not in self._words)
+
+    def _look_up(self, lookup: ToolCall) -> Steps[None]:
+        [page] = yield from self._call([lookup])
+        if "next_offset" in page and isinstance(lookup.arguments, dict):
+            following = {**lookup.arguments, "offset": page["next_offset"]}
+            self._lookups.append(ToolCall(lookup.name, following))
+        key = self._domain.key
+        new = [item for item in page.get("items", ()) if item[key] not in self._seen]
+        self._seen.update((item[key], item) for item in new)
+        hopeful = list(filter(self.needs.may_fit, new))
+        if self._random:
+            self._random.shuffle(hopeful)
+        self._unchecked += hopeful
+        self._fruitless = 0 if hopeful else self._fruitless + 1
+
+    def _check(self, count: int) -> Steps[None]:
+        items = [self._unchecked.popleft() for _ in range(min(count, len(self._unchecked)))]
+        ids = [{"item_id": item[self._domain.key]} for item in items]
+        tools, services = self._view.signatures, list(self._view.services or ())
+        if "get_metadata" in tools:
+            items = yield from self._call([ToolCall("get_metadata", each) for each in ids])
+        elif "check_availability" in tools and self._domain.services and services:
+            calls = [ToolCall("check_availability", {**each, "services": services}) for each in ids]
+            answers = yield from self._call(calls)
+            items = [
+                {self._domain.services: tuple(s for s in services if answer.get(s)), **item}
+                for item, answer in zip(items, answers, strict=True)
+            ]
+        self._seen.update((item[self._domain.key], item) for item in items)
+        self._fitting += filter(self.needs.may_fit, items)
+
+
+def _search(query: str) -> ToolCall:
+    return ToolCall("search_catalog", {"query": query})
