@@ -1,0 +1,110 @@
+"""Reading τ-Rec's files however they were saved, and filling a folder without losing anything."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from taurec_dsl.model.errors import UsageError
+from taurec_dsl.model.text import join_words, quote
+from taurec_dsl.storage import write_atomically
+
+CATALOG_FILE = "catalog.json"
+POLICY_FILE = "policy.md"
+TASKS_FOLDER = "tasks"
+SET_ASIDE_FOLDER = ".replaced"
+
+
+class Unfit(Exception):
+    """Something cannot be carried over. The message is the reason; the catcher adds the place."""
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark; lines end in `\\n`."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise Unfit(f"it cannot be read: {error.strerror}") from None
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Unfit(f"line {line} is not {error.encoding.upper()}; save it as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_json(text: str) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        entries = dict(pairs)
+        if len(entries) < len(pairs):
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            raise Unfit(f"the key {quote(key)} occurs more than once in one object")
+        return entries
+
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise Unfit(f"it is not JSON: {error}") from None
+
+
+def json_bytes(document: object) -> bytes:
+    """In ASCII, because τ-Rec reads its files in the machine's own encoding."""
+    return (json.dumps(document, indent=2) + "\n").encode()
+
+
+def some(names: Sequence[str], limit: int = 5) -> str:
+    more = [f"{len(names) - limit:,} more"] if len(names) > limit else []
+    return join_words([*names[:limit], *more])
+
+
+def licence_files(folder: Path) -> dict[str, bytes]:
+    return {
+        path.name: path.read_bytes()
+        for path in sorted(folder.iterdir())
+        if path.is_file()
+        and re.fullmatch(r"(?i)(licen[cs]e|copying|notice|citation)(\.(md|txt|cff))?", path.name)
+    }
+
+
+def fill_folder(
+    target: Path,
+    files: Mapping[str, bytes],
+    licences: Mapping[str, bytes],
+    rivals: Iterable[Path],
+    sources: Iterable[Path],
+) -> list[str]:
+    """Write the files and the licences, and return what there is to tell.
+
+    `rivals` are the files there that would be read with them: those that are not written again
+    are set aside, as is another licence. None of the `sources` is touched.
+    """
+    if target.exists() and not target.is_dir():
+        raise UsageError(f"{target} is a file; choose a folder")
+    written = {target / name: content for name, content in {**files, **licences}.items()}
+    stale = [path for path in sorted(rivals) if path not in written]
+    for name, content in licences.items():
+        if (target / name).is_file() and (target / name).read_bytes() != content:
+            stale.append(target / name)
+    protected = {path.resolve() for path in sources}
+    for path in [*written, *stale]:
+        if path.resolve() in protected:
+            raise UsageError(f"{path} is one of the files being read; choose another folder")
+        if path.is_dir() or path.parent.is_file():
+            raise UsageError(f"{path if path.is_dir() else path.parent} is in the way; move it")
+    for path in stale:
+        _set_aside(path, target / SET_ASIDE_FOLDER)
+    for path, content in written.items():
+        if path.is_symlink():
+            path.unlink()  # What it points to lies outside the folder that we were given.
+        write_atomically(path, content)
+    moved = some([path.relative_to(target).as_posix() for path in stale])
+    return [f"moved {moved} out of the way, to {target / SET_ASIDE_FOLDER}"] if stale else []
+
+
+def _set_aside(path: Path, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    names = (folder / f"{path.name}.{number}" for number in count(1))
+    path.rename(next(name for name in names if not (name.exists() or name.is_symlink())))

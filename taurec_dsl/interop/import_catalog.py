@@ -1,0 +1,120 @@
+"""τ-Rec's catalog as both of us read it, and the `domain` that describes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from taurec_dsl.catalog.reading import read_catalog
+from taurec_dsl.catalog.spec import CatalogProblem, CatalogSpec, FieldSpec, Reading
+from taurec_dsl.interop.files import CATALOG_FILE, Unfit, json_bytes, parse_json, read_text, some
+from taurec_dsl.interop.layout import block, texts_line
+from taurec_dsl.interop.tracks import Track, track_of
+from taurec_dsl.model.domain import Domain
+from taurec_dsl.model.text import quote
+from taurec_dsl.semantics.engine import Engine
+from taurec_dsl.syntax.printing import literal_source
+
+
+@dataclass(frozen=True)
+class ImportedCatalog:
+    track: Track
+    content: bytes
+    items: list[dict[str, Any]]
+    """As τ-Rec reads them."""
+    engine: Engine
+    """Over the items as we read them."""
+    declared: tuple[FieldSpec, ...]
+    doubts: Mapping[str, CatalogProblem]
+
+    def titles(self, rows: set[int]) -> str:
+        return some([quote(self.engine.catalog.title_of(row)) for row in sorted(rows)])
+
+
+def import_catalog(path: Path, notes: list[str]) -> ImportedCatalog:
+    text = read_text(path)
+    items = _items(parse_json(text))
+    columns = {name for item in items for name in item}
+    track = track_of(columns)
+    filled = _fill_defaults(items, track)
+    if filled:
+        notes.append(f"{CATALOG_FILE}: items without {some(filled)} were given τ-Rec's default")
+    content = json_bytes(items) if filled else text.encode()
+    declared = tuple(
+        FieldSpec(name, known.type, unit=known.unit)
+        for name, known in track.fields.items()
+        if name in items[0] or name in columns
+    )
+    reading = _read(content, declared)
+    # A column that is not what its track expects may still be of use as something else.
+    misfits = {p.field: p for p in reading.problems if p.field not in (None, "id")}
+    if misfits:
+        notes += [f"{CATALOG_FILE}: {problem.message}" for problem in misfits.values()]
+        declared = tuple(line for line in declared if line.name not in misfits)
+        reading = _read(content, declared)
+    if reading.problems or reading.catalog is None:
+        raise Unfit("; ".join(problem.message for problem in reading.problems))
+    catalog = reading.catalog
+    if len(catalog) != len(items):
+        raise Unfit(f"only {len(catalog):,} of its {len(items):,} entries are items")
+    usable = {field.name: field for field in catalog.fields if field.name not in reading.doubts}
+    has_services = track.services in usable and usable[track.services].type == "list"
+    domain = Domain(
+        name=track.name,
+        noun=track.noun,
+        key=catalog.key,
+        title=catalog.title,
+        fields=tuple(usable.values()),
+        search=tuple(name for name in track.search if name in usable),
+        summary=tuple(name for name in track.summary if name in usable),
+        services=track.services if has_services else None,
+        tools=(),
+    )
+    return ImportedCatalog(track, content, items, Engine(domain, catalog), declared, reading.doubts)
+
+
+def _items(document: object) -> list[dict[str, Any]]:
+    if not isinstance(document, list) or not document:
+        raise Unfit("it must be a list of items, with at least one")
+    for number, item in enumerate(document, 1):
+        if not isinstance(item, dict) or "id" not in item:
+            raise Unfit(f"item {number} must be an object with an `id`")
+    return document
+
+
+def _fill_defaults(items: list[dict[str, Any]], track: Track) -> list[str]:
+    """A `default` in the domain would also fill in nulls, which τ-Rec leaves alone."""
+    filled = []
+    for name, known in track.fields.items():
+        if known.default is not None and any(name not in item for item in items):
+            filled.append(f"`{name}`")
+            for item in items:
+                item.setdefault(name, [] if known.default == () else known.default)
+    return filled
+
+
+def _read(content: bytes, fields: tuple[FieldSpec, ...]) -> Reading:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / CATALOG_FILE
+        path.write_bytes(content)
+        return read_catalog(CatalogSpec(path, key="id", fields=fields))
+
+
+def domain_source(catalog: ImportedCatalog) -> str:
+    domain = catalog.engine.domain
+    settings = {
+        "catalog": quote(CATALOG_FILE),
+        "noun": quote(domain.noun),
+        "search": ", ".join(domain.search),
+        "summary": ", ".join(domain.summary),
+        "services": domain.services,
+    }
+    lines = [*(f"{word} {value}" for word, value in settings.items() if value), ""]
+    for line in catalog.declared:
+        start = f"field {line.name}: {line.type}"
+        if line.unit:
+            start += f" unit {literal_source(line.unit)}"
+        called = catalog.track.fields[line.name].called
+        lines += texts_line(f"{start} called", called) if called else [start]
+    return block(f"domain {domain.name}", lines)

@@ -1,0 +1,204 @@
+"""A τ-Rec task file, and what τ-Rec takes its constraints to mean."""
+
+import json
+import math
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from taurec_dsl.interop.files import Unfit
+from taurec_dsl.model.names import did_you_mean
+from taurec_dsl.model.task import DEFAULT_USER_ID, REVEALS, Persona, Reveal, Seen
+from taurec_dsl.model.text import join_words, quote
+
+LABELS = ("complexity", "reveal_difficulty")
+
+# Each takes the item's value, then the constraint's. Case counts, and text has substrings.
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "in": lambda have, wanted: operator.contains(wanted, have),
+    "contains": operator.contains,
+    "contains_any": lambda have, wanted: any(entry in have for entry in wanted),
+    "not_contains": lambda have, wanted: wanted not in have,
+}
+
+_TASK_KEYS = (
+    *("id", "constraints", "persona", "soft_preferences", "policy_flags"),
+    *("no_valid_recommendation", *LABELS, "user_id", "user_history"),
+    *("user_services", "user_formats"),
+)
+_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    field: str
+    op: str
+    value: Any
+
+    def __str__(self) -> str:
+        return f"{self.field} {self.op} {json.dumps(self.value, ensure_ascii=False)}"
+
+    def rows(self, items: Sequence[Mapping[str, Any]]) -> set[int]:
+        """The items that pass in τ-Rec, by a plain scan. A null passes nothing."""
+        test, field, wanted = OPERATORS[self.op], self.field, self.value
+        try:
+            return {
+                row
+                for row, item in enumerate(items)
+                if (have := item.get(field)) is not None and test(have, wanted)
+            }
+        except TypeError:
+            raise Unfit("τ-Rec cannot compare that value with this field either") from None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskFile:
+    id: str
+    constraints: tuple[tuple[Reveal, Comparison], ...]
+    persona: Persona
+    flags: tuple[str, ...]
+    impossible: bool
+    labels: Mapping[str, str]
+
+
+def encode_task(task: TaskFile) -> dict[str, Any]:
+    persona = task.persona
+    history = {
+        "watched": [seen.id for seen in persona.history],
+        "ratings": {s.id: float(s.rating) for s in persona.history if s.rating is not None},
+    }
+    return {
+        "id": task.id,
+        "constraints": [
+            {"constraint": {"field": c.field, "op": c.op, "value": c.value}, "reveal": reveal}
+            for reveal, c in task.constraints
+        ],
+        "persona": persona.about,
+        "soft_preferences": list(persona.likes),
+        "policy_flags": list(task.flags),
+        "no_valid_recommendation": task.impossible,
+        **{name: task.labels[name] for name in LABELS},
+        "user_id": persona.user_id,
+        "user_history": {persona.user_id: history},
+        "user_services": list(persona.services),
+    }
+
+
+def decode_task(document: object, dropped: list[str]) -> TaskFile:
+    """Keys that the task can do without are added to `dropped`, each with the reason."""
+    task = Entries(document, "")
+    if not task.get("id", str).strip():
+        raise Unfit("`id` is blank")
+    task.drop_others(_TASK_KEYS, dropped)
+    services, formats = task.texts("user_services"), task.texts("user_formats")
+    if services and formats:
+        raise Unfit("it has both `user_services` and `user_formats`; keep one")
+    user_id = task.get("user_id", str, DEFAULT_USER_ID)
+    if not user_id.strip():
+        raise Unfit("`user_id` is blank")
+    persona = Persona(
+        about=task.get("persona", str, ""),
+        likes=task.texts("soft_preferences"),
+        services=services or formats,
+        history=_history(task.get("user_history", dict, {}), user_id, dropped),
+        user_id=user_id,
+    )
+    return TaskFile(
+        id=task.get("id", str),
+        constraints=tuple(
+            _constraint(Entries(entry, f"constraints[{position}]"), dropped)
+            for position, entry in enumerate(task.get("constraints", list))
+        ),
+        persona=persona,
+        flags=task.texts("policy_flags"),
+        impossible=task.get("no_valid_recommendation", bool, False),
+        labels={name: label for name in LABELS if (label := task.get(name, str, ""))},
+    )
+
+
+class Entries:
+    """A JSON object, whose faults are named by their path."""
+
+    def __init__(self, document: object, path: str) -> None:
+        if not isinstance(document, dict):
+            raise Unfit(f"{f'`{path}`' if path else 'it'} must be an object, not {brief(document)}")
+        self.document: dict[str, Any] = document
+        self.prefix = f"{path}." if path else ""
+
+    def get(self, key: str, kind: type, default: Any = None) -> Any:
+        """A key without a default is required. A null is the same as no key."""
+        value = self.document.get(key)
+        if value is None and default is None:
+            raise Unfit(f"`{self.prefix}{key}` is missing")
+        if value is not None and not isinstance(value, kind):
+            raise Unfit(f"`{self.prefix}{key}` must be {_KINDS[kind]}, not {brief(value)}")
+        return default if value is None else value
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        entries = self.get(key, list, [])
+        for entry in entries:
+            if not isinstance(entry, str):
+                raise Unfit(f"`{self.prefix}{key}` must hold text, not {brief(entry)}")
+        return tuple(entries)
+
+    def choice(self, key: str, choices: Sequence[str]) -> Any:
+        if (value := self.get(key, str)) not in choices:
+            known = join_words((f"`{choice}`" for choice in choices), "or")
+            raise Unfit(f"`{self.prefix}{key}` is {quote(value)}, and must be {known}")
+        return value
+
+    def drop_others(self, known: Sequence[str], dropped: list[str]) -> None:
+        dropped += [
+            f"the key `{self.prefix}{key}`: τ-Rec's format has none{did_you_mean(key, known)}"
+            for key in self.document
+            if key not in known
+        ]
+
+
+def brief(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 40 else f"{text[:39]}…"
+
+
+def is_number(value: object) -> bool:
+    return (type(value) is float and math.isfinite(value)) or (
+        type(value) is int and value.bit_length() < 1000
+    )
+
+
+def _constraint(entry: Entries, dropped: list[str]) -> tuple[Reveal, Comparison]:
+    test = Entries(entry.get("constraint", dict), f"{entry.prefix}constraint")
+    entry.drop_others(("constraint", "reveal"), dropped)
+    test.drop_others(("field", "op", "value"), dropped)
+    op = test.choice("op", list(OPERATORS))
+    comparison = Comparison(test.get("field", str), op, test.get("value", object))
+    return entry.choice("reveal", REVEALS), comparison
+
+
+def _history(users: dict[str, Any], user_id: str, dropped: list[str]) -> tuple[Seen, ...]:
+    dropped += [
+        f"the history of {quote(other)}: a task has one user, here {quote(user_id)}"
+        for other in users
+        if other != user_id
+    ]
+    record = Entries(users.get(user_id) or {}, f"user_history.{user_id}")
+    record.drop_others(("watched", "read", "ratings"), dropped)
+    watched, read = record.texts("watched"), record.texts("read")
+    if watched and read:
+        raise Unfit("its history has both `watched` and `read`; keep one")
+    seen = dict.fromkeys(watched or read)
+    if len(seen) < len(watched or read):
+        dropped.append("the repeats in its history: an item is listed once")
+    for item_id, rating in record.get("ratings", dict, {}).items():
+        if item_id not in seen:
+            dropped.append(f"the rating of {quote(item_id)}: that item is not in the history")
+        elif is_number(rating) or rating is None:
+            seen[item_id] = rating
+        else:
+            dropped.append(f"the rating of {quote(item_id)}: {brief(rating)} is not a number")
+    return tuple(Seen(item_id, rating) for item_id, rating in seen.items())
