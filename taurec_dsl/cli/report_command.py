@@ -55,7 +55,7 @@ def command(
         note("--suite is not used: a run is reported against the bundle that it was played on")
     summary = summarize(*loaded)
     if output:
-        refuse_overwrite(output, [result.path for result in loaded], suite)
+        refuse_overwrite(output, [result.path for result in loaded])
         save_report(summary, format or _SUFFIXES.get(output.suffix.lower(), Format.TEXT), output)
         for caution in summary.cautions:
             note(f"warning: {caution.message}")

@@ -64,6 +64,14 @@ class Behaviour:
     usage: dict[str, Usage] = field(default_factory=dict)
 
     @property
+    def constraint_score(self) -> float | None:
+        return share(self.right_decisions, self.trials)
+
+    @property
+    def policy_score(self) -> float | None:
+        return share(self.lawful, self.trials)
+
+    @property
     def cost(self) -> float | None:
         """None if any part of it is unknown."""
         return sum(self.usage.values(), Usage()).cost

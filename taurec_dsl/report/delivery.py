@@ -1,31 +1,59 @@
 """Putting a report on standard output or in a file, without harming what it was made from."""
 
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+from taurec_dsl.bundle.folder import is_bundle
 from taurec_dsl.model.errors import UsageError
 from taurec_dsl.report.document import report_document
 from taurec_dsl.report.markdown import render_markdown
 from taurec_dsl.report.summary import Summary
 from taurec_dsl.report.text import render_text
+from taurec_dsl.runner import store
 from taurec_dsl.storage import write_atomically
+
+_RUN_FILES = (store.INFO_FILE, store.TRIALS_FILE, store.IN_PLAY_FILE, store.BUNDLE_FOLDER)
 
 
 def render(summary: Summary, format: str) -> str:
+    if format == "html":
+        from taurec_dsl.report.html import render_html
+
+        return render_html(summary)
     if format == "json":
-        return json.dumps(report_document(summary), indent=2, allow_nan=False)
+        return json.dumps(report_document(summary), indent=2)
     return render_markdown(summary) if format == "markdown" else render_text(summary)
 
 
 def print_report(summary: Summary, format: str) -> None:
-    print(render(summary, format))
+    if format == "text":
+        print(render(summary, format))
+        return
+    # The other formats are files, which must be UTF-8 whatever the terminal's encoding is.
+    sys.stdout.flush()
+    sys.stdout.buffer.write(_encoded(summary, format))
+    sys.stdout.buffer.flush()
 
 
 def save_report(summary: Summary, format: str, file: Path) -> None:
-    write_atomically(file, f"{render(summary, format)}\n".encode())
+    write_atomically(file, _encoded(summary, format))
 
 
-def refuse_overwrite(file: Path, inputs: Sequence[Path], suite: Path | None) -> None:
-    if any(file.resolve().is_relative_to(path.resolve()) for path in inputs):
-        raise UsageError(f"{file} is among the inputs; choose another path")
+def _encoded(summary: Summary, format: str) -> bytes:
+    return f"{render(summary, format)}\n".encode()
+
+
+def refuse_overwrite(file: Path, inputs: Iterable[Path]) -> None:
+    """A report may go in a run's folder, beside the run's own files."""
+    if file.is_dir():
+        raise UsageError(f"{file} is a folder; give -o the name of a file")
+    if file.exists() and any(file.samefile(path) for path in inputs):
+        raise UsageError(f"{file} is an input of this report; choose another path")
+    target = file.resolve()
+    for part in (target, *target.parents):
+        if store.is_run(part.parent) and (part.name.lower() in _RUN_FILES or part.name[:1] == "."):
+            raise UsageError(f"{file} belongs to the run in {part.parent}; choose another path")
+    if is_bundle(target.parent):
+        raise UsageError(f"{file} would be inside a bundle; choose another path")

@@ -19,7 +19,9 @@ def report_document(summary: Summary) -> dict[str, Any]:
         "runs": [_run(run) for run in summary.runs],
         "ranking": {str(k): _ranking(summary, k) for k in summary.ks},
         "differences": [_pair(pair) for k in summary.ks for pair in summary.pairs(k)],
-        "task_health": [_flat_task(task) for task in summary.flat_tasks],
+        "task_health": {
+            outcome: list(map(_flat_task, tasks)) for outcome, tasks in summary.flat_tasks.items()
+        },
     }
 
 
@@ -67,8 +69,8 @@ def _behaviour(seen: Behaviour) -> dict[str, Any]:
         "refusals": seen.refusals,
     }
     return {
-        "constraint_score": share(seen.right_decisions, seen.trials),
-        "policy_score": share(seen.lawful, seen.trials),
+        "constraint_score": seen.constraint_score,
+        "policy_score": seen.policy_score,
         "causes": {cause: seen.causes[cause] for cause in get_args(Cause)},
         "policies": {
             name: {
@@ -132,10 +134,9 @@ def _flat_task(task: FlatTask) -> dict[str, Any]:
     figures = task.figures
     return {
         "id": task.id,
-        "outcome": task.outcome,
         "runs": [run.name for run in task.runs],
         "trials": task.trials,
-        "complete": all(run.results.complete for run in task.runs),
+        "complete": task.complete,
         "guess_rate": figures.guess_rate if figures else None,
         "ask_rate": figures.ask_rate if figures else None,
         "warnings": [asdict(finding) for finding in figures.warnings] if figures else None,

@@ -1,42 +1,45 @@
 """Tasks that tell no agents apart, which their author may want to rewrite."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from taurec_dsl.model.task import Figures
 from taurec_dsl.report.figures import RunFigures
+
+Outcome: TypeAlias = Literal["always_lost", "always_won"]
 
 
 @dataclass(frozen=True, slots=True)
 class FlatTask:
     id: str
-    outcome: Literal["always_won", "always_lost"]
     runs: tuple[RunFigures, ...]
     """Those that have a scored trial of it."""
     trials: int
     figures: Figures | None
     """None without a suite."""
 
-
-def runs_by_task(runs: Sequence[RunFigures]) -> Iterator[tuple[str, list[RunFigures]]]:
-    """Each task's id and the runs that have it. In another bundle, an id is another task."""
-    found: dict[tuple[str | None, str], list[RunFigures]] = {}
-    for run in runs:
-        for task_id in run.results.tallies:
-            found.setdefault((run.results.conditions.bundle, task_id), []).append(run)
-    return ((task_id, having) for (_, task_id), having in found.items())
+    @property
+    def complete(self) -> bool:
+        return all(run.results.complete for run in self.runs)
 
 
-def flat_tasks(runs: Sequence[RunFigures]) -> Iterator[FlatTask]:
+def flat_tasks(runs: Sequence[RunFigures]) -> dict[Outcome, list[FlatTask]]:
     """The tasks on which every scored trial of every real agent ended alike."""
-    for task_id, having in runs_by_task([run for run in runs if not run.results.is_oracle]):
-        played = tuple(run for run in having if run.results.tallies[task_id].scored)
+    players: dict[tuple[str | None, str], list[RunFigures]] = {}
+    for run in runs:
+        for task_id, tally in run.results.tallies.items():
+            if tally.scored and not run.results.is_oracle:
+                # In another bundle, the same id may be another task.
+                players.setdefault((run.results.conditions.bundle, task_id), []).append(run)
+    found: dict[Outcome, list[FlatTask]] = {"always_lost": [], "always_won": []}
+    for (_, task_id), played in players.items():
         trials = sum(run.results.tallies[task_id].scored for run in played)
         wins = sum(run.results.tallies[task_id].wins for run in played)
-        if trials and wins in (0, trials):
+        if wins in (0, trials):
             suite = played[0].results.suite
-            figures = suite.figures[task_id] if suite else None
-            yield FlatTask(
-                task_id, "always_won" if wins else "always_lost", played, trials, figures
+            task = FlatTask(
+                task_id, tuple(played), trials, suite.figures[task_id] if suite else None
             )
+            found["always_won" if wins else "always_lost"].append(task)
+    return found

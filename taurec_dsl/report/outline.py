@@ -7,7 +7,6 @@ from typing import TypeAlias
 from taurec_dsl.model.text import counted
 from taurec_dsl.report import wording
 from taurec_dsl.report.figures import RunFigures
-from taurec_dsl.report.health import FlatTask
 from taurec_dsl.report.pairs import Pair, compare
 from taurec_dsl.report.summary import Summary
 
@@ -46,8 +45,8 @@ def outline(summary: Summary, brief: bool) -> Iterator[Block]:
     runs = summary.runs
     alone = len(runs) == 1
     yield _title(runs[0]) if alone else Heading(f"Ranking of {len(runs)} runs")
-    if not alone and len({wording.description(run) for run in runs}) == 1:
-        yield Paragraph(wording.description(runs[0]))
+    if not alone and summary.description:
+        yield Paragraph(summary.description)
     yield from (Paragraph(caution.message, warning=True) for caution in summary.cautions)
     if not summary.complete:
         yield Paragraph(wording.SHORT_OF_TRIALS)
@@ -84,7 +83,7 @@ def _run(run: RunFigures, brief: bool) -> Iterator[Block]:
     if lost := seen.causes.total():
         causes = wording.failures(seen)
         yield Table(
-            (f"Why {lost:,} of {counted(seen.trials, 'trial')} failed", "trials", "share"),
+            (wording.failure_title(seen), "trials", "share"),
             [(words, f"{count:,}", wording.percent(count, lost)) for words, count in causes],
             "<>",
         )
@@ -166,28 +165,12 @@ def _difference(pair: Pair, name_both: bool, brief: bool) -> tuple[str, ...]:
 
 
 def _health(summary: Summary, brief: bool) -> Iterator[Block]:
-    flat = summary.flat_tasks
-    lost = [task for task in flat if task.outcome == "always_lost"]
-    won = [task for task in flat if task.outcome == "always_won"]
-    mark = "" if summary.complete else " [incomplete]"
-    if brief and len(summary.runs) == 1:
-        # One agent says little about a task, so only what it always lost is worth a line.
-        won = []
-    for word, tasks in (("lost", lost), ("won", won)):
-        if not tasks:
+    for outcome, tasks in summary.flat_tasks.items():
+        # One agent says little about a task, so only what it always lost is worth a glance.
+        if not tasks or (brief and len(summary.runs) == 1 and outcome == "always_won"):
             continue
-        rows = [_flat_row(task, summary) for task in (tasks[:_BRIEF_ROWS] if brief else tasks)]
+        rows = [wording.health_cells(task) for task in (tasks[:_BRIEF_ROWS] if brief else tasks)]
         if len(rows) < len(tasks):
             rows.append((f"and {len(tasks) - len(rows):,} more", "", "", ""))
-        title = f"{counted(len(tasks), 'task')} always {word}{mark}"
-        yield Table((title, "guess_rate", "ask_rate", "lint findings"), rows, "<>><")
-
-
-def _flat_row(task: FlatTask, summary: Summary) -> tuple[str, ...]:
-    name = task.id
-    if not summary.comparable:
-        name = f"[{','.join(sorted({run.setting or '' for run in task.runs}))}] {name}"
-    if (figures := task.figures) is None:
-        return name, wording.ABSENT, wording.ABSENT, "unknown without --suite"
-    codes = ", ".join(dict.fromkeys(finding.code for finding in figures.warnings))
-    return name, wording.rate(figures.guess_rate, 2), wording.rate(figures.ask_rate, 2), codes
+        head = (wording.health_title(outcome, tasks), "guess_rate", "ask_rate", "lint findings")
+        yield Table(head, rows, "<>><")

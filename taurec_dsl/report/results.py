@@ -1,6 +1,6 @@
 """One agent's wins on each task, whatever they were read from."""
 
-import json
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from taurec_dsl.scoring.pass_k import pass_k
 from taurec_dsl.semantics.suite import Suite
 
 ORACLE = "oracle"
+_LONGEST_OPTION = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,8 +111,7 @@ def load_results(path: str | PathLike[str]) -> Results:
         behaviour.add(suite.task(trial.task_id), trial, trial.score)
     add_usage(behaviour.usage, run.superseded_usage())
 
-    options = info.settings.user_options
-    user = f"{info.user} {json.dumps(options, sort_keys=True)}" if options else info.user
+    user = _with_options(info.user, info.settings.user_options)
     return Results(
         name=info.name or info.agent,
         path=run.path,
@@ -124,3 +124,14 @@ def load_results(path: str | PathLike[str]) -> Results:
         run=run,
         behaviour=behaviour,
     )
+
+
+def _with_options(user: str, options: Mapping[str, object]) -> str:
+    """Another prompt or temperature makes another user. A digest stands for a long value."""
+
+    def short(text: str) -> str:
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+        return text if len(text) <= _LONGEST_OPTION else digest[:12]
+
+    listed = ", ".join(f"{name} {short(str(value))}" for name, value in sorted(options.items()))
+    return f"{user} ({listed})" if options else user

@@ -1,7 +1,7 @@
 """Everything that a report says, for any format to show."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -10,9 +10,10 @@ from string import ascii_uppercase
 from taurec_dsl.model.errors import UsageError
 from taurec_dsl.report.cautions import Caution, cautions
 from taurec_dsl.report.figures import RunFigures
-from taurec_dsl.report.health import FlatTask, flat_tasks
+from taurec_dsl.report.health import FlatTask, Outcome, flat_tasks
 from taurec_dsl.report.pairs import Pair, compare
 from taurec_dsl.report.results import Results
+from taurec_dsl.report.wording import description
 from taurec_dsl.scoring.comparison import ranks
 
 
@@ -38,16 +39,18 @@ class Summary:
         return cautions(self.runs)
 
     @cached_property
-    def flat_tasks(self) -> list[FlatTask]:
-        return sorted(flat_tasks(self.runs), key=lambda task: task.outcome)
+    def flat_tasks(self) -> dict[Outcome, list[FlatTask]]:
+        return flat_tasks(self.runs)
+
+    @property
+    def description(self) -> str | None:
+        """What was played, if it is the same for all the runs."""
+        first, *others = map(description, self.runs)
+        return first if all(other == first for other in others) else None
 
     def ranking(self, k: int) -> dict[RunFigures, int | None]:
-        """The runs that have k trials a task, best first, and then any oracle, without a rank."""
-        having = [run for run in self.runs if k <= run.results.trials_per_task]
-        real = [run for run in having if not run.results.is_oracle]
-        ranked = zip(real, ranks([run.value(k) for run in real]), strict=True)
-        ranking: dict[RunFigures, int | None] = dict(sorted(ranked, key=lambda entry: entry[1]))
-        return ranking | {run: None for run in having if run.results.is_oracle}
+        """Of the runs that have at least k trials a task."""
+        return ranked({run: run.value(k) for run in self.runs if k <= run.results.trials_per_task})
 
     def pairs(self, k: int) -> list[Pair]:
         """Every two runs, with the one that `ranking` lists earlier first."""
@@ -58,6 +61,14 @@ def summarize(*results: Results) -> Summary:
     if not results:
         raise UsageError("a report needs at least one result")
     return Summary(tuple(map(RunFigures, _distinct_names(results), _settings(results), results)))
+
+
+def ranked(values: Mapping[RunFigures, float]) -> dict[RunFigures, int | None]:
+    """Each run's rank, best first. An oracle comes last, and has none."""
+    real = [run for run in values if not run.results.is_oracle]
+    places = zip(real, ranks([values[run] for run in real]), strict=True)
+    ranking: dict[RunFigures, int | None] = dict(sorted(places, key=lambda entry: entry[1]))
+    return ranking | {run: None for run in values if run.results.is_oracle}
 
 
 def _distinct_names(results: Sequence[Results]) -> list[str]:

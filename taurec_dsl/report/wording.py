@@ -4,6 +4,7 @@ from taurec_dsl.model.text import counted, printable
 from taurec_dsl.model.trace import Cause
 from taurec_dsl.report.behaviour import Behaviour, Durations
 from taurec_dsl.report.figures import RunFigures
+from taurec_dsl.report.health import FlatTask, Outcome
 from taurec_dsl.report.pairs import Finding, Pair
 from taurec_dsl.scoring.intervals import Estimate
 
@@ -90,6 +91,30 @@ def description(run: RunFigures) -> str:
     return ", ".join(parts)
 
 
+def health_title(outcome: Outcome, tasks: list[FlatTask]) -> str:
+    mark = "" if all(task.complete for task in tasks) else " [incomplete]"
+    return f"{counted(len(tasks), 'task')} {outcome.replace('_', ' ')}{mark}"
+
+
+def health_cells(task: FlatTask) -> tuple[str, str, str, str]:
+    """Its name, guess_rate, ask_rate and lint findings."""
+    settings = sorted({run.setting for run in task.runs if run.setting})
+    name = f"[{','.join(settings)}] {task.id}" if settings else task.id
+    if (figures := task.figures) is None:
+        return name, ABSENT, ABSENT, "unknown without --suite"
+    codes = ", ".join(dict.fromkeys(finding.code for finding in figures.warnings))
+    return name, rate(figures.guess_rate, 2), rate(figures.ask_rate, 2), codes or "none"
+
+
+def failure_title(seen: Behaviour) -> str:
+    lost = seen.causes.total()
+    return (
+        f"Why {lost:,} of {counted(seen.trials, 'trial')} failed"
+        if lost
+        else "No scored trial failed"
+    )
+
+
 def failures(seen: Behaviour) -> list[tuple[str, int]]:
     """Each cause that occurred, with its number of trials, the commonest first."""
     found = []
@@ -117,8 +142,8 @@ def conduct(seen: Behaviour) -> list[tuple[str, str]]:
 
 def _scored_conduct(seen: Behaviour) -> list[tuple[str, str]]:
     trials = seen.trials
-    scores = f"constraints {rate(seen.right_decisions / trials)}"
-    lines = [("scores", f"{scores}, policies {rate(seen.lawful / trials)}")]
+    scores = f"constraints {rate(seen.constraint_score)}"
+    lines = [("scores", f"{scores}, policies {rate(seen.policy_score)}")]
     if seen.policy_broken:
         broken = sorted(seen.policy_broken.items(), key=lambda entry: (-entry[1], entry[0]))
         each = (f"{name} {count:,} of {seen.policy_scored[name]:,}" for name, count in broken)
