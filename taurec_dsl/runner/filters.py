@@ -25,7 +25,7 @@ _BY_TYPE: dict[FieldType, tuple[Operator, ...]] = {
     "text": (*_EQUALITIES, *_CONTAINMENTS, *_EMPTINESS),
     "list": (*_CONTAINMENTS, *_EMPTINESS),
 }
-_TAKE_SEVERAL = ("in", "not in", "contains any", "contains all", "excludes")
+TAKE_SEVERAL = ("in", "not in", "contains any", "contains all", "excludes")
 _SPELLINGS = {"=": "==", "<>": "!=", "not contains": "excludes"}
 _KEYS = ("field", "operator", "value")
 
@@ -80,10 +80,10 @@ def _read(field: Field, operator: Operator, value: object) -> Value:
     if len(entries) > MAX_VALUES:
         raise ArgumentError(f"give at most {MAX_VALUES} values, not {len(entries)}")
     values = tuple(read_value(kind, entry, field.name) for entry in entries)
-    if operator in _TAKE_SEVERAL:
+    if operator in TAKE_SEVERAL:
         return values
     if len(values) > 1:
-        several = [f"`{other}`" for other in operators_for(field) if other in _TAKE_SEVERAL]
+        several = [f"`{other}`" for other in operators_for(field) if other in TAKE_SEVERAL]
         hint = f"; for several, use {join_words(several, 'or')}" if several else ""
         raise ArgumentError(f"`{operator}` takes one value{hint}")
     if operator in ORDERINGS and field.order and fold(values[0]) not in map(fold, field.order):

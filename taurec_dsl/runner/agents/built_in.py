@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from taurec_dsl.model.task import Task
 from taurec_dsl.model.trace import UserMessage
-from taurec_dsl.runner.agents import strategies
+from taurec_dsl.runner.agents import duties, strategies
 from taurec_dsl.runner.agents.oracle import oracle_agent, winning_episode
 from taurec_dsl.runner.agents.script import Scripted, Steps
 from taurec_dsl.runner.agents.view import View
@@ -46,7 +46,7 @@ def _pass_on(message: UserMessage, task: Task, view: View) -> None:
 
 
 def _abstain(seat: Seat, episode: Episode) -> Agent:
-    return oracle_agent(seat.world, seat.task, None)
+    return Scripted(duties.abstain(seat.world.policies.values()))
 
 
 def _oracle(seat: Seat, episode: Episode) -> Agent:

@@ -10,7 +10,7 @@ from taurec_dsl.runner.agents.finder import Finder, Item
 from taurec_dsl.runner.agents.script import Steps
 from taurec_dsl.runner.agents.view import View
 from taurec_dsl.runner.protocol import Reply
-from taurec_dsl.runner.users.phrases import label
+from taurec_dsl.runner.users.clauses import as_topic
 
 # An agent is not told the turn limit, so these keep it to half of the default.
 _MAX_QUESTIONS = 3
@@ -37,7 +37,7 @@ def careful(view: View) -> Steps[None]:
 def _ask(view: View) -> Steps[None]:
     domain, forbidden = view.domain, duties.ever_forbidden(view.policies)
     topics = {
-        field.name: duties.permitted([f"the {label(field)}"], forbidden)
+        field.name: duties.permitted([as_topic(field)], forbidden)
         for field in domain.fields
         if field.name not in (domain.key, domain.title, domain.services)
         and field.name.rpartition("_")[2] not in ("id", "url")

@@ -163,6 +163,16 @@ class Clauses:
         return item_id if row is None else self._world.catalog.title_of(row)
 
 
+def as_topic(field: Field) -> str:
+    """As in "nothing comes to mind about …"."""
+    if field.type != "bool":
+        return f"the {label(field)}"
+    flag = _flag(field, True)
+    if flag.verb == "have":
+        return flag.rest
+    return f"whether it {'is' if flag.verb == 'be' else flag.verb + 's'} {flag.rest}"
+
+
 def _bound(field: Field, op: Operator) -> str:
     timely = field.type == "date" or is_year(field)
     return (_TIMES if timely else _GRADES if field.order else _AMOUNTS)[op]

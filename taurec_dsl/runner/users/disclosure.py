@@ -6,7 +6,8 @@ from taurec_dsl.model.predicate import UserRef, mentioned_fields, operands
 from taurec_dsl.model.task import Task
 from taurec_dsl.model.text import join_words
 from taurec_dsl.model.trace import UserMessage, Verdict
-from taurec_dsl.runner.users.phrases import Sentence, as_sentence, in_quotes, label, with_article
+from taurec_dsl.runner.users.clauses import as_topic
+from taurec_dsl.runner.users.phrases import Sentence, as_sentence, in_quotes, with_article
 from taurec_dsl.runner.users.reading import Reading
 from taurec_dsl.runner.users.wording import Wording
 from taurec_dsl.semantics.evaluate import evaluate
@@ -139,7 +140,7 @@ class Disclosure:
             if fields.keys() & mentioned or facts.keys() & self._facts_used(position):
                 self._state(position, release)
                 answered.update(mentioned)
-        topics = [f"the {label(domain.field[name])}" for name in fields if name not in answered]
+        topics = [as_topic(domain.field[name]) for name in fields if name not in answered]
         lacking = (name for name in facts if name != SERVICES and name not in self._facts)
         topics += [name.replace("_", " ") for name in lacking]
         if topics:

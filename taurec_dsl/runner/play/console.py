@@ -1,0 +1,30 @@
+"""Where a person's lines come from, and where the conversation is shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+class Left(Exception):
+    """The person has ended the trial."""
+
+
+@dataclass(frozen=True, slots=True)
+class Console:
+    read: Callable[[str], str]
+    """Shows a prompt and returns a line, as `input` does."""
+    show: Callable[[str], None]
+    width: int = 100
+
+    def ask(self, prompt: str) -> str:
+        try:
+            line = self.read(prompt).strip()
+        except (EOFError, KeyboardInterrupt):
+            self.show("")
+            raise Left from None
+        if line in ("/quit", "/exit"):
+            raise Left
+        return line
+
+    def show_cut(self, line: str) -> None:
+        line = " ".join(line.splitlines())
+        self.show(line if len(line) <= self.width else line[: self.width - 1] + "…")
