@@ -34,7 +34,7 @@ def text(content, **options):
 
 
 def calls(*wanted, content=None, **options):
-    """Each call is `(name, arguments)` or `(name, arguments, id)`; text arguments go as they are."""
+    """Each call is `(name, arguments)` or `(name, arguments, id)`; text is sent as it is."""
     tool_calls = [
         {
             "id": given_id[0] if given_id else f"call_{next(_call_numbers)}",

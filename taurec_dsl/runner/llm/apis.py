@@ -1,0 +1,157 @@
+"""One pydantic-ai model for each API, with no retries or time limits of the SDK's own.
+
+Each function imports its own SDK, because each SDK takes about a second to import.
+"""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, cast
+
+import httpx2
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings
+
+from taurec_dsl.model.errors import UsageError
+from taurec_dsl.model.text import join_words, printable
+from taurec_dsl.runner.llm.endpoints import Api, Endpoint
+from taurec_dsl.runner.llm.options import ModelOptions
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_NO_KEY = "not-set"
+# With tags that never occur, `<think>` stays in the text and so goes back exactly as it came.
+_KEEP_THINK_TAGS: Any = {"thinking_tags": ("<\0>", "</\0>")}
+
+
+def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    return _BUILDERS[endpoint.api](endpoint, http)
+
+
+def model_settings(
+    endpoint: Endpoint, model: Model, options: ModelOptions, *, converses: bool
+) -> ModelSettings:
+    """A setting that was asked for is sent or refused, never dropped: the run records it."""
+    _check(options)
+    settings: dict[str, Any] = {}
+    if options.temperature is not None:
+        # The library would leave `temperature` out for a model that it believes refuses it.
+        temperature = {"temperature": options.temperature}
+        settings |= temperature if endpoint.api == "gemini" else {"extra_body": temperature}
+    if options.reasoning_effort:
+        settings |= _reasoning(endpoint, model, options.reasoning_effort)
+    if endpoint.api in ("anthropic", "openrouter"):
+        # Writing to the cache costs extra, so what is sent only once is kept out of it.
+        settings["cache"] = True if converses else {"messages": False}
+    if endpoint.api == "anthropic":
+        # This API demands a limit, and counts reasoning towards it.
+        settings["max_tokens"] = 64_000 if options.reasoning_effort else 16_384
+    return cast(ModelSettings, settings)
+
+
+def _check(options: ModelOptions) -> None:
+    if options.reasoning_effort not in (None, *REASONING_EFFORTS):
+        raise UsageError(
+            f"the reasoning effort must be {join_words(REASONING_EFFORTS, 'or')}, "
+            f"not `{printable(str(options.reasoning_effort))}`"
+        )
+    if options.temperature is not None and not 0 <= options.temperature < math.inf:
+        raise UsageError(f"the temperature must be 0 or more, not {options.temperature}")
+    if not options.request_timeout > 0:
+        raise UsageError(f"the request timeout must be above 0, not {options.request_timeout}")
+
+
+def _reasoning(endpoint: Endpoint, model: Model, effort: str) -> dict[str, Any]:
+    if endpoint.api in ("chat", "responses"):
+        return {"openai_reasoning_effort": effort}
+    if endpoint.api == "openrouter":
+        return {"openrouter_reasoning": {"effort": effort}}
+    if not (model.profile.get("supports_thinking") or model.profile.get("thinking_always_enabled")):
+        raise UsageError(
+            f"`{endpoint.spec}` is not known to take a reasoning effort: leave the option out, "
+            "or upgrade pydantic-ai-slim if the model is new"
+        )
+    return {"thinking": False if effort == "none" else effort}
+
+
+def _openai_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncOpenAI":
+    from taurec_dsl.runner.llm.chat_client import ChatClient
+
+    key = endpoint.key or _NO_KEY
+    return ChatClient(
+        base_url=endpoint.url, api_key=key, http_client=http, timeout=None, max_retries=0
+    )
+
+
+def _chat(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    # A server may call a model anything, so nothing is inferred from the name.
+    provider = OpenAICompatibleProvider(
+        "compatible",
+        openai_client=_openai_client(endpoint, http),
+        profile=lambda _name: _KEEP_THINK_TAGS,
+    )
+    return OpenAIChatModel(endpoint.model, provider=provider)
+
+
+def _deepseek(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.deepseek import DeepSeekChatModel
+    from pydantic_ai.providers.deepseek import DeepSeekProvider
+
+    provider = DeepSeekProvider(openai_client=_openai_client(endpoint, http))
+    return DeepSeekChatModel(endpoint.model, provider=provider, profile=_KEEP_THINK_TAGS)
+
+
+def _openrouter(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.openrouter import OpenRouterModel
+    from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+    if "/" not in endpoint.model:
+        raise UsageError(f"`{endpoint.spec}` lacks a part: write openrouter/MAKER/MODEL")
+    provider = OpenRouterProvider(openai_client=_openai_client(endpoint, http))
+    return OpenRouterModel(endpoint.model, provider=provider, profile=_KEEP_THINK_TAGS)
+
+
+def _responses(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.openai import OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    provider = OpenAIProvider(openai_client=_openai_client(endpoint, http))
+    return OpenAIResponsesModel(endpoint.model, provider=provider)
+
+
+def _anthropic(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    from anthropic import AsyncAnthropic
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    client = AsyncAnthropic(
+        base_url=endpoint.url,
+        api_key=endpoint.key or _NO_KEY,
+        http_client=http,
+        timeout=None,
+        max_retries=0,
+    )
+    return AnthropicModel(endpoint.model, provider=AnthropicProvider(anthropic_client=client))
+
+
+def _gemini(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+
+    key = endpoint.key or _NO_KEY
+    provider = GoogleProvider(api_key=key, base_url=endpoint.url, http_client=http)
+    return GoogleModel(endpoint.model, provider=provider)
+
+
+_BUILDERS: dict[Api, Callable[[Endpoint, httpx2.AsyncClient], Model]] = {
+    "chat": _chat,
+    "deepseek": _deepseek,
+    "openrouter": _openrouter,
+    "responses": _responses,
+    "anthropic": _anthropic,
+    "gemini": _gemini,
+}

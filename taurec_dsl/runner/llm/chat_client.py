@@ -1,0 +1,82 @@
+"""OpenAI's client, with a Chat Completions call that is cheaper and less strict than its own."""
+
+import json
+from functools import cached_property
+from typing import Any, cast
+
+import httpx2
+from openai import AsyncOpenAI, NotGiven, Omit
+from openai.resources.chat import AsyncChat, AsyncCompletions
+from openai.types.chat import ChatCompletion
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+
+class ChatClient(AsyncOpenAI):
+    @cached_property
+    def chat(self) -> AsyncChat:
+        return _Chat(self)
+
+
+class _Chat(AsyncChat):
+    @cached_property
+    def completions(self) -> AsyncCompletions:
+        return _Completions(self._client)
+
+
+class _Completions(AsyncCompletions):
+    async def create(  # type: ignore[override]
+        self, *, extra_headers: Any, extra_body: Any, **parameters: Any
+    ) -> Any:
+        # The SDK's `create` walks the whole conversation against its type hints, to rename keys
+        # that this API does not have. That costs more than all the rest of a call.
+        body = {k: v for k, v in parameters.items() if not isinstance(v, Omit | NotGiven)}
+        response = await self._client.post(
+            "/chat/completions",
+            content=to_json(body | (extra_body or {})),
+            cast_to=httpx2.Response,
+            options={"headers": extra_headers},
+        )
+        reply = _without_surrogates(json.loads(response.content))
+        if not isinstance(reply, dict):
+            return response.text
+        _fill_gaps(reply, body["model"])
+        try:
+            return ChatCompletion.model_validate(reply)
+        except ValidationError:
+            # An error body, or a provider's own dialect: the model class reads both.
+            return ChatCompletion.construct(**reply)
+
+
+def _without_surrogates(value: Any) -> Any:
+    """Half an emoji, as a reply that was cut off may end in, could not be sent back."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
+def _fill_gaps(reply: dict[str, Any], model: str) -> None:
+    """Left as they are, these would be retried as outages, and the model would roll again."""
+    reply.update(id=reply.get("id") or "", model=reply.get("model") or model)
+    reply["object"] = "chat.completion"
+    usage = reply.get("usage")
+    counts = [_get(usage, "prompt_tokens"), _get(usage, "completion_tokens")]
+    if all(isinstance(count, int) for count in counts):
+        cast(dict[str, Any], usage)["total_tokens"] = sum(counts)
+    else:
+        reply["usage"] = None
+    for index, choice in enumerate(_objects(reply.get("choices"))):
+        choice["index"] = index
+        for call in _objects(_get(choice.get("message"), "tool_calls")):
+            arguments = _get(call.get("function"), "arguments")
+            if not isinstance(arguments, str):
+                arguments = "" if arguments is None else json.dumps(arguments)
+            name = str(_get(call.get("function"), "name") or "")
+            call.update(id=str(call.get("id") or ""), type="function")
+            call["function"] = {"name": name, "arguments": arguments}
+
+
+def _get(value: Any, key: str) -> Any:
+    return value.get(key) if isinstance(value, dict) else None
+
+
+def _objects(values: Any) -> list[dict[str, Any]]:
+    return [v for v in values if isinstance(v, dict)] if isinstance(values, list) else []
