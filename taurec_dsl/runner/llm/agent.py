@@ -24,7 +24,7 @@ from pydantic_core import from_json
 from taurec_dsl.model.text import plural
 from taurec_dsl.runner.episode import Episode
 from taurec_dsl.runner.llm.client import ModelClient, spoken_text
-from taurec_dsl.runner.llm.prompts import Prompt
+from taurec_dsl.runner.llm.prompts import SAMPLE_LENGTH, Prompt
 from taurec_dsl.runner.protocol import Briefing, Observation, Reply, ToolCall, ToolSpec
 from taurec_dsl.runner.seat import AgentFactory, Seat
 
@@ -36,7 +36,8 @@ _INVENTED_ID = "pyd_ai_"
 
 def agent_factory(client: ModelClient, template: str | None) -> AgentFactory:
     tool = ToolSpec("recommend", "Decide.", {"type": "object", "properties": {}, "required": []})
-    prompt = Prompt("agent", template, _variables(Briefing("item", "user_1", ("Ask.",), (tool,))))
+    sample = Briefing("item", "user_1", ("Ask.",) * SAMPLE_LENGTH, (tool,) * SAMPLE_LENGTH)
+    prompt = Prompt("agent", template, _variables(sample))
 
     def make(seat: Seat, episode: Episode) -> ModelAgent:
         briefing = episode.briefing

@@ -20,6 +20,7 @@ from taurec_dsl.runner.llm.failures import Failure, failure_in, failure_of
 from taurec_dsl.runner.llm.options import ModelOptions
 from taurec_dsl.runner.llm.prices import Prices
 from taurec_dsl.runner.protocol import ContextFull
+from taurec_dsl.runner.redaction import public_address
 from taurec_dsl.runner.seat import Seat
 
 Role: TypeAlias = Literal["agent", "user"]
@@ -103,7 +104,7 @@ class ModelClient:
         cause = textwrap.shorten(endpoint.redact(failure.cause), 400, placeholder=" …")
 
         def message(what: str) -> str:
-            who = f"the {self._role}'s model `{endpoint.spec}` at {endpoint.address}"
+            who = f"the {self._role}'s model `{endpoint.spec}` at {public_address(endpoint.url)}"
             return printable(f"{who} {what}: {cause}")
 
         match failure.kind:

@@ -4,18 +4,19 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 
 from taurec_dsl.model.errors import UsageError
 from taurec_dsl.model.names import did_you_mean
 from taurec_dsl.model.text import join_words, printable
+from taurec_dsl.runner.redaction import redact
 
 Api: TypeAlias = Literal["chat", "responses", "anthropic", "gemini", "deepseek", "openrouter"]
 
 # Shorter keys are placeholders such as "x", and hiding one would garble a message.
-_SHORTEST_SECRET = 6
+_SHORTEST_KEY = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,19 +57,11 @@ class Endpoint:
     url: str = field(repr=False)
     key: str | None = field(repr=False)
 
-    @property
-    def address(self) -> str:
-        """The URL without the parts that may be secret."""
-        parts = urlsplit(self.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
     def redact(self, text: str) -> str:
-        """Servers quote a wrong key back, and errors are printed and stored."""
-        password = urlsplit(self.url).password or ""
-        for secret in (self.key or "", password, unquote(password)):
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "[hidden]")
-        return text
+        """Servers quote a wrong key back, and one from `.env` is not in the environment."""
+        if self.key and len(self.key) >= _SHORTEST_KEY:
+            text = text.replace(self.key, "***")
+        return redact(text, [self.url])
 
 
 def find_endpoint(spec: str, base_url: str | None) -> Endpoint:

@@ -11,6 +11,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from taurec_dsl.model.errors import RunAborted, TaurecError, UsageError
 from taurec_dsl.model.text import join_words, printable
 
+SAMPLE_LENGTH = 100
+"""Of a sample's lists: a template that is written for one suite may pick `policies[5]`."""
+
 
 class Prompt:
     def __init__(self, role: str, replacement: str | None, sample: Mapping[str, Any]) -> None:

@@ -14,12 +14,12 @@ from taurec_dsl.model.text import plural
 from taurec_dsl.model.trace import UserMessage
 from taurec_dsl.runner.llm.client import ModelClient, spoken_text
 from taurec_dsl.runner.llm.fidelity import can_be_checked, mended
-from taurec_dsl.runner.llm.prompts import Prompt
+from taurec_dsl.runner.llm.prompts import SAMPLE_LENGTH, Prompt
 from taurec_dsl.runner.llm.topics import Topic, parse_reading, topics_of
 from taurec_dsl.runner.seat import Seat, UserFactory
 from taurec_dsl.runner.users.disclosure import Disclosure, Release
+from taurec_dsl.runner.users.reader import RuleReader
 from taurec_dsl.runner.users.reading import Reading
-from taurec_dsl.runner.users.rules import RuleReader
 
 LONGEST_READ = 8_000
 """In characters. An agent must not be able to cause an outage by filling the user's context."""
@@ -28,8 +28,8 @@ LONGEST_ADDITION = 400
 
 
 def user_factory(client: ModelClient, template: str | None) -> UserFactory:
-    persona = Persona(about="You are in a hurry.", likes=("a bargain",))
-    sample = _variables("item", (Topic("price", ("cost",)),), persona, opening=True)
+    persona = Persona(about="You are in a hurry.", likes=("a bargain",) * SAMPLE_LENGTH)
+    sample = _variables("item", (Topic("price", ("cost",)),) * SAMPLE_LENGTH, persona, opening=True)
     voice = Prompt("user", template, sample)
     reader = voice if hasattr(voice.render(sample), "reading") else Prompt("user", None, sample)
     return lambda seat: ModelUser(client, seat, voice, reader)
