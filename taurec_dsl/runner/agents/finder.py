@@ -1,7 +1,7 @@
 """Finding items that fit, through the tools alone."""
 
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from functools import lru_cache
 from random import Random
@@ -20,7 +20,7 @@ Item: TypeAlias = dict[str, Value]
 
 # The rest are kept for the policies' calls and the recommendation.
 _CALLS = MAX_TOOL_CALLS - 25
-_FRUITLESS_SEARCHES = 10
+_FRUITLESS_SEARCHES = 12
 _LOOKUPS_AT_ONCE = 4
 _SHORT_TEXT = 30
 _COMMON_QUERY = "the a of and in with"
@@ -101,9 +101,7 @@ class Finder:
             words = [search_words(filters, self._domain) for filters in choices]
             single = list(dict.fromkeys(word for each in words for word in each))
             self._words = " ".join(single)
-            queries = [*map(" ".join, words), *single] if single else [_COMMON_QUERY]
-            if not single:
-                queries.append(self._domain.noun)
+            queries = [*map(" ".join, words), *single, f"{self._domain.noun} {_COMMON_QUERY}"]
             self._lookups = deque(map(_search, filter(None, dict.fromkeys(queries))))
 
     def _next_lookup(self) -> ToolCall | None:
@@ -124,8 +122,8 @@ class Finder:
             items = list(self._seen.values())
             values = (str(v) for item in items for name in fields for v in as_list(item.get(name)))
             titles = (str(item.get(self._domain.title) or "") for item in items)
-            leads = dict.fromkeys(value for value in values if len(value) <= _SHORT_TEXT)
-            fresh = [lead for lead in leads if lead not in used]
+            leads = Counter(value for value in values if len(value) <= _SHORT_TEXT)
+            fresh = [lead for lead, _ in leads.most_common() if lead not in used]
             fresh = fresh or [title for title in dict.fromkeys(titles) if title not in used]
             if not fresh:
                 return

@@ -1,6 +1,7 @@
 """What an item must be, by what the user has revealed and by the policies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 
 from taurec_dsl.model.policy import MustEnd, Policy
 from taurec_dsl.model.predicate import (
@@ -35,12 +36,27 @@ class Needs:
                 demands.append(rule)
         tests = [test for demand in demands for test in _conjuncts(settle(demand, self.scope))]
         self.predicate = AllOf(tuple(tests))
-        self._tests = [(test, frozenset(mentioned_fields(test))) for test in tests]
+        self._tests = [_remembering(test, self.scope) for test in tests]
 
     def may_fit(self, item: Mapping[str, Value]) -> bool:
         """As far as can be told from the fields that it has."""
-        known = item.keys()
-        return all(evaluate(t, item, self.scope) for t, fields in self._tests if fields <= known)
+        for fields, passes in self._tests:
+            values = [item[name] for name in fields if name in item]
+            if len(values) == len(fields) and not passes(*values):
+                return False
+        return True
+
+
+@lru_cache(256)
+def _remembering(test: Predicate, scope: Scope) -> tuple[tuple[str, ...], Callable[..., bool]]:
+    """The fields that a test reads, and the test as a function of their values."""
+    fields = mentioned_fields(test)
+
+    @lru_cache(256)
+    def passes(*values: Value) -> bool:
+        return bool(evaluate(test, dict(zip(fields, values, strict=True)), scope))
+
+    return fields, passes
 
 
 def _rules(policy: Policy) -> Iterator[Predicate]:

@@ -1,7 +1,7 @@
 """Which parts of a message ask something, as opposed to describing, recapping or thanking."""
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from taurec_dsl.runner.users.english import ITEM
 
@@ -12,9 +12,8 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 _BULLET = re.compile(r"\s*(?:#+\s*)?(?:[-*•+–·]\s|\**\(?(?:\d{1,2}|[a-z])[.)]\s|[^\w\s*\"(#]+\s)")
 _EMPHASIS = re.compile(r"[*_`#]+")
-_UNKNOWN_TITLE = re.compile(
-    r"(?<=[Hh]ow about )(\*+|\"|“|_)[A-Z][^\s*\"”_]* [^*\"”_\n]{1,80}(\1|”)"
-)
+_MARKED_NAME = r"(?:\*{1,2}|[\"“_])[A-Z][^\s*\"”_]{0,40} [^*\"”_\n]{1,80}(?:\*{1,2}|[\"”_])"
+_UNKNOWN_TITLE = re.compile(rf"(?<=[Hh]ow about ){_MARKED_NAME}|{_MARKED_NAME}(?=, an? )")
 _ABBREVIATION = _pattern(r"\b(e\.g|i\.e|vs|etc|approx|mr|mrs|dr|st)\.(?!\s*$)")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[.!?][\"”')])\s+|(?<=[?？。])(?=\w)")
 _CLAUSE_BREAK = re.compile(r"(\s?[—–]\s?|\s-+\s|[,;:](?!\d)|[()])")
@@ -34,8 +33,8 @@ _ASKS_FOR = _pattern(
 _INVERTED = rf"{_AUXILIARY}(?:n't)? (?:you|your|there|it|i|we|that|this|any\w*|he|she|they|an?)\b"
 _OPENER = _pattern(
     rf"{_FILLER}(?:(?:roughly|about|around|on|in|for|from|at) )?"
-    rf"(?:what|which(?! (?:is|has|means|was)\b)|who|whose|how|where|when|why|any\w*|want|{_INVERTED}"
-    rf"|{_AUXILIARY} (?!\d|rated|about|only|just|available|on\b))"
+    r"(?:(?:what|which(?! (?:is|has|means|was)\b)|who|whose|how|where|when|why|any\w*|want)\b"
+    rf"|{_INVERTED}|{_AUXILIARY} (?!\d|rated|about|only|just|available|on\b))"
 )
 _UNPUNCTUATED = _pattern(
     rf"{_FILLER}(?:(?:what|which|how|where|who)\b(?: \w+){{0,4}} {_INVERTED}"
@@ -46,8 +45,8 @@ _TOPIC_FIRST = _pattern(
     rf"|if (?:you have|there|you're after)|(?:for|on|about) (?:the )?\w+(?: \w+)?\s*$|\w+[- ]wise)"
 )
 _PREAMBLE = _pattern(
-    rf"{_FILLER}(?:since|because|given|as you|now that|you (?:said|mentioned|told|asked)|i've|i have"
-    r"|i (?:found|see|know)|it's|it (?:is|has)|that's|with your|besides|apart from|other than)\b"
+    rf"{_FILLER}(?:since|because|given|as you|now that|you (?:said|mentioned|told|asked)|i've"
+    r"|i (?:have|found|see|know)|it's|it (?:is|has)|that's|with your|besides|apart from)\b"
 )
 _ACKNOWLEDGED = _pattern(r"\b(?:got it|noted|understood|it is|(?:great|good) choice|thanks)\W*$")
 _ASIDE = _pattern(
@@ -57,18 +56,35 @@ _ASIDE = _pattern(
     r"|\bmore (?:details|information|info) (?:on|about) (?:it|this|the|its)\b.*"
 )
 _EXAMPLES = _pattern(r"\s*\(|\W*(?:for (?:example|instance)|eg|such as|like|maybe|perhaps|think)\b")
-_ANNOUNCES = _pattern(r"\b(?:questions?|follow-ups?|to (?:ask|check|know)|things i need)\b")
-_POINTS_AT_LIST = _pattern(r"\b(?:(?:any|which|some|each) of (?:these|those|the)|the following)\b")
+_ANNOUNCES = _pattern(
+    r"\b(?:questions?|follow-ups?|to (?:ask|check|know)|things i need"
+    r"|need (?:\w+ ){0,3}(?:info|information|details))\b"
+)
+_RECAP = _pattern(r"\byou(?: want|'d like|'re looking| said)\b.{0,200}, (?:right|correct)\?")
+_POINTS_AT_LIST = _pattern(
+    r"\b(?:(?:any|which|some|each) of (?:these|those|the)|the following|which matters?)\b"
+)
+_POINTS_BACK = _pattern(
+    r"\b(?:mind|(?:ok|okay|fine|comfortable) with|use|have|need) (?:that|those|these|them|either)\b"
+    r"(?! one)|\b(?:that|those|this) (?:be )?(?:a problem|an issue|a concern|matter|bother|too)\b"
+    r"|\b(?:is|would) that (?:be )?(?:ok|okay|alright|all right|acceptable|fine)\b"
+)
 _ASKS_BESIDE_ITEM = _pattern(
     rf"{_FILLER}(?:what|which|who|how|why)\b(?! about| do| would)|.*\btoo \w"
 )
 
 
-def asking_parts(message: str) -> list[str]:
-    """One text for each question or request, without the remarks around it."""
+class Part(NamedTuple):
+    text: str
+    antecedent: str = ""
+    """The remark that it points back to, as "Do you mind that?" does."""
+
+
+def asking_parts(message: str) -> list[Part]:
+    """Each question or request, without the remarks around it."""
     message = _UNKNOWN_TITLE.sub(ITEM, message.replace("’", "'"))
-    parts: list[str] = []
-    unasked_list: list[str] = []
+    parts: list[Part] = []
+    unasked_list: list[Part] = []
     list_is_asked = False
     for raw in message.splitlines():
         bullet = _BULLET.match(raw)
@@ -76,12 +92,12 @@ def asking_parts(message: str) -> list[str]:
         if not line:
             continue
         sentences = _SENTENCE_BREAK.split(_ABBREVIATION.sub(lambda m: m[1].replace(".", ""), line))
-        asked = list(_asked(sentences, labelled=bool(bullet) or raw.lstrip().startswith("*")))
+        asked = _asked(sentences, labelled=bool(bullet) or raw.lstrip().startswith("*"))
         if bullet and not asked and ITEM not in line:
-            (parts if list_is_asked else unasked_list).append(line)
+            (parts if list_is_asked else unasked_list).append(Part(line))
         elif not bullet:
-            if any(map(_POINTS_AT_LIST.search, asked)):
-                parts += [entry for entry in unasked_list if not re.search(r"\d", entry)]
+            if any(_POINTS_AT_LIST.search(part.text) for part in asked):
+                parts += [entry for entry in unasked_list if not re.search(r"\d", entry.text)]
             unasked_list = []
             list_is_asked = _introduces_questions(sentences[-1])
         parts += asked
@@ -96,19 +112,30 @@ def _introduces_questions(sentence: str) -> bool:
     )
 
 
-def _asked(sentences: list[str], labelled: bool) -> Iterator[str]:
-    following = False
+def _asked(sentences: list[str], labelled: bool) -> list[Part]:
+    parts: list[Part] = []
+    remark = None
     for sentence in sentences:
-        if following and _EXAMPLES.match(sentence) and ITEM not in sentence:
-            yield sentence
-            continue
-        questioning = "?" in sentence or "？" in sentence or _UNPUNCTUATED.match(sentence)
-        following = bool(questioning or _ASKS_FOR.search(sentence))
-        if following:
-            yield _without_remarks(sentence, labelled)
+        if parts and remark is None and _EXAMPLES.match(sentence) and ITEM not in sentence:
+            parts[-1] = Part(f"{parts[-1].text}, {sentence}")
+        elif (
+            re.search("[?？]", sentence)
+            or _UNPUNCTUATED.match(sentence)
+            or _ASKS_FOR.search(sentence)
+        ):
+            if remark and _POINTS_AT_LIST.search(sentence) and remark.startswith("I can "):
+                parts.append(Part(remark))
+            antecedent = remark if remark and _POINTS_BACK.search(sentence) else ""
+            parts.append(Part(_without_remarks(sentence, labelled), antecedent))
+            remark = None
+        else:
+            remark = sentence
+    return parts
 
 
 def _without_remarks(sentence: str, labelled: bool) -> str:
+    if _RECAP.search(sentence):
+        return ""
     pieces = _CLAUSE_BREAK.split(sentence)
     clauses, breaks = pieces[::2], [*pieces[1::2], ""]
     opens = [bool(_OPENER.match(clause) or _ASKS_FOR.search(clause)) for clause in clauses]

@@ -7,7 +7,7 @@ from taurec_dsl.model.task import Task
 from taurec_dsl.model.text import join_words
 from taurec_dsl.model.trace import UserMessage, Verdict
 from taurec_dsl.runner.users.clauses import as_topic
-from taurec_dsl.runner.users.phrases import Sentence, as_sentence, in_quotes, with_article
+from taurec_dsl.runner.users.phrases import Sentence, as_sentence, in_quotes, repeated, with_article
 from taurec_dsl.runner.users.reading import Reading
 from taurec_dsl.runner.users.wording import Wording
 from taurec_dsl.semantics.evaluate import evaluate
@@ -171,9 +171,10 @@ class Disclosure:
         for name in self._facts_used(position):
             if name not in self._told:
                 self._tell(name, release)
-        self._stated.add(position)
+        sentence = self._wording.constraint(self._task.constraints[position])
+        release.sentences.append(repeated(sentence) if position in self._stated else sentence)
         release.revealed.append(position)
-        release.sentences.append(self._wording.constraint(self._task.constraints[position]))
+        self._stated.add(position)
 
     def _tell(self, name: str, release: Release) -> None:
         if name in release.told or not (name == SERVICES or name in self._facts):

@@ -21,8 +21,11 @@ access amount average avg band code count date full id info item level list main
 minimum name num number option original primary range secondary size small takes text time title
 total type url value work
 """
+_KINDS = ("kind", "sort", "type", "category", "style")
 _VAGUE_STEMS = frozenset(stems(_VAGUE))
-_NUMBERS = (
+_SUBSTITUTIONS = (
+    (re.compile("_"), " "),
+    (re.compile(r"\b(?:usual|normal|typical|general|real|actual|current|most|safe)ly\b"), ""),
     (re.compile(r"[$€£]+\s?[\d.,]*"), " anysum "),
     (re.compile(r"\b(?:19|20)?\d0'?s\b|\b(?:six|seven|eigh|nine)ties\b"), "anydecade"),
     (re.compile(r"\b(?:1[89]|20)\d\d\b"), "anyyear"),
@@ -47,8 +50,8 @@ class Match(NamedTuple):
 
 
 def _words(text: str) -> list[str]:
-    """As they were written, but with one word for all numbers of a kind."""
-    for pattern, word in _NUMBERS:
+    """As they were written, but with no filler and one word for all numbers of a kind."""
+    for pattern, word in _SUBSTITUTIONS:
         text = pattern.sub(word, text)
     return [text[token.start : token.end] for token in tokens(text)]
 
@@ -133,6 +136,8 @@ def _suggested(domain: Domain) -> Iterator[tuple[str, Topic]]:
         phrases = list(measure_phrases(field.name, field.type, field.unit, bool(field.order)))
         if field.name == domain.services:
             phrases += SERVICE_PHRASES.split(", ")
+        if field.name.rpartition("_")[2] in _KINDS:
+            phrases += (f"{kind} of {domain.noun}" for kind in _KINDS)
         if re.fullmatch(r"[a-z]{4,}[eo]rs?", field.name):
             phrases.append(field.name.removesuffix("s")[:-2] + "ed")
         if field.unit and field.unit.isalpha():

@@ -16,7 +16,7 @@ _MEASURES = (
         "seconds minutes minute min mins hours hour duration runtime length",
         "how long, length, lengthy, duration, long, longer, longest, short, shorter, shortest, "
         "minutes, mins, hour, much time, time limit, time constraint, time commitment, "
-        "time budget, on time, for time, time do you have, time you have, time frame, "
+        "time budget, short on time, pressed for time, time do you have, time you have, time frame, "
         "certain time, something quick, running time",
     ),
     _Measure(
@@ -51,7 +51,7 @@ _MEASURES = (
         "rating, score, stars, reviews, acclaim, critics, critically, quality, how good, "
         "well received, well regarded, well liked, top rated, highly rated, well rated, "
         "high rated, higher rated, lower rated, best rated, star rating, user rating, "
-        "minimum rating, average rating, audience rating, out of 5",
+        "minimum rating, average rating, audience rating, out of 5, too low",
     ),
     _Measure(
         "votes vote popularity ratings reviews",
@@ -85,8 +85,8 @@ def measure_phrases(name: str, kind: str, unit: str | None, ordered: bool) -> It
     parts = name.lower().split("_")
     signs = {kind, (unit or "").lower(), *parts}
     if "count" in parts:
-        counted = " ".join(part for part in parts if part != "count")
-        yield from (f"number of {counted}", f"how many {counted}")
+        for counted in [part for part in parts if part != "count"][-1:]:
+            yield from (f"number of {counted}", f"many {counted}", f"lots of {counted}")
         signs -= {"rating"}
     else:
         signs -= {"ratings", "reviews"}

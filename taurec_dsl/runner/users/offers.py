@@ -15,8 +15,8 @@ _CACHED_ITEMS = 20_000
 _CLOSING_PARENTHESIS = re.compile(r"\s*\([^()]*\)\s*$")
 _BARE_NUMBER = re.compile(r"[-+]?[\d.,]+")
 _AFTER_ID = re.compile(r"(?<![^\W_])id[\s:=#*`\"']*$", re.IGNORECASE)
-_PIECES = (re.compile(r"\S+"), re.compile(r"[^\s,;:()\[\]=/—–|]+"), re.compile(r"[\w-]+"))
-_WRAPPING = "\"'“”‘’«»*_`()[]{}<>#.,;:!?…"
+_CUTS = (re.compile(r"\S+"), re.compile(r"[^\s,;:()\[\]=/—–|]+"), re.compile(r"[\w-]+"))
+_WRAPPING = "\"'“”‘’«»*`()[]{}<>#.,;:!?…"
 _MARKS = "\"'“‘«*_`(["
 _SENTENCE_END = re.compile(r"[.!?\n]")
 _RECALLED = re.compile(
@@ -105,16 +105,13 @@ class OfferFinder:
 
     def _ids(self, text: str) -> Iterator[_Mention]:
         row_of = self._world.catalog.row_of
-        pieces = {(m.start(), m[0]) for pattern in _PIECES for m in pattern.finditer(text)}
-        for offset, piece in sorted(pieces):
-            for item_id in {piece, piece.strip(_WRAPPING), piece.strip(_WRAPPING.replace("_", ""))}:
-                if (row := row_of(item_id)) is None:
-                    continue
-                start = offset + piece.index(item_id)
-                labelled = _AFTER_ID.search(text, max(0, start - 12), start)
-                common = item_id.lower() in COMMON_WORDS and not _is_marked(text, start)
-                if labelled or not (common or _BARE_NUMBER.fullmatch(item_id)):
-                    yield _Mention(start, start + len(item_id), (row,))
+        for start, piece in _pieces(text):
+            if (row := row_of(piece)) is None:
+                continue
+            labelled = _AFTER_ID.search(text, max(0, start - 12), start)
+            common = piece.lower() in COMMON_WORDS and not _is_marked(text, start)
+            if labelled or not (common or _BARE_NUMBER.fullmatch(piece)):
+                yield _Mention(start, start + len(piece), (row,))
 
     def _titles(self, text: str) -> Iterator[_Mention]:
         found = tokens(text) if self._by_first_word else []
@@ -128,6 +125,19 @@ class OfferFinder:
                 length = max(len(name.words) for name in names)
                 longest = [name for name in names if len(name.words) == length]
                 yield _closest(longest, token.start, found[index + length - 1].end, text)
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    """All that may be an id. An id may itself hold punctuation, so several cuts are tried."""
+    for run in _CUTS[0].finditer(text):
+        if run[0].isalnum():
+            yield run.start(), run[0]
+            continue
+        for cut in _CUTS:
+            for found in cut.finditer(text, *run.span()):
+                for wrapping in ("", _WRAPPING, _WRAPPING + "_"):
+                    piece = found[0].strip(wrapping)
+                    yield found.start() + found[0].index(piece), piece
 
 
 def _is_marked(text: str, start: int) -> bool:

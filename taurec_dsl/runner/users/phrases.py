@@ -27,7 +27,9 @@ class Sentence(NamedTuple):
 def label(field: Field) -> str:
     """A `called` word such as "how long" marks questions, but cannot be a sentence's subject."""
     nouns = (word for word in field.called if not word.lower().startswith(_QUESTION_WORDS))
-    return next(nouns, field.name.replace("_", " ").strip())
+    name = field.name.replace("_", " ").strip()
+    is_count = field.type == "number" and not field.unit and re.search(r"[^aisu]s$", name)
+    return next(nouns, f"number of {name}" if is_count and "num" not in name else name)
 
 
 def is_year(field: Field) -> bool:
@@ -79,6 +81,15 @@ def as_sentence(fragment: str) -> str:
     text = fragment.strip()
     ended = text.rstrip("\"'”’)").endswith((".", "!", "?", "…", "。"))
     return text[:1].upper() + text[1:] + ("" if ended else ".")
+
+
+def repeated(sentence: Sentence) -> Sentence:
+    """Left as it is unless its first word is known not to be a name."""
+    first, _, rest = sentence.text.partition(" ")
+    if first not in ("I", "I'd", "The", "It", "Either") or rest[:1].isupper():
+        return sentence
+    first = first if first in ("I", "I'd") else first.lower()
+    return sentence._replace(text=f"As I said, {first} {rest}")
 
 
 def authored(text: str, values: Iterable[str]) -> Sentence:

@@ -17,43 +17,55 @@ _WISHES = (
     r"|deal[- ]?breakers?|no[- ]gos?|dislikes|filters?|limits?)"
 )
 # Open whatever else the question names.
-_OPEN = re.compile(
-    r"\b(?:anything|what) else\b(?! (?:i can|can i) (?:help|do|assist))|\banything (?:more|further)\b"
-    rf"|\b(?:other|more|further|additional|remaining) (?:specific |particular |hard )?{_WISHES}\b"
-    r"(?! (?:on|about|regarding|around)\b)|\bdeal[- ]?breakers\b(?! (?:on|about|regarding|in)\b)"
-    r"|\bmiss(?:ed|ing)? (?:any|some)thing|\b(?:any|some)thing (?:that )?i(?:'ve| have|'m)? miss",
-    re.IGNORECASE,
+_OPEN = (
+    r"(?:anything|what) else(?! (?:i can|can i) (?:help|do|assist))",
+    r"anything (?:more|further)",
+    rf"(?:other|more|further|additional|remaining) (?:\w+ )?{_WISHES}(?! (?:on|about|regarding)\b)",
+    r"deal[- ]?breakers(?! (?:on|about|regarding|in)\b)",
+    r"miss(?:ed|ing)? (?:any|some)thing",
+    r"(?:any|some)thing (?:that )?i(?:'ve| have|'m)? miss(?:ed|ing)",
 )
 # Open only where the question names nothing.
-_VAGUE = re.compile(
-    rf"\b{_WISHES}\b|\b(?:in mind|looking for|hoping for|mood|you(?:'re)? after|feel like)\b"
-    r"|\b(?:any|some)thing (?:\w+ )?(?:particular|specific|important|to (?:add|avoid)|i should)\b"
-    r"|\banything (?:that )?you(?:'d)?\b|\b(?:tell me|say|share|know)(?: \w+){0,3} more\b"
-    r"|\b(?:what|which) (?:kind|sort|type)s? of\b|\bwhy(?: not| is| was| did|n't| does| do)\b"
-    r"|\bwhat(?:'s| is| was| \w+ \w+)? (?:wrong|missing|off|the (?:problem|issue))\b"
-    r"|\bwhat (?:\w+ ){0,3}(?:did|does|do|was|is)(?:n't| not| you not)\b|\belaborate\b"
-    r"|\bwhat (?:would|could|will) (?:make|work|suit|be)\b|\bwhat(?:'s| is)? (?:\w+ )?(?:matter|import)"
-    r"|\bwhat (?:\w+ )?you(?:'d| would)?(?: \w+ly)? (?:want|like|prefer|need|enjoy|change|dislike)"
-    r"|\b(?:what|how) (?:can|may) i (?:help|find|do|assist)|\bwhat (?:should i|i should)\b"
-    r"|\byour (?:tastes?|ideal)\b|\bis that (?:all|everything)\b|\bput you off\b|\bsomething else\b",
-    re.IGNORECASE,
+_VAGUE = (
+    _WISHES,
+    r"in mind|looking for|hoping for|mood|you(?:'re)? after|feel like|your (?:tastes?|ideal)",
+    r"(?:any|some)thing (?:\w+ )?(?:particular|specific|important|to add|to avoid|i should)",
+    r"anything (?:that )?you|something else|is that (?:all|everything)",
+    r"(?:tell me|tell us|say|share|know)(?: \w+){0,3} more|elaborate",
+    r"(?:what|which) (?:kind|sort|type)s? of",
+    r"why (?:not|is|was|did|does|do|it|that|you)(?:n't)?|put you off",
+    r"what(?:'s| is| was| \w+ \w+)? (?:wrong|missing|off|the problem|the issue)",
+    r"what (?:\w+ ){0,3}(?:did|does|do|was|is)(?:n't| not| you not)",
+    r"what (?:would|could|will) (?:make|work|suit|be)",
+    r"what(?:'s| is)? (?:\w+ )?(?:matters?|important)",
+    r"what (?:\w+ )?you(?:'d| would)?(?: \w+ly)? (?:want|like|prefer|need|enjoy|change|dislike)",
+    r"(?:what|how) (?:can|may) i (?:help|find|do|assist)|what (?:should i|i should)",
 )
-_RESTATING = ("the", "your", "this", "that", "these", "those", "for")
+_RESTATING = ("the", "this", "that", "these", "those")
+_OBJECTS = ("you", "me", "us")
 
 
 class _QuestionReader:
     def __init__(self, world: World) -> None:
         self._domain = world.domain
         self._lexicon = Lexicon(world)
+        self._open, self._vague = (
+            re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
+            for patterns in (_OPEN, _VAGUE)
+        )
         self.read = lru_cache(_CACHED_MESSAGES)(self._read)
 
     def _read(self, message: str) -> Reading:
         topics: set[Topic] = set()
         is_open = False
-        for part in asking_parts(message):
-            asked = _asked_about(list(self._lexicon.matches(part)))
+        for text, antecedent in asking_parts(message):
+            asked = _asked_about(list(self._lexicon.matches(text)))
+            if antecedent and not asked:
+                # After a whole description, "that" is the item and not one of its fields.
+                meant = {match.topics for match in self._lexicon.matches(antecedent)}
+                asked = set(*meant) if len(meant) == 1 else asked
             topics |= asked
-            is_open = is_open or bool(_OPEN.search(part) or (not asked and _VAGUE.search(part)))
+            is_open |= bool(self._open.search(text) or (not asked and self._vague.search(text)))
         fields = tuple(name for name in self._domain.field if Topic(name) in topics)
         facts = tuple(name for name in self._domain.fact if Topic(name, True) in topics)
         return Reading(fields, facts, self._domain.services in fields, is_open)
@@ -62,7 +74,8 @@ class _QuestionReader:
 def _asked_about(matches: list[Match]) -> set[Topic]:
     """A value is a question in "red or blue?", but not in "what size should the red one be?"."""
     named = {topic for match in matches if not match.is_value for topic in match.topics}
-    values = [match for match in matches if match.is_value]
+    # Before "you", a value such as "show" is a verb.
+    values = [match for match in matches if match.is_value and match.after not in _OBJECTS]
     counts = Counter(topic for match in values for topic in match.topics)
     return named | {
         topic

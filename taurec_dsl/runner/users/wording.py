@@ -135,6 +135,6 @@ def _text(wish: _Wish, depth: int) -> str:
     if wish.needs_all:
         text = " and ".join(texts)
     else:
-        text = "either " + (" or " if depth else ", or else ").join(texts)
+        text = "either " + (" or " if depth else ", or ").join(texts)
     # Commas can set off only one level.
     return f"({text})" if depth > 1 else text
