@@ -1,9 +1,11 @@
 """A catalog's values, one array a field."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import chain, count
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -112,9 +114,9 @@ Column: TypeAlias = NumericColumn | TextColumn | ListColumn
 
 
 def _encode(texts: Iterable[str | None]) -> tuple[list[str], NDArray[np.int32]]:
-    index: dict[str | None, int] = {None: -1}
-    codes = np.array([index.setdefault(text, len(index) - 1) for text in texts], dtype=np.int32)
-    return [text for text in index if text is not None], codes
+    index: defaultdict[Any, int] = defaultdict(count().__next__, {None: -1})
+    codes = np.fromiter(map(index.__getitem__, texts), dtype=np.int32)
+    return list(index)[1:], codes
 
 
 def build_column(field_type: FieldType, values: Sequence[Any]) -> Column:
@@ -122,9 +124,28 @@ def build_column(field_type: FieldType, values: Sequence[Any]) -> Column:
     if field_type == "text":
         return TextColumn(*_encode(values))
     if field_type == "list":
-        vocabulary, codes = _encode(text for entries in values for text in entries or ())
-        offsets = np.cumsum([0, *(len(entries or ()) for entries in values)], dtype=np.int64)
+        vocabulary, codes = _encode(chain.from_iterable(filter(None, values)))
+        offsets = np.cumsum([0, *[len(entries or ()) for entries in values]], dtype=np.int64)
         missing = np.array([entries is None for entries in values], dtype=np.bool_)
         return ListColumn(vocabulary, codes, offsets, missing)
     numbers = [np.nan if value is None else as_number(value) for value in values]
     return NumericColumn(field_type, np.array(numbers, dtype=np.float64))
+
+
+def run_positions(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Every position of each run, one run after another."""
+    positions = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    positions += np.arange(len(positions))
+    return positions
+
+
+def take_rows(column: Column, rows: NDArray[np.int32]) -> Column:
+    """These rows in this order. The vocabulary is kept whole."""
+    if isinstance(column, NumericColumn):
+        return NumericColumn(column.type, column.numbers[rows])
+    if isinstance(column, TextColumn):
+        return TextColumn(column.vocabulary, column.codes[rows])
+    lengths = np.diff(column.offsets)[rows]
+    codes = column.codes[run_positions(column.offsets[rows], lengths)]
+    offsets = np.append(0, np.cumsum(lengths))
+    return ListColumn(column.vocabulary, codes, offsets, column.missing[rows])

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from taurec_dsl.catalog.columns import Column, ListColumn, NumericColumn
+from taurec_dsl.catalog import cache
+from taurec_dsl.catalog.columns import Column, ListColumn, NumericColumn, run_positions
 from taurec_dsl.catalog.table import Catalog
 
 K1, B = 1.5, 0.75
+CACHE_FROM_ITEMS = 2_000
 # Unicode does not decompose these, but people type them without the stroke.
 _PLAIN_LETTERS = dict(zip("øłđðħıæœþ", [*"olddhi", "ae", "oe", "th"], strict=True))
 _TEXTS_AT_ONCE = 20_000
@@ -85,12 +87,22 @@ class SearchIndex:
 
     @cached_property
     def _postings(self) -> _Postings:
-        return _build([self._catalog.columns[name] for name in self._fields], len(self._catalog))
+        columns = [self._catalog.columns[name] for name in self._fields]
+        if self._catalog.digest is None or len(self._catalog) < CACHE_FROM_ITEMS:
+            return _build(columns, len(self._catalog))
+        key = cache.cache_key("search", self._catalog.digest, self._fields)
+        if entry := cache.load(key):
+            known = cache.PackedTexts(*entry.arrays[:2])
+            return _Postings(dict(zip(known, count())), *entry.arrays[2:])
+        postings = _build(columns, len(self._catalog))
+        cache.store(
+            key, cache.Entry(None, [*cache.pack_texts(list(postings.words)), *postings[1:]])
+        )
+        return postings
 
 
 def _build(columns: list[Column], size: int) -> _Postings:
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    numbers[_END_OF_TEXT]
+    numbers: defaultdict[str, int] = defaultdict(count(1).__next__, {_END_OF_TEXT: 0})
     pairs = [np.zeros(0, dtype=np.int64)]
     lengths = np.zeros(size)
     for column in columns:
@@ -98,8 +110,7 @@ def _build(columns: list[Column], size: int) -> _Postings:
         text_words, starts = _number_words(texts, numbers)
         counts = (np.diff(starts) - 1)[codes]
         lengths += np.bincount(rows, weights=counts, minlength=size)
-        positions = np.repeat(starts[codes] - (np.cumsum(counts) - counts), counts)
-        positions += np.arange(len(positions))
+        positions = run_positions(starts[codes], counts)
         pairs.append(text_words[positions].astype(np.int64) * size + np.repeat(rows, counts))
     distinct, frequencies = np.unique(np.concatenate(pairs), return_counts=True)
     word_starts = np.searchsorted(distinct, np.arange(len(numbers) + 1) * size)

@@ -1,0 +1,162 @@
+"""Which type a column has, and its values under that type."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from taurec_dsl.catalog.cells import Cell, Nested, RawColumn, RawTable, as_text
+from taurec_dsl.catalog.columns import Column, build_column, take_rows
+from taurec_dsl.catalog.spec import FieldSpec
+from taurec_dsl.catalog.values import dates, flags, lists, missing, numbers
+from taurec_dsl.catalog.values.outcome import Misfit, Parsed, spread
+
+_CODE = re.compile(
+    r"(?:.*_)?(?:id|uuid|isbn|issn|ean|upc|gtin|asin|sku|code|barcode|zip|zipcode|postcode|phone"
+    r"|telephone|tel|fax|version)(?:_?\d+|_number|_no)?"
+)
+_WORDING = re.compile(
+    r"(?:.*_)?(?:title|subtitle|name|description|summary|address|url|link|notes?|comments?)"
+)
+_PLURAL = re.compile(
+    r"(?:.*_)?(?!series|species|news)[^_]+(?<![sui])s(?:_(?:of|in|on)_.*)?|.*_list"
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_exact_text(raw: RawColumn, line: FieldSpec) -> Column:
+    """For the key and the title, where "N/A" and "1776" are names like any other."""
+    return _column(raw, line, set(), [as_text(cell) for cell in raw.cells if cell is not None])
+
+
+def read_declared(table: RawTable, raw: RawColumn, line: FieldSpec) -> tuple[Column, FieldSpec]:
+    """Raises Misfit."""
+    markers = missing.possible_markers(raw.cells)
+    if line.type == "text":
+        markers = missing.markers_in_text(markers, raw.cells, table.typed)
+    elif line.type == "list":
+        markers = missing.markers_in_list(markers, raw.cells)
+    values, line = _parse(table, _given(raw, markers), line, declared=True)
+    return _column(raw, line, markers, values), line
+
+
+def read_inferred(table: RawTable, raw: RawColumn, name: str) -> tuple[Column, FieldSpec]:
+    """Raises Misfit where the column is ambiguous or mixed."""
+    markers = missing.possible_markers(raw.cells)
+    cells = _given(raw, markers)
+    text = FieldSpec(name, "text")
+    if not cells:
+        return read_declared(table, raw, text)
+    kinds = set(map(type, cells))
+    if Nested in kinds:
+        nested = next(cell for cell in cells if isinstance(cell, Nested))
+        raise Misfit(nested, "holds objects or lists, which no field can")
+    is_wording = bool(_WORDING.fullmatch(name))
+    is_code = bool(_CODE.fullmatch(name))
+    keeps_numbers = table.typed and str not in kinds
+    mixed = None
+    if tuple not in kinds:
+        try:
+            line = _scalar_line(cells, name, keeps_numbers, is_wording or is_code)
+            if line:
+                values, line = _parse(table, cells, line, declared=False)
+                return _column(raw, line, markers, values), line
+        except Misfit as misfit:
+            if misfit.remedies:
+                raise
+            mixed = misfit  # It may yet be a list, such as "38" beside "38, 40".
+    if tuple in kinds or not is_wording:
+        list_markers = missing.markers_in_list(markers, raw.cells)
+        # A file that has arrays would have used one here.
+        has_arrays = table.typed and any(type(c.cells[-1]) is tuple for c in table.columns)
+        plural = bool(_PLURAL.fullmatch(name))
+        found = lists.infer_list(
+            _given(raw, list_markers),
+            replace(text, type="list"),
+            plural,
+            commas_are_text=is_code or (has_arrays and not plural),
+        )
+        if found:
+            return _column(raw, found.line, list_markers, found.values), found.line
+    if mixed:
+        raise mixed
+    return read_declared(table, raw, text)
+
+
+def _scalar_line(
+    cells: list[Cell], name: str, keeps_numbers: bool, named_as_text: bool
+) -> FieldSpec | None:
+    """The type that at least half of the distinct cells have."""
+    asks = name.startswith(("is_", "has_")) and not keeps_numbers
+    if flags.look_like_flags(cells, expected=asks):
+        return FieldSpec(name, "bool")
+    if keeps_numbers:
+        return FieldSpec(name, "number")
+    if named_as_text:
+        return None
+    if _mostly(dates.looks_like_date, cells) or (
+        "date" in name.split("_") and dates.look_like_serials(cells)
+    ):
+        return FieldSpec(name, "date")
+    if _mostly(numbers.looks_like_number, cells) and not numbers.has_leading_zero(cells):
+        return FieldSpec(name, "number")
+    return None
+
+
+def _mostly(test: Callable[[Cell], bool], cells: list[Cell]) -> bool:
+    sample = spread(cells)
+    return sum(map(test, sample)) * 2 >= len(sample)
+
+
+def _given(raw: RawColumn, markers: set[Cell]) -> list[Cell]:
+    if not markers:
+        return [cell for cell in raw.cells if cell is not None]
+    return [cell for cell in raw.cells if cell is not None and cell not in markers]
+
+
+def _parse(table: RawTable, cells: list[Cell], line: FieldSpec, declared: bool) -> Parsed:
+    match line.type:
+        case "text":
+            return Parsed([cell if type(cell) is str else as_text(cell) for cell in cells], line)
+        case "bool":
+            return flags.read_flags(cells, line)
+        case "date":
+            return dates.read_dates(cells, line, declared)
+        case "list":
+            return lists.read_lists(cells, line)
+        case "number":
+            return numbers.read_numbers(
+                cells, line, declared, lambda suspect: _usual_mark(table, suspect)
+            )
+
+
+def _usual_mark(table: RawTable, point_is_suspect: bool) -> str | None:
+    """The decimal mark of the file's other numbers, if they agree."""
+    marks = {
+        numbers.evident_mark([cell for cell in spread(column.cells) if cell is not None])
+        for column in table.columns
+    } - {None}
+    if marks:
+        return marks.pop() if len(marks) == 1 else None
+    # Spreadsheets part cells with ";" where the comma is the decimal mark.
+    return None if point_is_suspect or table.delimiter == ";" else "."
+
+
+def _column(raw: RawColumn, line: FieldSpec, markers: set[Cell], values: Sequence[Any]) -> Column:
+    """`values` has one for each cell that is not missing."""
+    if len(values) < len(raw.cells):
+        given = iter(values)
+        values = [None if cell is None or cell in markers else next(given) for cell in raw.cells]
+    if line.default is not None:
+        values = [line.default if value is None else value for value in values]
+    column = build_column(line.type, values)
+    if any(_SURROGATE.search(t) for t in getattr(column, "vocabulary", ()) if not t.isascii()):
+        column = build_column(line.type, [_encodable(value) for value in values])
+    return take_rows(column, raw.codes)
+
+
+def _encodable(value: Any) -> Any:
+    """JSON can spell half of an emoji, which no file or terminal can then take."""
+    if isinstance(value, tuple):
+        return tuple(map(_encodable, value))
+    return value and _SURROGATE.sub("\ufffd", value)
