@@ -32,6 +32,17 @@ Operator: TypeAlias = Literal[
     "is true",
 ]
 ORDERINGS = ("<", "<=", ">", ">=")
+MIRRORED: dict[Operator, Operator] = {
+    "==": "==",
+    "!=": "!=",
+    "<": ">",
+    "<=": ">=",
+    ">": "<",
+    ">=": "<=",
+    "in": "contains",
+    "not in": "excludes",
+}
+"""The operator that means the same when a value and a field change sides."""
 
 
 @dataclass(frozen=True, slots=True)

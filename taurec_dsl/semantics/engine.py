@@ -11,6 +11,7 @@ from taurec_dsl.catalog.columns import Flags, ListColumn, NumericColumn, TextCol
 from taurec_dsl.catalog.table import Catalog
 from taurec_dsl.model.domain import Domain
 from taurec_dsl.model.predicate import (
+    MIRRORED,
     ORDERINGS,
     AllOf,
     Condition,
@@ -30,16 +31,6 @@ from taurec_dsl.semantics.itemset import ItemSet
 from taurec_dsl.semantics.values import COMPARISONS, Collation, collation_of, holds, is_missing
 
 _CACHE_BYTES = 400_000_000
-_MIRRORED: dict[Operator, Operator] = {
-    "==": "==",
-    "!=": "!=",
-    "<": ">",
-    "<=": ">=",
-    ">": "<",
-    ">=": "<=",
-    "in": "contains",
-    "not in": "excludes",
-}
 _NEGATIVE = ("!=", "not in", "excludes")
 
 
@@ -104,8 +95,8 @@ class Engine:
         first = left if isinstance(left, FieldRef) else scope.value(left, {})
         second = right if isinstance(right, FieldRef) else scope.value(right, {})
         if isinstance(first, FieldRef) or isinstance(second, FieldRef):
-            if isinstance(second, FieldRef) and not isinstance(first, FieldRef) and op in _MIRRORED:
-                return self._against_value(second.field, _MIRRORED[op], first, collation)
+            if isinstance(second, FieldRef) and not isinstance(first, FieldRef) and op in MIRRORED:
+                return self._against_value(second.field, MIRRORED[op], first, collation)
             return self._by_row(first, op, second, collation)
         result = holds(op, first, second, collation)
         return _Outcome(

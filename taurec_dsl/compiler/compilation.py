@@ -1,0 +1,182 @@
+"""Compiles a whole suite, doing again only what an edit has touched."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from taurec_dsl.catalog.reading import read_catalog
+from taurec_dsl.catalog.spec import CatalogSpec, Reading
+from taurec_dsl.compiler.checked import CheckedTask, Mention
+from taurec_dsl.compiler.declarations import Declarations, allowed_codes, collect_declarations
+from taurec_dsl.compiler.environment import Environment, compile_environment
+from taurec_dsl.compiler.facts import collect_facts
+from taurec_dsl.compiler.families import expand_family, family_size
+from taurec_dsl.compiler.literals import Literals
+from taurec_dsl.compiler.personas import PersonaLines, read_persona_lines
+from taurec_dsl.compiler.reporter import Reporter
+from taurec_dsl.compiler.sources import Sources, gather_sources
+from taurec_dsl.compiler.tasks import Personas, compile_task
+from taurec_dsl.model.diagnostic import Diagnostic
+from taurec_dsl.model.limits import MAX_FAMILY_TASKS, MAX_SUITE_TASKS
+from taurec_dsl.model.source import Passage, Span
+from taurec_dsl.syntax.parser import Parsed
+from taurec_dsl.syntax.tree import Block, Setting
+
+
+@dataclass(eq=False)
+class CompiledBlock:
+    """A persona, a task or a family."""
+
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    tasks: list[CheckedTask] = field(default_factory=list)
+    persona: PersonaLines | None = None
+    mentions: list[Mention] = field(default_factory=list)
+    allowed: frozenset[str] = frozenset()
+
+
+@dataclass
+class Compilation:
+    sources: Sources
+    declarations: Declarations
+    environment: Environment
+    personas: dict[str, CompiledBlock]
+    tasks: list[CheckedTask]
+    """Those whose constraints compiled, in source order."""
+    diagnostics: list[Diagnostic]
+
+
+class Compiler:
+    """A later compilation moves the spans of an earlier one, so keep only the latest."""
+
+    def __init__(self, root: Path, catalog: Path | None = None) -> None:
+        self._root = root
+        self._other_catalog = catalog
+        self._parsed: dict[str, list[Parsed]] = {}
+        self._reading: tuple[CatalogSpec, Hashable, Reading] | None = None
+        self._environment: tuple[object, Environment] | None = None
+        self._blocks: dict[Hashable, CompiledBlock] = {}
+
+    def compile(self, unsaved: Mapping[Path, str]) -> Compilation:
+        sources = gather_sources(self._root, unsaved, self._parsed)
+        self._parsed = sources.parsed
+        reporter = Reporter(whole=sources.whole)
+        declared = collect_declarations(sources.passages, reporter)
+        _check_extent(declared, sources, reporter)
+        environment = self._compile_environment(declared, sources, reporter)
+
+        earlier, self._blocks = self._blocks, {}
+        personas = {}
+        for name, block in declared.personas.items():
+            personas[name] = self._blocks[block] = earlier.get(block) or _persona(
+                block, environment
+            )
+        lines = {name: compiled.persona for name, compiled in personas.items()}
+        names = tuple(personas)
+        tasks: list[CheckedTask] = []
+        places: dict[str, Span] = {}
+        for block in declared.tasks:
+            wanted = persona_name(block)
+            key = (block, wanted and personas.get(wanted, names))
+            compiled = self._blocks[key] = earlier.get(key) or _tasks(block, environment, lines)
+            if _claim_ids(compiled.ids, block, places, reporter):
+                tasks += compiled.tasks
+        found = [d for compiled in self._blocks.values() for d in compiled.diagnostics]
+        found += [*sources.diagnostics, *reporter.diagnostics, *environment.diagnostics]
+        return Compilation(sources, declared, environment, personas, tasks, found)
+
+    def _compile_environment(
+        self, declared: Declarations, sources: Sources, reporter: Reporter
+    ) -> Environment:
+        facts = collect_facts([*declared.personas.values(), *declared.tasks], reporter)
+        shared = (declared.defines, declared.tools, declared.policies)
+        key = (declared.domain, [list(kind.values()) for kind in shared], facts, sources.whole)
+        catalog_changed = self._reading and _stamp(self._reading[0].path) != self._reading[1]
+        if self._environment is None or self._environment[0] != key or catalog_changed:
+            self._environment = key, compile_environment(declared, facts, sources, self._read)
+            self._blocks = {}
+        return self._environment[1]
+
+    def _read(self, spec: CatalogSpec) -> Reading:
+        spec = replace(spec, path=self._other_catalog or spec.path)
+        stamp = _stamp(spec.path)
+        if self._reading is None or self._reading[:2] != (spec, stamp):
+            self._reading = spec, stamp, read_catalog(spec)
+        return self._reading[2]
+
+
+def _stamp(path: Path) -> Hashable:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def persona_name(task: Block) -> str | None:
+    for line in task.lines:
+        if isinstance(line, Setting) and line.keyword == "persona":
+            return line.names[0].text
+    return None
+
+
+def _check_extent(declared: Declarations, sources: Sources, reporter: Reporter) -> None:
+    total = 0
+    for block in declared.tasks:
+        size = family_size(block)
+        total += size if size <= MAX_FAMILY_TASKS else 0
+        if total > MAX_SUITE_TASKS:
+            message = f"the suite has more than {MAX_SUITE_TASKS:,} tasks"
+            reporter.error("limit", message, block.name.span, "split it into several suites")
+            declared.tasks = []
+            return
+    if not sources.whole:
+        return
+    name, file = next(iter(sources.files.items()))
+    start = Span(Passage(name, file.text.partition("\n")[0]), 0, 0)
+    if declared.domain is None:
+        advice = 'declare one, as in `domain shop { catalog "items.csv" }`, or `include` its file'
+        hint = "if this file is part of a larger suite, name the suite's folder instead"
+        reporter.error("incomplete", "the suite has no `domain`", start, advice, hint)
+    elif not declared.tasks:
+        advice = "add a `task`, or have `taurec generate` write some"
+        reporter.error("incomplete", "the suite has no tasks", declared.domain.name.span, advice)
+
+
+def _persona(block: Block, environment: Environment) -> CompiledBlock:
+    reporter, domain = Reporter(whole=environment.whole), environment.vocabulary.domain
+    lines = read_persona_lines(block.lines, Literals(reporter), domain)
+    sound = not (reporter.failures or block.damaged)
+    return CompiledBlock(
+        reporter.diagnostics,
+        persona=lines if sound else None,
+        mentions=lines.mentions(domain),
+        allowed=allowed_codes(block, reporter),
+    )
+
+
+def _tasks(block: Block, environment: Environment, personas: Personas) -> CompiledBlock:
+    family = Reporter(block.name.text)
+    compiled = CompiledBlock(family.diagnostics)
+    for task_id, bindings in expand_family(block, family):
+        reporter = Reporter(task_id, environment.whole)
+        checked = compile_task(task_id, block, Literals(reporter, bindings), environment, personas)
+        compiled.ids.append(task_id)
+        compiled.diagnostics += reporter.diagnostics
+        if checked:
+            compiled.tasks.append(checked)
+    return compiled
+
+
+def _claim_ids(ids: list[str], block: Block, places: dict[str, Span], reporter: Reporter) -> bool:
+    if block.damaged and block.name.text == "_":
+        return True  # Recovery could not make out its name.
+    for task_id in ids:
+        if task_id in places:
+            clash = Reporter(task_id)
+            message = f"task `{task_id}` is declared twice"
+            clash.duplicate(message, block.name.span, places[task_id], "rename one")
+            reporter.diagnostics += clash.diagnostics
+            return False
+        places[task_id] = block.name.span
+    return True

@@ -1,0 +1,226 @@
+"""From a `domain` block to a domain and its catalog."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import cast
+
+from taurec_dsl.catalog.spec import CatalogProblem, CatalogSpec, FieldSpec, Reading
+from taurec_dsl.catalog.table import Catalog
+from taurec_dsl.compiler.defaults import default_search, default_summary, default_tools
+from taurec_dsl.compiler.literals import Literals, field_type
+from taurec_dsl.compiler.reporter import Rejected, Reporter
+from taurec_dsl.model.domain import Domain, Field, FieldType
+from taurec_dsl.model.predicate import Value
+from taurec_dsl.model.signatures import BUILT_IN_TOOLS, RECOMMEND
+from taurec_dsl.model.source import Span
+from taurec_dsl.model.text import fold, quote
+from taurec_dsl.syntax.tree import Block, FieldLine, Name, Setting
+
+_OPTION_TYPES = {"split": ("list",), "format": ("date",), "unit": ("number",), "order": ("text",)}
+
+
+@dataclass
+class CompiledDomain:
+    domain: Domain
+    catalog: Catalog
+    catalog_path: Path
+    catalog_span: Span
+    doubts: Mapping[str, CatalogProblem]
+    excused: set[str] = field(default_factory=set)
+    """Fields and tools whose own errors are reported, so that their uses draw no more."""
+
+    def require_field(self, name: Name, reporter: Reporter) -> Field | None:
+        """The field, or None if there is none. Rejects one that could not be read for certain."""
+        if name.text in self.excused:
+            raise Rejected
+        if doubt := self.doubts.get(name.text):
+            # The fault is the catalog's, so it is reported once and belongs to no task.
+            at_catalog = Reporter()
+            at_catalog.error("catalog", doubt.message, self.catalog_span, *doubt.help)
+            reporter.diagnostics += at_catalog.diagnostics
+            raise Rejected
+        return self.domain.field.get(name.text)
+
+
+def compile_domain(
+    block: Block,
+    locate: Callable[[Span, str], Path],
+    read: Callable[[CatalogSpec], Reading],
+    reporter: Reporter,
+) -> CompiledDomain | None:
+    if block.damaged:
+        return None  # Any lost line could change how the catalog is read.
+    lines = _DomainLines(block, reporter)
+    with reporter.recovering():
+        spec = lines.catalog_spec(locate)
+        return lines.finish(spec, read(spec))
+    return None
+
+
+class _DomainLines:
+    def __init__(self, block: Block, reporter: Reporter) -> None:
+        self.block = block
+        self.reporter = reporter
+        self.literals = Literals(reporter)
+        self.settings: dict[str, Setting] = {}
+        self.specs: dict[str, FieldSpec] = {}
+        self.wording: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
+        self.places: dict[str, Span] = {}
+        self.excused: set[str] = set()
+        seen: dict[str, Span] = {}
+        for line in block.lines:
+            with reporter.recovering():
+                if isinstance(line, Setting):
+                    reporter.once(seen, f"`{line.keyword}`", line.span)
+                    self.settings[line.keyword] = line
+                elif isinstance(line, FieldLine):
+                    self.excused.add(line.name.text)
+                    reporter.once(seen, f"field `{line.name.text}`", line.name.span)
+                    self._read_field(line)
+                    self.excused.discard(line.name.text)
+
+    def _read_field(self, line: FieldLine) -> None:
+        name, seen = line.name.text, dict[str, Span]()
+        options = {option.keyword: option for option in line.options}
+        for option in line.options:
+            self.reporter.once(seen, f"`{option.keyword}`", option.span)
+            if line.type not in (types := _OPTION_TYPES.get(option.keyword, (line.type,))):
+                message = (
+                    f"`{option.keyword}` is for a {types[0]} field, and `{name}` is {line.type}"
+                )
+                raise self.reporter.mismatch(message, option.span, "remove it, or change the type")
+
+        def text(keyword: str) -> str | None:
+            option = options.get(keyword)
+            return option and self.literals.text(option.values[0], keyword).value
+
+        def strings(keyword: str) -> tuple[str, ...]:
+            return (
+                self.literals.strings(options[keyword].values, keyword)
+                if keyword in options
+                else ()
+            )
+
+        order = strings("order")
+        if len({fold(entry) for entry in order}) < len(order):
+            message = f"the `order` of `{name}` has a value twice"
+            raise self.reporter.error("duplicate-name", message, options["order"].span, "keep one")
+        if text("split") == "":
+            raise self.reporter.mismatch(
+                "`split` is empty", options["split"].span, 'write, say, "|"'
+            )
+        self.wording[name] = strings("called"), order
+        self.places[name] = line.span
+        self.specs[name] = FieldSpec(
+            name,
+            cast(FieldType, line.type),
+            *(text("from"), text("split"), text("format"), text("unit")),
+            self._default(line, options["default"]) if "default" in options else None,
+        )
+
+    def _default(self, line: FieldLine, option: Setting) -> Value:
+        value, kind = self.literals.typed(option.values[0])
+        wanted = field_type(line.type)
+        if kind.many != wanted.many or not kind.agrees(wanted):
+            message = f"`{line.name.text}` is {wanted}, but its default is {kind}"
+            raise self.reporter.mismatch(message, option.span, f"make the default {wanted}")
+        if kind.kind == "text":
+            self.literals.texts(option.values, "default")
+        return value
+
+    def _name(self, keyword: str) -> str | None:
+        return self.settings[keyword].names[0].text if keyword in self.settings else None
+
+    def catalog_spec(self, locate: Callable[[Span, str], Path]) -> CatalogSpec:
+        if "catalog" not in self.settings:
+            message = f"domain `{self.block.name.text}` names no catalog"
+            advice = 'add a line such as `catalog "items.csv"`'
+            raise self.reporter.error("incomplete", message, self.block.name.span, advice)
+        written = self.literals.words(self.settings["catalog"].values[0], "catalog")
+        if "://" in written.value or "\0" in written.value:
+            message = f"{quote(written.value)} is not a path; a catalog is one local file"
+            raise self.reporter.error("catalog", message, written.span, "save it beside the suite")
+        path = locate(written.span, written.value)
+        return CatalogSpec(path, self._name("key"), self._name("title"), tuple(self.specs.values()))
+
+    def finish(self, spec: CatalogSpec, reading: Reading) -> CompiledDomain:
+        catalog_span = self.settings["catalog"].span
+        named = {
+            self._name(k): self.settings[k].span for k in ("title", "key") if k in self.settings
+        }
+        for problem in reading.problems:
+            name = problem.field or ""
+            span = self.places.get(name) or named.get(name) or catalog_span
+            self.reporter.error("catalog", problem.message, span, *problem.help)
+            self.excused.add(name)
+        if (catalog := reading.catalog) is None:
+            raise Rejected
+        fields = tuple(
+            replace(f, called=self.wording[f.name][0], order=self.wording[f.name][1])
+            if f.name in self.wording
+            else f
+            for f in catalog.fields
+        )
+        bare = Domain(
+            self.block.name.text, "item", catalog.key, catalog.title, fields, (), (), None, ()
+        )
+        compiled = CompiledDomain(
+            bare, catalog, spec.path, catalog_span, reading.doubts, self.excused
+        )
+        noun = bare.noun
+        if "noun" in self.settings:
+            with self.reporter.recovering():
+                noun = self.literals.words(self.settings["noun"].values[0], "noun").value.strip()
+        services = self._services(compiled)
+        compiled.domain = replace(
+            bare,
+            noun=noun,
+            search=self._fields("search", bare) or default_search(bare, "title" in self.settings),
+            summary=self._fields("summary", bare) or default_summary(bare, catalog),
+            services=services,
+            tools=self._tools(bare, services),
+        )
+        return compiled
+
+    def _fields(self, keyword: str, domain: Domain) -> tuple[str, ...]:
+        """A doubtful column is only shown here, as its own text, so it is no error."""
+        names = self.settings[keyword].names if keyword in self.settings else ()
+        for name in names:
+            if name.text not in domain.field and name.text not in self.excused:
+                self.reporter.unknown("field", name, domain.field, code="unknown-field")
+        return tuple(dict.fromkeys(name.text for name in names if name.text in domain.field))
+
+    def _services(self, compiled: CompiledDomain) -> str | None:
+        if "services" not in self.settings:
+            return None
+        name = self.settings["services"].names[0]
+        with self.reporter.recovering():
+            found = compiled.require_field(name, self.reporter)
+            if found is None:
+                raise self.reporter.unknown(
+                    "field", name, compiled.domain.field, code="unknown-field"
+                )
+            if found.type != "list":
+                message = f"`services` takes a list field, and `{name.text}` is {found.type}"
+                raise self.reporter.mismatch(message, name.span, f"add `field {name.text}: list`")
+            return found.name
+        self.excused.add("check_availability")
+        return None
+
+    def _tools(self, domain: Domain, services: str | None) -> tuple[str, ...]:
+        if "tools" not in self.settings:
+            return default_tools(domain, services is not None)
+        listed = {RECOMMEND}
+        for name in self.settings["tools"].names:
+            if name.text not in BUILT_IN_TOOLS:
+                advice = "a declared tool is always offered, and is not listed here"
+                self.reporter.unknown("built-in tool", name, BUILT_IN_TOOLS, advice)
+                self.excused.update(BUILT_IN_TOOLS)
+            elif name.text != "check_availability" or services is not None:
+                listed.add(name.text)
+            elif "services" not in self.settings:
+                message = "`check_availability` needs to know which field lists an item's services"
+                self.reporter.error("incomplete", message, name.span, "add a line `services FIELD`")
+                self.excused.add(name.text)
+        return tuple(name for name in BUILT_IN_TOOLS if name in listed)

@@ -1,0 +1,11 @@
+"""Limits on a suite's sources. They are far above real use, and keep a refusal quick."""
+
+MAX_FILE_BYTES = 20_000_000
+MAX_NESTING = 32
+MAX_PREDICATE_DEPTH = 64
+MAX_PREDICATE_TESTS = 2_000
+MAX_CONSTRAINTS = 200
+MAX_INCLUDE_DEPTH = 32
+MAX_FAMILY_TASKS = 10_000
+MAX_SUITE_TASKS = 200_000
+MAX_SYNTAX_ERRORS = 100
