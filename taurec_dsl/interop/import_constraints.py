@@ -38,7 +38,7 @@ _OPERATORS: dict[FieldType, dict[str, Operator]] = {
 def import_comparison(comparison: Comparison, catalog: ImportedCatalog) -> Predicate:
     field = _field(comparison.field, catalog)
     subject, op, value = FieldRef(field.name), comparison.op, comparison.value
-    if field.type == "list" and op in ("==", "!=") and value == []:
+    if op in ("==", "!=") and value == {"list": [], "text": "", "date": ""}.get(field.type):
         return Condition(subject, "is empty" if op == "==" else "is not empty")
     if field.type == "date" and (period := _period(value)):
         # τ-Rec compares dates as text, and "2025" sorts just before every day of that year.
@@ -80,9 +80,10 @@ def _scalar(value: object, field: Field) -> Scalar:
         return bool(value)
     if field.type == "number" and isinstance(value, int | float) and is_number(value):
         return value
-    if isinstance(value, str) and value.strip():
-        if field.type in ("text", "list") or (field.type == "date" and _is_date(value)):
-            return value
+    if field.type in ("text", "list") and isinstance(value, str) and value.strip():
+        return value
+    if field.type == "date" and isinstance(value, str) and _is_date(value):
+        return value
     wanted = {"bool": "true or false", "number": "a number", "date": "a date as YYYY-MM-DD"}
     raise Unfit(f"it needs {wanted.get(field.type, 'some text')}, not {brief(value)}")
 

@@ -5,16 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from taurec_dsl.interop.files import POLICY_FILE
-from taurec_dsl.interop.flags import (
-    CONTENT_TOOL,
-    CONTENT_TOOL_LINES,
-    RESTRICTED_RATINGS,
-    Flag,
-    seven_flags,
-)
+from taurec_dsl.interop.flags import CONTENT_TOOL, RESTRICTED_RATINGS, Flag, seven_flags
 from taurec_dsl.interop.import_catalog import ImportedCatalog
-from taurec_dsl.interop.layout import block, comment, fresh_name, prose_line, words_of
+from taurec_dsl.interop.layout import block, comment, fresh_name, policy_lines, prose_line, words_of
 from taurec_dsl.model.text import quote
+from taurec_dsl.syntax.printing import predicate_source
 
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(.*)$", re.MULTILINE)
 # One sentence that only says to obey what follows, as our own prompt does.
@@ -37,15 +32,18 @@ def policies_source(
     """The agent reads every policy, so only those that were shown or scored are declared."""
     if document is None:
         notes.append(f"there is no {POLICY_FILE}, so the policies are in our words")
-        seven = [flag.name for flag in seven_flags(catalog.track.services)]
-        sections, used = [], {*used, *seven}
+        sections, used = [], {*used, *seven_flags(catalog.track.services)}
     else:
         sections = _sections(document)
     owners = _owners(sections, sorted(flags.values(), key=lambda flag: flag.name not in used))
+    domain = catalog.engine.domain
     declared: dict[str, list[str]] = {}
     for section in sections:
         if flag := owners.get(section):
-            declared[flag.name] = [*prose_line("says", section.text), *flag.lines]
+            declared[flag.name] = [
+                *prose_line("says", section.text),
+                *policy_lines(flag.policy, domain),
+            ]
         else:
             name = fresh_name(words_of(section.heading)[:5], "policy", {*flags, *declared})
             remark = "τ-Rec has no check for this one: the agent reads it, and no task scores it."
@@ -56,14 +54,19 @@ def policies_source(
             )
     for flag in flags.values():
         if flag.name in used and flag.name not in declared:
-            declared[flag.name] = [f"says {quote(flag.stand_in)}", *flag.lines]
+            declared[flag.name] = [
+                f"says {quote(flag.policy.says)}",
+                *policy_lines(flag.policy, domain),
+            ]
             if document is not None:
                 notes.append(f"{POLICY_FILE} has no section for `{flag.name}`; it is in our words")
     blocks = {f"policy {name}": lines for name, lines in declared.items()}
+    tool = f"tool {CONTENT_TOOL.name}({', '.join(CONTENT_TOOL.arguments)})"
     if "age_restricted" in flags:
-        blocks[f"tool {CONTENT_TOOL}(content_rating)"] = list(CONTENT_TOOL_LINES)
+        tells = predicate_source(CONTENT_TOOL.tells, domain)
+        blocks[tool] = [f"says {quote(CONTENT_TOOL.says)}", f"tells {tells}"]
     if not any(item.get("content_rating") in RESTRICTED_RATINGS for item in catalog.items):
-        for header in {"policy age_restricted", f"tool {CONTENT_TOOL}(content_rating)"} & {*blocks}:
+        for header in {"policy age_restricted", tool} & blocks.keys():
             blocks[header].append('allow unknown-value "nothing in this catalog is restricted"')
     return "\n\n".join(block(header, lines) for header, lines in blocks.items())
 

@@ -47,7 +47,8 @@ def import_task(
     task = decode_task(document, dropped)
     if len(task.constraints) > MAX_CONSTRAINTS:
         raise Unfit(f"it has more than {MAX_CONSTRAINTS} constraints")
-    domain, constraints, differences = catalog.engine.domain, [], []
+    domain, constraints = catalog.engine.domain, []
+    differences: list[str] = []
     for reveal, comparison in task.constraints:
         try:
             predicate = import_comparison(comparison, catalog)

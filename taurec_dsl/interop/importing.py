@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from taurec_dsl.compiler.sources import suite_files
 from taurec_dsl.interop.files import (
     CATALOG_FILE,
     POLICY_FILE,
@@ -85,7 +86,7 @@ def import_suite(source: Path, target: Path, force: bool = False) -> Imported:
         target,
         {**files, CATALOG_FILE: catalog.content},
         licences,
-        rivals=target.glob("*.tau"),
+        rivals=_other_sources(target),
         sources=[*source.iterdir(), *(source / TASKS_FOLDER).iterdir()],
     )
     return result
@@ -104,8 +105,14 @@ def _check_folders(source: Path, target: Path) -> None:
     place = target.resolve()
     if place == source.resolve() or place.is_relative_to((source / TASKS_FOLDER).resolve()):
         raise UsageError(f"{target} holds the files being imported; choose another folder")
-    for path in target.glob("*/**/*.tau"):
-        raise UsageError(f"{path} would become part of the suite; choose another folder")
+
+
+def _other_sources(target: Path) -> list[Path]:
+    """Those directly in the folder can be set aside. One further down is someone else's suite."""
+    found = suite_files(target) if target.is_dir() else []
+    if nested := [path for path in found if path.parent != target]:
+        raise UsageError(f"{nested[0]} would become part of the suite; choose another folder")
+    return found
 
 
 def _read_policy(source: Path) -> str | None:

@@ -5,7 +5,20 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 from textwrap import wrap
 
-from taurec_dsl.model.text import printable, quote
+from taurec_dsl.model.domain import Domain
+from taurec_dsl.model.policy import (
+    CallPattern,
+    Duty,
+    MustCall,
+    MustEnd,
+    MustNotSay,
+    MustRecommendAtMost,
+    MustSay,
+    Policy,
+)
+from taurec_dsl.model.predicate import ALWAYS
+from taurec_dsl.model.text import counted, printable, quote
+from taurec_dsl.syntax.printing import operand_source, predicate_source
 
 _WIDTH = 96
 
@@ -38,6 +51,33 @@ def prose_line(start: str, text: str) -> list[str]:
     if len(lines) == 1 or not plain:
         return [f"{start} {quote(text)}"]
     return [f'{start} """', *(f"  {line}" if line else "" for line in lines), '  """']
+
+
+def policy_lines(policy: Policy, domain: Domain) -> list[str]:
+    """Its check: everything but what it says."""
+    tests = {"when": None if policy.when == ALWAYS else policy.when, "require": policy.require}
+    lines = [f"{word} {predicate_source(test, domain)}" for word, test in tests.items() if test]
+    return lines + [line for duty in policy.duties for line in _duty_lines(duty)]
+
+
+def _duty_lines(duty: Duty) -> list[str]:
+    match duty:
+        case MustCall(patterns):
+            return [f"must call {' or '.join(map(_call_source, patterns))}"]
+        case MustSay(phrases, within):
+            *lines, last = texts_line("must say", phrases)
+            return [*lines, f"{last} within {counted(within, 'message')}" if within else last]
+        case MustNotSay(phrases):
+            return texts_line("must not say", phrases)
+        case MustRecommendAtMost(limit):
+            return [f"must recommend at most {limit}"]
+        case MustEnd(end):
+            return [f"must {end}"]
+
+
+def _call_source(call: CallPattern) -> str:
+    arguments = (f"{name}: {operand_source(operand)}" for name, operand in call.arguments)
+    return f"{call.tool}({', '.join(arguments)})"
 
 
 def fresh_name(words: Sequence[str], fallback: str, taken: Collection[str]) -> str:

@@ -95,7 +95,9 @@ def decode_task(document: object, dropped: list[str]) -> TaskFile:
     if not task.get("id", str).strip():
         raise Unfit("`id` is blank")
     task.drop_others(_TASK_KEYS, dropped)
-    services, formats = task.texts("user_services"), task.texts("user_formats")
+    likes, services, formats = (
+        task.phrases(key, dropped) for key in ("soft_preferences", "user_services", "user_formats")
+    )
     if services and formats:
         raise Unfit("it has both `user_services` and `user_formats`; keep one")
     user_id = task.get("user_id", str, DEFAULT_USER_ID)
@@ -103,7 +105,7 @@ def decode_task(document: object, dropped: list[str]) -> TaskFile:
         raise Unfit("`user_id` is blank")
     persona = Persona(
         about=task.get("persona", str, ""),
-        likes=task.texts("soft_preferences"),
+        likes=likes,
         services=services or formats,
         history=_history(task.get("user_history", dict, {}), user_id, dropped),
         user_id=user_id,
@@ -146,6 +148,12 @@ class Entries:
                 raise Unfit(f"`{self.prefix}{key}` must hold text, not {brief(entry)}")
         return tuple(entries)
 
+    def phrases(self, key: str, dropped: list[str]) -> tuple[str, ...]:
+        texts = self.texts(key)
+        if not all(map(str.strip, texts)):
+            dropped.append(f"the blank text in `{self.prefix}{key}`: it says nothing")
+        return tuple(filter(str.strip, texts))
+
     def choice(self, key: str, choices: Sequence[str]) -> Any:
         if (value := self.get(key, str)) not in choices:
             known = join_words((f"`{choice}`" for choice in choices), "or")
@@ -154,7 +162,7 @@ class Entries:
 
     def drop_others(self, known: Sequence[str], dropped: list[str]) -> None:
         dropped += [
-            f"the key `{self.prefix}{key}`: τ-Rec's format has none{did_you_mean(key, known)}"
+            f"the key `{self.prefix}{key}`: a task has no place for it{did_you_mean(key, known)}"
             for key in self.document
             if key not in known
         ]
@@ -188,7 +196,7 @@ def _history(users: dict[str, Any], user_id: str, dropped: list[str]) -> tuple[S
     ]
     record = Entries(users.get(user_id) or {}, f"user_history.{user_id}")
     record.drop_others(("watched", "read", "ratings"), dropped)
-    watched, read = record.texts("watched"), record.texts("read")
+    watched, read = (_ids(record, key, dropped) for key in ("watched", "read"))
     if watched and read:
         raise Unfit("its history has both `watched` and `read`; keep one")
     seen = dict.fromkeys(watched or read)
@@ -202,3 +210,15 @@ def _history(users: dict[str, Any], user_id: str, dropped: list[str]) -> tuple[S
         else:
             dropped.append(f"the rating of {quote(item_id)}: {brief(rating)} is not a number")
     return tuple(Seen(item_id, rating) for item_id, rating in seen.items())
+
+
+def _ids(record: Entries, key: str, dropped: list[str]) -> list[str]:
+    """τ-Rec takes an id, or an object that has one."""
+    ids = []
+    for position, entry in enumerate(record.get(key, list, [])):
+        given = entry if isinstance(entry, dict) else {"id": entry}
+        item = Entries(given, f"{record.prefix}{key}[{position}]")
+        item.drop_others(("id",), dropped)
+        item_id = item.get("id", object)
+        ids.append(str(item_id) if type(item_id) is int else item.get("id", str))
+    return ids
