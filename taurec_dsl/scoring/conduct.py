@@ -81,8 +81,11 @@ class _Conduct:
                 for message in self.messages:
                     if phrase := said_phrase(message, phrases):
                         return f"said {quote(phrase)}"
-            case MustRecommendAtMost(limit) if len(self.picks) > limit:
-                return f"recommended {counted(len(self.picks), 'item')}, and the limit is {limit}"
+            case MustRecommendAtMost(limit):
+                # As in τ-Rec, the same item twice is two recommendations.
+                made = sum(decision.item_id is not None for decision in self.decisions)
+                if made > limit:
+                    return f"made {counted(made, 'recommendation')}, and the limit is {limit}"
             case MustEnd() if not self.decisions:
                 return "never called `recommend`"
             case MustEnd("abstain") if self.picks:

@@ -88,6 +88,7 @@ WIN = trace(HISTORY, PICK)
             0,
             ("single_recommendation",),
         ),
+        (trace(HISTORY, PICK, PICK), 0, ("single_recommendation",)),
         (trace(HISTORY), 0, ("recommend_tool",)),
         (trace(call("recommend"), task_id="never"), 1, ()),
         (trace(call("recommend", item_id=None), task_id="never"), 1, ()),
