@@ -134,14 +134,17 @@ def _given(domain: Domain) -> Iterator[tuple[str, Topic]]:
 def _suggested(domain: Domain) -> Iterator[tuple[str, Topic]]:
     for field in domain.fields:
         phrases = list(measure_phrases(field.name, field.type, field.unit, bool(field.order)))
+        if field.unit and field.unit.isalpha():
+            # A measure's own phrases leave out a unit as common as "people".
+            phrases.append(f"many {field.unit}" if phrases else field.unit)
+        if not _is_label(field, domain):
+            phrases.append(field.name.replace("_", ""))
         if field.name == domain.services:
             phrases += SERVICE_PHRASES.split(", ")
         if field.name.rpartition("_")[2] in _KINDS:
             phrases += (f"{kind} of {domain.noun}" for kind in _KINDS)
         if re.fullmatch(r"[a-z]{4,}[eo]rs?", field.name):
             phrases.append(field.name.removesuffix("s")[:-2] + "ed")
-        if field.unit and field.unit.isalpha():
-            phrases.append(field.unit if not phrases else f"many {field.unit}")
         yield from ((phrase, Topic(field.name)) for phrase in phrases)
     for fact in domain.facts:
         phrases = list(measure_phrases(fact.name, fact.type, None, False))

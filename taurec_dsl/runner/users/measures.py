@@ -16,8 +16,8 @@ _MEASURES = (
         "seconds minutes minute min mins hours hour duration runtime length",
         "how long, length, lengthy, duration, long, longer, longest, short, shorter, shortest, "
         "minutes, mins, hour, much time, time limit, time constraint, time commitment, "
-        "time budget, short on time, pressed for time, time do you have, time you have, time frame, "
-        "certain time, something quick, running time",
+        "time budget, short on time, pressed for time, time do you have, time you have, "
+        "time frame, certain time, something quick, running time",
     ),
     _Measure(
         "pages words",

@@ -64,7 +64,7 @@ class OfferFinder:
     def __init__(self, world: World, history: Iterable[str] = ()) -> None:
         self._world = world
         self._history = set(history)
-        self._by_first_word: dict[str, list[_Name]] = {}
+        self._by_first_words: dict[tuple[str, ...], list[_Name]] = {}
         self._known: set[int] = set()
         self._shown = 0
 
@@ -96,7 +96,7 @@ class OfferFinder:
             if row not in self._known:
                 self._known.add(row)
                 for name in names_of(row):
-                    self._by_first_word.setdefault(name.words[0], []).append(name)
+                    self._by_first_words.setdefault(name.words[:2], []).append(name)
 
     def _is_recalled(self, row: int, text: str, start: int) -> bool:
         """As in "I see that you've read A", of an item in the user's history."""
@@ -114,12 +114,15 @@ class OfferFinder:
                 yield _Mention(start, start + len(piece), (row,))
 
     def _titles(self, text: str) -> Iterator[_Mention]:
-        found = tokens(text) if self._by_first_word else []
+        found = tokens(text) if self._by_first_words else []
+        words = tuple(token.word for token in found)
         for index, token in enumerate(found):
             names = [
                 name
-                for name in self._by_first_word.get(token.word, ())
-                if _is_written(name, found[index : index + len(name.words)], text)
+                for first in dict.fromkeys((words[index : index + 1], words[index : index + 2]))
+                for name in self._by_first_words.get(first, ())
+                if words[index : index + len(name.words)] == name.words
+                and _is_written(name, found[index : index + len(name.words)], text)
             ]
             if names:
                 length = max(len(name.words) for name in names)
@@ -145,8 +148,6 @@ def _is_marked(text: str, start: int) -> bool:
 
 
 def _is_written(name: _Name, found: list[Token], text: str) -> bool:
-    if tuple(token.word for token in found) != name.words:
-        return False
     start = found[0].start
     written = text[start : found[-1].end]
     if _SENTENCE_END.search(written) and not _SENTENCE_END.search(name.text):

@@ -94,4 +94,7 @@ def repeated(sentence: Sentence) -> Sentence:
 
 def authored(text: str, values: Iterable[str]) -> Sentence:
     """An author's own wording may put a value in other words, which then need not be kept."""
-    return Sentence(text, tuple(value for value in values if value.lower() in text.lower()))
+    found = (
+        re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.I) for value in values if value
+    )
+    return Sentence(text, tuple(match[0] for match in found if match))
