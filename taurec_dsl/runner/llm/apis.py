@@ -4,11 +4,12 @@ Each function imports its own SDK, because each SDK takes about a second to impo
 """
 
 import math
+import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 import httpx2
-from pydantic_ai.models import Model
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 from taurec_dsl.model.errors import UsageError
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _NO_KEY = "not-set"
+_LAST_VERSION_WITH_TEMPERATURE = "2023-06-01"
 # With tags that never occur, `<think>` stays in the text and so goes back exactly as it came.
 _KEEP_THINK_TAGS: Any = {"thinking_tags": ("<\0>", "</\0>")}
 
@@ -35,10 +37,6 @@ def model_settings(
     """A setting that was asked for is sent or refused, never dropped: the run records it."""
     _check(options)
     settings: dict[str, Any] = {}
-    if options.temperature is not None:
-        # The library would leave `temperature` out for a model that it believes refuses it.
-        temperature = {"temperature": options.temperature}
-        settings |= temperature if endpoint.api == "gemini" else {"extra_body": temperature}
     if options.reasoning_effort:
         settings |= _reasoning(endpoint, model, options.reasoning_effort)
     if endpoint.api in ("anthropic", "openrouter"):
@@ -47,6 +45,8 @@ def model_settings(
     if endpoint.api == "anthropic":
         # This API demands a limit, and counts reasoning towards it.
         settings["max_tokens"] = 64_000 if options.reasoning_effort else 16_384
+    if options.temperature is not None:
+        settings |= _temperature(endpoint, model, options.temperature, settings)
     return cast(ModelSettings, settings)
 
 
@@ -60,6 +60,24 @@ def _check(options: ModelOptions) -> None:
         raise UsageError(f"the temperature must be 0 or more, not {options.temperature}")
     if not options.request_timeout > 0:
         raise UsageError(f"the request timeout must be above 0, not {options.request_timeout}")
+
+
+def _temperature(
+    endpoint: Endpoint, model: Model, temperature: float, others: dict[str, Any]
+) -> dict[str, Any]:
+    """The library leaves a temperature out where it believes that the model refuses one."""
+    settings: dict[str, Any] = {"temperature": temperature}
+    if endpoint.api not in ("anthropic", "gemini"):
+        return {"extra_body": settings}
+    if endpoint.api == "anthropic":
+        settings["extra_headers"] = {"anthropic-version": _LAST_VERSION_WITH_TEMPERATURE}
+    with warnings.catch_warnings(action="ignore"):
+        asked = cast(ModelSettings, others | settings)
+        sent, _ = model.prepare_request(asked, ModelRequestParameters())
+    if "temperature" not in (sent or {}):
+        when = " with a reasoning effort" if "thinking" in others else ""
+        raise UsageError(f"`{endpoint.spec}` takes no temperature{when}: leave the option out")
+    return settings
 
 
 def _reasoning(endpoint: Endpoint, model: Model, effort: str) -> dict[str, Any]:

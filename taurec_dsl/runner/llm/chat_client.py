@@ -56,7 +56,7 @@ def _without_surrogates(value: Any) -> Any:
 def _fill_gaps(reply: dict[str, Any], model: str) -> None:
     """Left as they are, these would be retried as outages, and the model would roll again."""
     reply.update(id=reply.get("id") or "", model=reply.get("model") or model)
-    reply["object"] = "chat.completion"
+    reply.update(object="chat.completion", created=0)
     usage = reply.get("usage")
     counts = [_get(usage, "prompt_tokens"), _get(usage, "completion_tokens")]
     if all(isinstance(count, int) for count in counts):
@@ -65,6 +65,8 @@ def _fill_gaps(reply: dict[str, Any], model: str) -> None:
         reply["usage"] = None
     for index, choice in enumerate(_objects(reply.get("choices"))):
         choice["index"] = index
+        if isinstance(choice.get("message"), dict):
+            choice["message"]["role"] = "assistant"
         for call in _objects(_get(choice.get("message"), "tool_calls")):
             arguments = _get(call.get("function"), "arguments")
             if not isinstance(arguments, str):

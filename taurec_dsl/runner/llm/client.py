@@ -16,7 +16,7 @@ from taurec_dsl.model.errors import Outage, RunAborted
 from taurec_dsl.model.text import printable
 from taurec_dsl.runner.llm.apis import build_model, model_settings
 from taurec_dsl.runner.llm.endpoints import find_endpoint
-from taurec_dsl.runner.llm.failures import Failure, failure_in, failure_of
+from taurec_dsl.runner.llm.failures import Failure, failure_in, failure_of, is_blank
 from taurec_dsl.runner.llm.options import ModelOptions
 from taurec_dsl.runner.llm.prices import Prices
 from taurec_dsl.runner.protocol import ContextFull
@@ -88,12 +88,14 @@ class ModelClient:
             return Failure("passing", f"no reply within the request timeout of {self._timeout:g} s")
         except Exception as error:
             return failure_of(error)
+        if is_blank(response):
+            return Failure("passing", "a reply with nothing in it")
         self._has_answered = True
         seat.spend(self._role, self._prices.usage_of(response))
         return failure_in(response) or response
 
     def _wait_after(self, failure: Failure, attempts: int) -> float | None:
-        if failure.kind != "passing" or attempts > len(BACKOFF_SECONDS):
+        if not failure.is_worth_retrying or attempts > len(BACKOFF_SECONDS):
             return None
         if failure.retry_after is None:
             return BACKOFF_SECONDS[attempts - 1] * self._jitter.uniform(0.5, 1)
@@ -113,7 +115,7 @@ class ModelClient:
                 return RunAborted(message(f"refused access ({advice} {endpoint.key_variable})"))
             case "not_found":
                 return RunAborted(message("was not found (check its name and the base URL)"))
-            case "out_of_credit":
+            case "out_of_credit" | "over_quota":
                 return RunAborted(message("has no credit left"))
             case "context_full":
                 fault = ContextFull if self._role == "agent" else Outage

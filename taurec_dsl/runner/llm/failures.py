@@ -9,6 +9,7 @@ from pydantic_ai.messages import ModelResponse
 
 Kind: TypeAlias = Literal[
     "passing",
+    "over_quota",
     "out_of_credit",
     "wrong_key",
     "not_found",
@@ -51,6 +52,10 @@ class Failure:
     """It may quote the server, and so a key."""
     retry_after: float | None = None
 
+    @property
+    def is_worth_retrying(self) -> bool:
+        return self.kind in ("passing", "over_quota")
+
 
 def failure_of(error: Exception) -> Failure:
     """Anything unforeseen counts as passing: a reply that cannot be read is not the model's."""
@@ -65,8 +70,14 @@ def failure_of(error: Exception) -> Failure:
         message = str(error.body or "no message")
     cause = f"HTTP {status}: {message}" if status else message
     if status and (status in _PASSING_STATUSES or status >= 500):
-        return Failure("passing", cause, _retry_after(error))
+        lasting = isinstance(error, exceptions.ModelQuotaExceededError)
+        return Failure("over_quota" if lasting else "passing", cause, _retry_after(error))
     return Failure(_kind(error, status, details, message), cause)
+
+
+def is_blank(response: ModelResponse) -> bool:
+    """Gemini's SDK reads any body as a reply. A model that says nothing still says why."""
+    return not (response.parts or response.finish_reason or response.usage.input_tokens)
 
 
 def failure_in(response: ModelResponse) -> Failure | None:

@@ -20,7 +20,7 @@ _LONGEST_VALUE_IN_WORDS = 4
 # A value's place in a text is marked with its number between two of these.
 _MARK = "\ue000"
 _VALUE = rf"{_MARK}\d+{_MARK}"
-_LIST = re.compile(rf'{_VALUE}(?:"?(?:,|/|,? (?:or|nor|and)) ?"?{_VALUE})*')
+_LIST = re.compile(rf'{_VALUE}(?:"?(?:,|/|,? (?:or|nor|and)) ?(?:an? |maybe )?"?{_VALUE})*')
 _CLAUSE_END = re.compile(r"[.,;:!?\n—–()]|\b(?:and|but|while)\b")
 _NEGATION = re.compile(
     r"\b(?:no|not|nor|neither|never|none|nothing|without|except|cannot|non|avoid\w*|exclud\w+|"
