@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import textwrap
 from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated
@@ -42,9 +43,22 @@ def command(
     if sys.stdin and sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401 (gives `input` line editing and history)
-    console = Console(_read, show, shutil.get_terminal_size((200, 24)).columns)
+    console = Console(_read, _show, _width())
     game = Game(load_suite(suite), task, console, as_user=part == Part.USER)
     game.play(Players(agent or "careful", user), seed)
+
+
+def _width() -> int:
+    return max(40, shutil.get_terminal_size((200, 24)).columns)
+
+
+def _show(text: str) -> None:
+    for line in text.split("\n"):
+        if sys.stdout.isatty() and len(line) > _width():
+            indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
+            show(textwrap.fill(line, _width(), subsequent_indent=indent[:20]))
+        else:
+            show(line)
 
 
 def _read(prompt: str) -> str:

@@ -107,6 +107,14 @@ def test_careful_asks_for_the_facts_that_a_policy_needs():
     assert picked(play("eager", world, task)) == "m01"
 
 
+def test_careful_asks_for_services_in_a_domain_with_no_services_line():
+    head = movies_domain() + (
+        'policy p {\nsays "A rule."\nrequire streaming_services contains any user.services\n}'
+    )
+    sample = task_of('volunteer genres contains "Drama"; services "Peacock"; fact a = 1', head)
+    assert picked(play("careful", *sample)) == "m10"
+
+
 def test_careful_abstains_once_everything_that_fits_is_refused():
     world, task = task_of('volunteer genres contains "Horror"; hidden runtime > 200; expect none')
     assert play("careful", world, task).score.reward == 1

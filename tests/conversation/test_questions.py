@@ -79,6 +79,11 @@ def test_questions_are_understood_with_no_called_words(message, asked):
     assert [*reading.fields, *reading.facts, *["open"] * reading.open] == asked.split()
 
 
+def test_services_can_be_asked_for_where_no_field_has_them():
+    sample = task_of('services "Mart"; on_ask cost < 30', HEAD.replace("services shops", ""), ITEMS)
+    assert Talk(*sample).say("Which services do you have?").text == "I have Mart."
+
+
 def test_a_word_that_marks_several_things_asks_about_them_all():
     head = HEAD.replace('"minutes"', '"minutes" called "size"\nfield cost: number called "size"')
     reader = RuleReader(*task_of('fact table = 2 called "size"; on_ask cost < 30', head, ITEMS))

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from taurec_dsl.model.predicate import mentioned_fields
+from taurec_dsl.model.predicate import UserRef, mentioned_fields, operands
 from taurec_dsl.model.text import join_words
 from taurec_dsl.runner.agents import duties
 from taurec_dsl.runner.agents.contrast import least_like
@@ -11,6 +11,7 @@ from taurec_dsl.runner.agents.script import Steps
 from taurec_dsl.runner.agents.view import View
 from taurec_dsl.runner.protocol import Reply
 from taurec_dsl.runner.users.clauses import as_topic
+from taurec_dsl.semantics.policies import admission
 
 # An agent is not told the turn limit, so these keep it to half of the default.
 _MAX_QUESTIONS = 3
@@ -34,6 +35,11 @@ def careful(view: View) -> Steps[None]:
     yield from _offer_until_accepted(view, finder, learns=True)
 
 
+def _services_matter(view: View) -> bool:
+    used = (operand for policy in view.policies for operand in operands(admission(policy)))
+    return bool(view.domain.services) or UserRef("services") in used
+
+
 def _ask(view: View) -> Steps[None]:
     domain, forbidden = view.domain, duties.ever_forbidden(view.policies)
     topics = {
@@ -48,7 +54,7 @@ def _ask(view: View) -> Steps[None]:
     closing = duties.permitted(["Anything else?", "Any other requirements?"], forbidden)
     questions = [
         about_fields and f"Do you have any preference on {about_fields}?",
-        "Which services do you have?" if domain.services else "",
+        "Which services do you have?" if _services_matter(view) else "",
         about_user and f"Could you tell me about {about_user}?",
         closing,
     ]

@@ -40,6 +40,10 @@ class Topic(NamedTuple):
     is_fact: bool = False
 
 
+USER_SERVICES = Topic("services", True)
+"""A user may have services although the domain has no field for them."""
+
+
 class Match(NamedTuple):
     topics: tuple[Topic, ...]
     is_value: bool
@@ -146,6 +150,8 @@ def _suggested(domain: Domain) -> Iterator[tuple[str, Topic]]:
         if re.fullmatch(r"[a-z]{4,}[eo]rs?", field.name):
             phrases.append(field.name.removesuffix("s")[:-2] + "ed")
         yield from ((phrase, Topic(field.name)) for phrase in phrases)
+    if domain.services is None:
+        yield from ((phrase, USER_SERVICES) for phrase in SERVICE_PHRASES.split(", "))
     for fact in domain.facts:
         phrases = list(measure_phrases(fact.name, fact.type, None, False))
         yield from ((phrase, Topic(fact.name, True)) for phrase in phrases)

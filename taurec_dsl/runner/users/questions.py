@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from taurec_dsl.runner.per_world import per_world
 from taurec_dsl.runner.users.asking import asking_parts
-from taurec_dsl.runner.users.lexicon import Lexicon, Match, Topic
+from taurec_dsl.runner.users.lexicon import USER_SERVICES, Lexicon, Match, Topic
 from taurec_dsl.runner.users.reading import Reading
 from taurec_dsl.semantics.suite import World
 
@@ -68,7 +68,8 @@ class _QuestionReader:
             is_open |= bool(self._open.search(text) or (not asked and self._vague.search(text)))
         fields = tuple(name for name in self._domain.field if Topic(name) in topics)
         facts = tuple(name for name in self._domain.fact if Topic(name, True) in topics)
-        return Reading(fields, facts, self._domain.services in fields, is_open)
+        services = self._domain.services in fields or USER_SERVICES in topics
+        return Reading(fields, facts, services, is_open)
 
 
 def _asked_about(matches: list[Match]) -> set[Topic]:
