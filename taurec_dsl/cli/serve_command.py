@@ -7,7 +7,6 @@ import typer
 
 from taurec_dsl.cli import run_options as shared
 from taurec_dsl.cli.output import note
-from taurec_dsl.model.errors import UsageError
 
 
 def command(
@@ -34,6 +33,7 @@ def command(
     import signal
 
     from taurec_dsl.analysis import load_suite
+    from taurec_dsl.runner.extras import missing_extra
     from taurec_dsl.runner.plan import Plan
     from taurec_dsl.runner.players import Players
     from taurec_dsl.servers.mcp_session import AGENT
@@ -41,7 +41,7 @@ def command(
     try:
         from taurec_dsl.servers.mcp_server import serve
     except ModuleNotFoundError as error:
-        raise UsageError("the MCP server needs an extra: pip install 'taurec[mcp]'") from error
+        raise missing_extra("the MCP server", "mcp", error) from error
 
     options = shared.model_options(
         user_base_url, user_temperature, user_reasoning_effort, user_prompt, request_timeout

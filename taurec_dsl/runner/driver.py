@@ -10,6 +10,7 @@ from pathlib import Path
 from taurec_dsl.model.errors import RunAborted, UsageError
 from taurec_dsl.model.text import counted
 from taurec_dsl.model.trace import Trial
+from taurec_dsl.runner.extras import missing_extra
 from taurec_dsl.runner.plan import Plan
 from taurec_dsl.runner.recorder import open_recorder
 from taurec_dsl.runner.store import Settings
@@ -57,7 +58,7 @@ def open_venue(plan: Plan, watcher: Watcher) -> AbstractAsyncContextManager[Venu
     try:
         from taurec_dsl.runner.cluster import open_cluster
     except ModuleNotFoundError as error:
-        raise UsageError("a cluster needs an extra: pip install 'taurec[cluster]'") from error
+        raise missing_extra("a cluster", "cluster", error) from error
     return open_cluster(plan, plan.cluster, watcher)
 
 

@@ -40,13 +40,10 @@ _BLOCK = 1 << 16
 class Recorder:
     """The one writer of a run."""
 
-    def __init__(self, run: StoredRun, file: FileIO, caveats: list[str]) -> None:
+    def __init__(self, run: StoredRun, tally: Tally, file: FileIO, caveats: list[str]) -> None:
         self.path = run.path
         self.caveats = caveats
-        self.tally = Tally(planned=len(run.info.settings.tasks) * run.info.settings.trials)
-        for trial in run.trials():
-            self.tally.add(trial)
-        add_usage(self.tally.usage, run.superseded_usage())
+        self.tally = tally
         self._file = file
         self._size = _mend_last_line(file)
         self._synced = time.monotonic()
@@ -102,10 +99,17 @@ def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]
         ) from None
     with held:
         old = read_run(path) if is_run(path) else None
-        run = _prepare(path, suite, info, old)
+        kept = old and _continued_or_cleared(old, info, suite)
+        # Before anything is written, so that a damaged run is left as it is.
+        tally = _tally_of(old) if old and kept else Tally()
+        run = StoredRun(path, kept or info)
+        tally.planned = len(run.info.settings.tasks) * run.info.settings.trials
+        if old is None or run.info != old.info:
+            write_atomically(path / INFO_FILE, info_format().dump_json(run.info, indent=2) + b"\n")
+        _ensure_bundle(run, suite)
         (path / TRIALS_FILE).touch()
         with FileIO(path / TRIALS_FILE, "r+") as file:
-            yield Recorder(run, file, list(caveats(old, info)) if old else [])
+            yield Recorder(run, tally, file, list(caveats(run.info, info)))
             os.fsync(file.fileno())
 
 
@@ -121,23 +125,32 @@ def _is_left_over(entry: Path) -> bool:
     return entry.name == LOCK_FILE or entry.match(f".{INFO_FILE}.*.tmp")
 
 
-def _prepare(path: Path, suite: Suite, info: RunInfo, old: StoredRun | None) -> StoredRun:
-    if old is not None:
-        try:
-            info = continued(old, info, suite)
-        except UsageError:
-            # A run that a mistyped model stopped at once has nothing in it to mix up.
-            if old.trial_in_play() or any(t.error != UNFINISHED for t in old.trials()):
-                raise
-            (path / TRIALS_FILE).unlink(missing_ok=True)
-    if old is None or info != old.info:
-        write_atomically(path / INFO_FILE, info_format().dump_json(info, indent=2) + b"\n")
-    run = StoredRun(path, info)
+def _continued_or_cleared(old: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo | None:
+    try:
+        return continued(old, asked, suite)
+    except UsageError:
+        # A run that a mistyped model stopped at once has nothing in it to mix up.
+        if old.trial_in_play() or any(
+            trial.score or trial.error != UNFINISHED for trial in old.trials()
+        ):
+            raise
+    (old.path / TRIALS_FILE).unlink(missing_ok=True)
+    return None
+
+
+def _tally_of(run: StoredRun) -> Tally:
+    tally = Tally()
+    for trial in run.trials():
+        tally.add(trial)
+    add_usage(tally.usage, run.superseded_usage())
+    return tally
+
+
+def _ensure_bundle(run: StoredRun, suite: Suite) -> None:
     try:
         _ = run.suite
     except TaurecError:
-        write_bundle(suite, path / BUNDLE_FOLDER)
-    return run
+        write_bundle(suite, run.path / BUNDLE_FOLDER)
 
 
 def _mend_last_line(file: FileIO) -> int:

@@ -14,6 +14,8 @@ _SECRET_SHAPES = re.compile(
     r"|\b(?:sk-|AIza)[\w-]{12,}",
     re.IGNORECASE,
 )
+_URL_IN_TEXT = re.compile(r"(https?://[^/\s]+)(/\S*)")
+_LONG_SEGMENT = re.compile(r"[\w-]{20,}")
 _SHORTEST_SECRET = 8
 _LONGEST_ERROR = 2000
 _MASK = "***"
@@ -36,6 +38,7 @@ def redact(error: str, urls: Iterable[str | None] = ()) -> str:
         if len(secret) >= _SHORTEST_SECRET:
             error = error.replace(secret, _MASK)
     error = _SECRET_SHAPES.sub(_MASK, error[: 2 * _LONGEST_ERROR])
+    error = _URL_IN_TEXT.sub(lambda url: url[1] + _LONG_SEGMENT.sub(_MASK, url[2]), error)
     if len(error) > _LONGEST_ERROR:
         error = error[:_LONGEST_ERROR] + "…"
     return error.encode(errors="replace").decode()

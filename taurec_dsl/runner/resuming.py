@@ -31,9 +31,9 @@ def continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
     return replace(asked, name=asked.name or run.info.name, settings=settings)
 
 
-def caveats(run: StoredRun, asked: RunInfo) -> Iterator[str]:
+def caveats(stored: RunInfo, asked: RunInfo) -> Iterator[str]:
     """Changes that may be harmless: a server comes back on another port, or a retry is mended."""
-    for role, was in run.info.settings.origins.items():
+    for role, was in stored.settings.origins.items():
         if asked.settings.origins.get(role) != was:
             what = "code" if was.startswith("sha256:") else "server"
             yield (

@@ -171,6 +171,8 @@ class StoredRun:
                 if trial.task_id not in tasks or not 0 <= trial.trial < self.info.settings.trials:
                     what = f"trial {trial.trial} of `{trial.task_id}`"
                     raise self._damage(number, f"{what} is not among those of {INFO_FILE}")
+                if trial.score is not None and trial.score.reward not in (0, 1):
+                    raise self._damage(number, "a reward is 0 or 1")
                 yield number, offset, trial
 
     def _damage(self, line: int, problem: str) -> TaurecError:

@@ -1,0 +1,145 @@
+import json
+import os
+import subprocess
+from contextlib import asynccontextmanager
+
+import pytest
+
+from taurec_dsl import ModelOptions, UsageError, read_run, report_runs, run_suite
+from taurec_dsl.runner.plan import Plan
+from taurec_dsl.runner.players import Players
+from taurec_dsl.runner.recorder import open_recorder
+from taurec_dsl.servers.mcp_session import Session, offered_tools
+from tests.models.mock_server import failure, script, text
+from tests.runs.helpers import COMEDY, every_job, lines, scored_jobs
+from tests.support import TAUREC
+
+mcp = pytest.importorskip("mcp", reason="the extra `mcp` is not installed")
+
+
+@asynccontextmanager
+async def connected(bundle, out, *options):
+    arguments = [*TAUREC[1:], "serve", str(bundle), "-o", str(out), *options]
+    server = mcp.StdioServerParameters(command=TAUREC[0], args=arguments, env=dict(os.environ))
+    with (out.parent / "server.log").open("a") as log:
+        async with mcp.Client(mcp.stdio_client(server, errlog=log)) as client:
+            yield client
+
+
+def endings(out):
+    return [(line["trace"]["stop_reason"], line["score"]["reward"]) for line in lines(out)]
+
+
+async def test_a_real_client_plays_a_run_and_learns_nothing_of_the_tasks(bundle, suite, out):
+    async with connected(bundle, out, "--trials", "1") as client:
+        heard = [client.instructions, await client.list_tools()]
+
+        async def call(name, **arguments):
+            heard.append(await client.call_tool(name, arguments))
+            return json.loads(heard[-1].content[0].text)
+
+        names = {tool.name for tool in heard[1].tools}
+        assert {"next_task", "talk_to_user", "search_catalog", "recommend"} <= names
+        assert "next_task" in (await call("search_catalog", query="comedy"))["error"]
+        ends = []
+        while not (opening := await call("next_task"))["done"]:
+            assert len(opening["policies"]) == 7 and opening["user_id"] == "user_1"
+            answer = await call("talk_to_user", message="How long may it be?")
+            assert ("100" in answer["message"]) == ("comedy" in opening["message"].lower())
+            assert '"id"' in (await call("recommend", id="m01"))["error"]
+            assert heard[-1].is_error
+            await call("recommend", item_id="m01", message="Enjoy!")
+            ends.append(heard[-1])
+    assert ends[0] == ends[1] == ends[2]
+    seen = repr(heard) + (out.parent / "server.log").read_text().replace(str(out), "")
+    assert not [word for word in ("marker", "reward", "pass^", "verdict") if word in seen]
+
+    assert sorted(endings(out)) == [("recommended", 0), ("recommended", 0), ("recommended", 1)]
+    assert [line["shared_connection"] for line in lines(out)] == [False, True, True]
+    *_, misnamed, farewell, pick = lines(out)[0]["trace"]["events"]
+    assert (misnamed["arguments"], misnamed["error"]) == ({"id": "m01"}, True)
+    assert (farewell["text"], farewell["reply"]) == ("Enjoy!", pick["reply"])
+    assert report_runs(out)["runs"][0]["complete"]
+    assert scored_jobs(out) == every_job(suite.task_ids, 1)
+
+
+def ask(process, method, **params):
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    print(json.dumps(request), file=process.stdin, flush=True)
+    return json.loads(process.stdout.readline())["result"]
+
+
+async def test_skipping_killing_and_disconnecting_each_lose_a_trial(bundle, out, start):
+    options = ("--tasks", "marker_impossible", "--trials", "4")
+    process = start("serve", bundle, "-o", out, *options, stdin=subprocess.PIPE)
+    who = {"name": "test", "version": "1"}
+    ask(process, "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=who)
+    print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=process.stdin)
+    ask(process, "tools/call", name="next_task")
+    ask(process, "tools/call", name="next_task")
+    for malformed in ('{"item_id": "m0', ["m01"], [], 0):
+        assert ask(process, "tools/call", name="recommend", arguments=malformed)["isError"]
+    process.kill()
+    process.wait()
+
+    async with connected(bundle, out, *options) as client:
+        await client.call_tool("next_task")
+        await client.call_tool("recommend")
+        await client.call_tool("next_task")
+    lost = ("walked_away", 0)
+    assert endings(out) == [lost, lost, ("abstained", 1), lost]
+    assert [event.get("error") for event in lines(out)[1]["trace"]["events"]] == [None] + [True] * 4
+    assert [line["shared_connection"] for line in lines(out)] == [False, True, False, True]
+    assert "Traceback" not in (out.parent / "server.log").read_text()
+
+
+@asynccontextmanager
+async def session(suite, out, players=None, **settings):
+    plan = Plan(suite, players or Players("mcp"), **settings)
+    async with plan.players.open_user() as user:
+        with open_recorder(out, suite, plan.info()) as recorder:
+            yield Session(plan, recorder, user, print)
+
+
+async def test_the_turn_limit_ends_a_trial_and_bad_talk_uses_no_turn(suite, out):
+    async with session(suite, out, tasks=(COMEDY,)) as client:
+        await client.call("next_task", {})
+        for arguments in ({}, {"text": "Hi"}, {"message": 3}, "Hi"):
+            assert (await client.call("talk_to_user", arguments)).error
+        answers = [await client.call("talk_to_user", {"message": "Hm."}) for _ in range(21)]
+    assert [bool(answer.remark) for answer in answers] == [False] * 19 + [True, False]
+    assert answers[-1].error
+    assert endings(out) == [("turn_limit", 0)]
+
+
+async def test_a_trial_in_play_cannot_be_shed_by_changing_the_settings(suite, out):
+    async with session(suite, out) as client:
+        await client.call("next_task", {})
+    with pytest.raises(UsageError, match="the seed was"):
+        async with session(suite, out, seed=1):
+            pass
+    with pytest.raises(UsageError, match="the agent was `mcp`"):
+        run_suite(suite, output=out)
+
+
+async def test_the_users_outage_is_not_the_clients_loss(suite, out, server):
+    voiced = Players("mcp", "openai/voice", user_options=ModelOptions(server.url))
+    server.handler = script(text("A comedy, please."), failure(503))
+    async with session(suite, out, voiced, tasks=(COMEDY,), trials=1) as client:
+        await client.call("next_task", {})
+        assert (await client.call("talk_to_user", {"message": "How long?"})).error
+        client.leave()
+    server.handler = script(failure(401, "wrong key"))
+    async with session(suite, out, voiced, tasks=(COMEDY,), trials=1) as client:
+        assert "wrong key" in (await client.call("next_task", {})).content
+        client.leave()
+    assert [trial.score for trial in read_run(out).trials()] == [None]
+
+
+def test_a_suites_tool_cannot_shadow_the_servers(make_suite):
+    suite = make_suite(
+        'tool next_task(runtime) {\n says "Is it long?"\n tells runtime > 100\n}\n'
+        'task t {\n volunteer genres contains "Drama"\n}\n'
+    )
+    with pytest.raises(UsageError, match="`next_task`"):
+        offered_tools(Plan(suite))
