@@ -42,20 +42,16 @@ def command(
 ) -> None:
     """Report one run, or rank several. Exits with 1 if any is incomplete."""
     from taurec_dsl.interop.results import read_results
-    from taurec_dsl.report.delivery import print_report, refuse_overwrite, save_report
+    from taurec_dsl.report.delivery import print_report, read_suite, refuse_overwrite, save_report
     from taurec_dsl.report.summary import summarize
 
-    labelled = None
-    if suite:
-        from taurec_dsl.analysis import load_suite
-
-        labelled = load_suite(suite)
+    labelled, sources = read_suite(suite) if suite else (None, [])
     loaded = [read_results(path, labelled) for path in results]
     if suite and all(result.run for result in loaded):
         note("--suite is not used: a run is reported against the bundle that it was played on")
     summary = summarize(*loaded)
     if output:
-        refuse_overwrite(output, [result.path for result in loaded])
+        refuse_overwrite(output, [*sources, *(result.path for result in loaded)])
         save_report(summary, format or _SUFFIXES.get(output.suffix.lower(), Format.TEXT), output)
         for caution in summary.cautions:
             note(f"warning: {caution.message}")

@@ -5,13 +5,14 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from taurec_dsl.bundle.folder import is_bundle
+from taurec_dsl.bundle.folder import is_bundle, read_bundle
 from taurec_dsl.model.errors import UsageError
 from taurec_dsl.report.document import report_document
 from taurec_dsl.report.markdown import render_markdown
 from taurec_dsl.report.summary import Summary
 from taurec_dsl.report.text import render_text
 from taurec_dsl.runner import store
+from taurec_dsl.semantics.suite import Suite
 from taurec_dsl.storage import write_atomically
 
 _RUN_FILES = (store.INFO_FILE, store.TRIALS_FILE, store.IN_PLAY_FILE, store.BUNDLE_FOLDER)
@@ -43,6 +44,19 @@ def save_report(summary: Summary, format: str, file: Path) -> None:
 
 def _encoded(summary: Summary, format: str) -> bytes:
     return f"{render(summary, format)}\n".encode()
+
+
+def read_suite(path: Path) -> tuple[Suite, list[Path]]:
+    """The suite, and the sources and catalog that it was compiled from, wherever they lie."""
+    if is_bundle(path):
+        return read_bundle(path), []
+    from taurec_dsl.analysis import analyze
+
+    analysis = analyze(path)
+    files = [file.path for file in analysis.compilation.sources.files.values()]
+    if domain := analysis.compilation.environment.vocabulary.domain:
+        files.append(domain.catalog_path)
+    return analysis.require_suite(), files
 
 
 def refuse_overwrite(file: Path, inputs: Iterable[Path]) -> None:

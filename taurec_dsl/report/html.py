@@ -34,7 +34,7 @@ class _Standing:
     value: float
     interval: Estimate | None = None
     behind: Pair | None = None
-    """Its difference from the leader."""
+    """How far the leader is ahead of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ def _metrics(summary: Summary) -> Iterator[_Metric]:
     for k in summary.ks:
         ranking = summary.ranking(k)
         leader = next(iter(ranking))
-        behind = {run: compare(run, leader, k) for run in ranking if run is not leader}
+        behind = {run: compare(leader, run, k) for run in ranking if run is not leader}
         standings = [
             _Standing(run, rank, run.value(k), run.estimate(k), behind.get(run))
             for run, rank in ranking.items()

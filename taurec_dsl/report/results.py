@@ -9,7 +9,9 @@ from os import PathLike
 from pathlib import Path
 
 from taurec_dsl.model.task import Task
+from taurec_dsl.model.trace import Usage
 from taurec_dsl.report.behaviour import Behaviour
+from taurec_dsl.runner.agents.built_in import BUILT_IN_AGENTS
 from taurec_dsl.runner.store import StoredRun, add_usage, read_run
 from taurec_dsl.scoring.pass_k import pass_k
 from taurec_dsl.semantics.suite import Suite
@@ -110,6 +112,9 @@ def load_results(path: str | PathLike[str]) -> Results:
         wins[trial.task_id] += trial.score.reward == 1
         behaviour.add(suite.task(trial.task_id), trial, trial.score)
     add_usage(behaviour.usage, run.superseded_usage())
+    if info.agent not in BUILT_IN_AGENTS:
+        # A Python agent or an MCP client records nothing, but it may well have paid for a model.
+        behaviour.usage.setdefault("agent", Usage(0, None, None, None, None))
 
     user = _with_options(info.user, info.settings.user_options)
     return Results(

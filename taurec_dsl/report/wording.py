@@ -1,7 +1,7 @@
 """The words and number formats that every kind of report shares."""
 
 from taurec_dsl.model.text import counted, printable
-from taurec_dsl.model.trace import Cause
+from taurec_dsl.model.trace import Cause, Usage
 from taurec_dsl.report.behaviour import Behaviour, Durations
 from taurec_dsl.report.figures import RunFigures
 from taurec_dsl.report.health import FlatTask, Outcome
@@ -103,6 +103,7 @@ def health_cells(task: FlatTask) -> tuple[str, str, str, str]:
     if (figures := task.figures) is None:
         return name, ABSENT, ABSENT, "unknown without --suite"
     codes = ", ".join(dict.fromkeys(finding.code for finding in figures.warnings))
+    name += "" if figures.answers else " (expect none)"
     return name, rate(figures.guess_rate, 2), rate(figures.ask_rate, 2), codes or "none"
 
 
@@ -131,10 +132,7 @@ def conduct(seen: Behaviour) -> list[tuple[str, str]]:
     """How the agent went about its trials, as pairs of a topic and a line."""
     lines = _scored_conduct(seen) if seen.trials else []
     for role, usage in sorted(seen.usage.items()):
-        counts = {"in": usage.input_tokens, "out": usage.output_tokens}
-        tokens = ", ".join(f"{_amount(count)} {way}" for way, count in counts.items())
-        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-        lines.append((f"tokens, {role}", f"{tokens}{cached}; cost {dollars(usage.cost)}"))
+        lines.append((f"tokens, {role}", f"{_tokens(usage)}; cost {dollars(usage.cost)}"))
     if len(seen.usage) != 1:
         lines.append(("cost", dollars(seen.cost)))
     return lines
@@ -171,8 +169,11 @@ def _part(part: int, whole: int, noun: str) -> str:
     return f"{part:,} of {counted(whole, noun)} ({percent(part, whole)})"
 
 
-def _amount(count: int | None) -> str:
-    return "unknown" if count is None else f"{count:,}"
+def _tokens(usage: Usage) -> str:
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return "unknown"
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    return f"{usage.input_tokens:,} in{cached}, {usage.output_tokens:,} out"
 
 
 def _latency(times: Durations, of: str) -> str:

@@ -38,8 +38,9 @@ def estimate(clusters: Iterable[Sequence[float]], least: float = 0.0) -> Estimat
     value = fsum(total for total, _ in totals) / sum(size for _, size in totals)
     low = high = value = value if round(value, DIGITS) else 0.0
     if len({round(total / size, DIGITS) for total, size in totals}) > 1:
-        kinds = Counter((round(total, DIGITS), size) for total, size in totals)
-        low, high = _bca(tuple(sorted(kinds.items())))
+        # Both signs of a sample are drawn as one, so that a - b is the exact mirror of b - a.
+        sign = max((1, -1), key=lambda sign: _kinds(totals, sign))
+        low, high = sorted(sign * end + 0.0 for end in _bca(_kinds(totals, sign)))  # No -0.0.
     if len(totals) < _FEW_CLUSTERS or not round(high - low, DIGITS):
         # A bootstrap cannot draw what the sample lacks. This share of all tasks could be missed
         # by a sample so small, and could score anything; for all wins it is Clopper-Pearson.
@@ -47,6 +48,11 @@ def estimate(clusters: Iterable[Sequence[float]], least: float = 0.0) -> Estimat
         low = min(low, value - unseen * (value - least))
         high = max(high, value + unseen * (1 - value))
     return Estimate(value, max(least, min(low, value)), min(1.0, max(high, value)))
+
+
+def _kinds(totals: Iterable[tuple[float, int]], sign: int) -> _Kinds:
+    kinds = Counter((round(sign * total, DIGITS), size) for total, size in totals)
+    return tuple(sorted(kinds.items()))
 
 
 @lru_cache(maxsize=256)
@@ -77,4 +83,4 @@ def _bca(kinds: _Kinds) -> tuple[float, float]:
     shifted = (bias + normal.inv_cdf(tail) for tail in (TAIL, 1 - TAIL))
     levels = [normal.cdf(bias + z / (1 - acceleration * z)) for z in shifted]
     low, high = np.quantile(means, levels).round(DIGITS - 2).tolist()
-    return low + 0.0, high + 0.0  # Adding zero turns -0.0 into 0.0.
+    return low, high

@@ -58,8 +58,8 @@ const toldAt = (record, position) =>
 function verdict(trial, record) {
   const words = trial.outcome === "errored" ? "errored, and not scored" : outcomeWords(trial);
   const reasons = [...record.reasons, record.error].filter(Boolean);
-  // Odd parts of a reason stood between backticks.
-  const withCode = (text) => text.split(/`([^`]+)`/).map((p, i) => (i % 2 ? make("code", {}, p) : p));
+  // Every second part of a reason is in backticks.
+  const withCode = (text) => text.split(/(`[^`]+`)/).map((p, i) => (i % 2 ? make("code", {}, p) : p));
   return make(
     "div",
     { className: `verdict ${tone(trial)}` },
