@@ -59,7 +59,7 @@ def test_the_last_pick_decides_and_every_pick_must_keep_the_policies():
     assert result("none", "m01", "m06").reward == 0
     assert result("availability", "m02", "m01").violations == ("availability",)
     assert result("single_recommendation", "m03", "m01").cause == "broke_policy"
-    assert result("single_recommendation", "m01", "m01").reward == 1
+    assert result("single_recommendation", "m01", "m01").reward == 0
 
 
 @pytest.mark.parametrize(

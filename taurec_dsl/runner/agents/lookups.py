@@ -6,37 +6,22 @@ from typing import Any, TypeAlias
 
 from taurec_dsl.model.domain import Domain
 from taurec_dsl.model.predicate import (
+    MIRRORED,
     AllOf,
     Condition,
     FieldRef,
     Not,
-    Operator,
     Predicate,
     as_list,
     parts,
 )
-from taurec_dsl.runner.filters import MAX_FILTERS, MAX_VALUES
+from taurec_dsl.runner.filters import MAX_FILTERS, MAX_VALUES, OPPOSITES
 from taurec_dsl.semantics.evaluate import Scope
 from taurec_dsl.semantics.values import is_missing
 
 Filters: TypeAlias = list[dict[str, Any]]
 
 _MAX_ALTERNATIVES = 8
-_OPPOSITES: dict[Operator, Operator] = {
-    "==": "!=",
-    "!=": "==",
-    "<": ">=",
-    "<=": ">",
-    ">": "<=",
-    ">=": "<",
-    "in": "not in",
-    "not in": "in",
-    "contains": "excludes",
-    "contains any": "excludes",
-    "excludes": "contains any",
-    "is empty": "is not empty",
-    "is not empty": "is empty",
-}
 _NAMING = ("==", "in", "contains", "contains any", "contains all")
 
 
@@ -61,13 +46,13 @@ def alternatives(predicate: Predicate, scope: Scope, wanted: bool = True) -> lis
 
 def _as_filters(condition: Condition, scope: Scope, wanted: bool) -> Filters:
     left, op, right = condition.left, condition.op, condition.right
-    if isinstance(right, FieldRef) and op in ("in", "not in"):
-        left, op, right = right, "contains" if op == "in" else "excludes", left
+    if isinstance(right, FieldRef) and op in MIRRORED:
+        left, op, right = right, MIRRORED[op], left
     if not isinstance(left, FieldRef) or isinstance(right, FieldRef):
         return []
     if op == "is true":
         return [{"field": left.field, "operator": "==", "value": wanted}]
-    operator = op if wanted else _OPPOSITES.get(op)
+    operator = op if wanted else OPPOSITES.get(op)
     if right is None:
         return [{"field": left.field, "operator": operator}]
     value = scope.value(right, {})

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from taurec_dsl.model.domain import Field
 from taurec_dsl.model.predicate import (
+    MIRRORED,
     ORDERINGS,
     Condition,
     FieldRef,
@@ -15,25 +16,13 @@ from taurec_dsl.model.predicate import (
     as_list,
 )
 from taurec_dsl.model.text import join_words
+from taurec_dsl.runner.filters import OPPOSITES
 from taurec_dsl.runner.users.phrases import in_quotes, is_year, label, spoken, with_unit
 from taurec_dsl.semantics.evaluate import Scope, evaluate
 from taurec_dsl.semantics.suite import World
 from taurec_dsl.semantics.values import is_missing
 
-_DENIALS: dict[Operator, Operator] = {
-    "!=": "==",
-    "not in": "in",
-    "excludes": "contains any",
-    "is not empty": "is empty",
-}
-_OPPOSITES: dict[Operator, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_MIRRORED: dict[Operator, Operator] = {
-    "<": ">",
-    "<=": ">=",
-    ">": "<",
-    ">=": "<=",
-    "in": "contains",
-}
+_DENIALS = ("!=", "not in", "excludes", "is not empty")
 _AMOUNTS = {"<": "less than {}", "<=": "at most {}", ">": "more than {}", ">=": "at least {}"}
 _TIMES = {"<": "before {}", "<=": "{} or earlier", ">": "after {}", ">=": "{} or later"}
 _GRADES = {"<": "below {}", "<=": "{} or below", ">": "above {}", ">=": "{} or above"}
@@ -74,9 +63,9 @@ class Clauses:
         """That the test comes out as `wanted`; a bool where no item makes a difference."""
         left, op, right = condition.left, condition.op, condition.right
         if op in _DENIALS:
-            op, wanted = _DENIALS[op], not wanted
+            op, wanted = OPPOSITES[op], not wanted
         if op in ORDERINGS and not wanted:
-            op, wanted = _OPPOSITES[op], True
+            op, wanted = OPPOSITES[op], True
         if isinstance(left, FieldRef):
             return self._about(self._domain.field[left.field], op, right, wanted)
         if isinstance(right, FieldRef):
@@ -99,7 +88,7 @@ class Clauses:
         value = self._scope.value(other, {})
         subject, words = f"the {label(field)}", tuple(map(str, as_list(value)))
         if not op.startswith("contains") or is_missing(value):
-            return self._about(field, _MIRRORED.get(op, op), other, wanted)
+            return self._about(field, MIRRORED.get(op, op), other, wanted)
         if isinstance(value, str):
             return Clause(subject, "appear in", in_quotes(value), wanted, words)
         if field.type != "list":

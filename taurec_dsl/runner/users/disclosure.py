@@ -172,7 +172,9 @@ class Disclosure:
             if name not in self._told:
                 self._tell(name, release)
         sentence = self._wording.constraint(self._task.constraints[position])
-        release.sentences.append(repeated(sentence) if position in self._stated else sentence)
+        if position in self._stated and not release.revealed:
+            sentence = repeated(sentence)
+        release.sentences.append(sentence)
         release.revealed.append(position)
         self._stated.add(position)
 

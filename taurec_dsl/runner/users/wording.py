@@ -62,6 +62,8 @@ class Wording:
         if not words:
             return Sentence(f"I have no {name}.")
         several = name.endswith("s") and not name.endswith(("ss", "us"))
+        if several and len(words) == 1:
+            return Sentence(f"As for my {name}, just {words[0]}.", words)
         return Sentence(f"My {name} {'are' if several else 'is'} {join_words(words)}.", words)
 
     def services(self) -> Sentence:
