@@ -224,6 +224,60 @@ async def test_a_call_that_gemini_cannot_parse_is_the_models_own_fault(server, s
     assert (record.trace.stop_reason, record.score.reward) == ("silent", 0)
 
 
+def changed(reply, **fields):
+    status, headers, body = reply
+    return status, headers, {**body, **fields}
+
+
+REFUSAL = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
+REFUSAL["content"] = [{"type": "refusal", "refusal": "I cannot help."}]
+DECLINED = {
+    "anthropic": changed(WIRES["anthropic"].reply(stop_reason="refusal"), content=[]),
+    "gemini": changed(WIRES["gemini"].reply(), candidates=[{"finishReason": "SAFETY"}]),
+    "openai-responses": changed(WIRES["openai-responses"].reply(), output=[REFUSAL]),
+}
+
+
+@pytest.mark.parametrize("provider", DECLINED)
+async def test_a_model_that_declines_does_not_roll_again(provider, server, suite):
+    server.handler = script(DECLINED[provider])
+    record = await play(suite, seated(WIRES[provider], server), task="nothing_fits")
+    assert record.score.reward == 0
+    assert all(body != server.bodies[0] for body in server.bodies[1:])
+
+
+def openrouter_error():
+    reply = WIRES["openrouter"].reply(text="How lo")
+    reply[2]["choices"][0] |= {"finish_reason": "error", "error": {"code": 502, "message": "down"}}
+    return reply
+
+
+FAILED_IN_A_200 = {
+    "openrouter": openrouter_error(),
+    "anthropic": (200, {}, {"type": "error", "error": {"type": "overloaded_error"}}),
+    "gemini": (200, {}, {"error": {"code": 503, "message": "down", "status": "UNAVAILABLE"}}),
+    "openai-responses": changed(
+        WIRES["openai-responses"].reply(),
+        status="failed",
+        error={"code": "server_error", "message": "down"},
+    ),
+}
+
+
+@pytest.mark.parametrize("provider", FAILED_IN_A_200)
+async def test_a_providers_own_failure_inside_a_200_is_retried(provider, server, suite):
+    server.handler = script(FAILED_IN_A_200[provider], WIRES[provider].reply(DECISION))
+    record = await play(suite, seated(WIRES[provider], server))
+    assert [event.type for event in record.trace.events] == ["user", "tool"]
+
+
+async def test_a_request_that_gemini_blocks_errors_the_trial(server, suite):
+    server.handler = script((200, {}, {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}))
+    record = await play(suite, seated(WIRES["gemini"], server))
+    assert record.score is None
+    assert "content filter" in record.error
+
+
 async def test_a_setting_that_would_be_dropped_is_refused(server, suite):
     with pytest.raises(UsageError, match="not known to take a reasoning effort"):
         await play(suite, model(server, "gemini/gemini-2.0-flash", reasoning_effort="high"))

@@ -89,7 +89,7 @@ def test_a_badly_pasted_key_is_not_shown(monkeypatch):
         ("openai/m", {"base_url": "http://127.0.0.1:port/v1"}, "must look like http://"),
         ("openai/m", {"reasoning_effort": "lots"}, "none, minimal, low, medium, high"),
         ("openai/m", {"temperature": float("nan")}, "temperature must be 0 or more"),
-        ("openai/m", {"request_timeout": 0}, "timeout must be above 0"),
+        ("openai/m", {"request_timeout": 0}, "timeout must be finite and above 0"),
         ("openai/m", {"prompt": "Hi.\n{% if %}"}, "template: line 2: "),
         ("openai/m", {"prompt": "{% if false %}{{ answers }}{% endif %}"}, "no `answers`; it is"),
         ("openai/m", {"prompt": "{{ noun.plural }}"}, "no attribute 'plural'"),
@@ -101,6 +101,11 @@ def test_a_badly_pasted_key_is_not_shown(monkeypatch):
 async def test_a_wrong_setting_is_refused(factory, spec, options, advice, server):
     assert advice in await refusal(spec, factory, **{"base_url": server.url, **options})
     assert not server.requests
+
+
+async def test_a_proxy_that_cannot_be_used_is_named(server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.root.replace("http", "gopher"))
+    assert "check the proxy" in await refusal("openai/m", base_url=server.url)
 
 
 @pytest.mark.parametrize("missing", ["pydantic_ai", "openai"])

@@ -16,6 +16,7 @@ from taurec_dsl.model.errors import UsageError
 from taurec_dsl.model.text import join_words, printable
 from taurec_dsl.runner.llm.endpoints import Api, Endpoint
 from taurec_dsl.runner.llm.options import ModelOptions
+from taurec_dsl.runner.redaction import redact
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -27,6 +28,17 @@ _LAST_VERSION_WITH_TEMPERATURE = "2023-06-01"
 _KEEP_THINK_TAGS: Any = {"thinking_tags": ("<\0>", "</\0>")}
 
 
+def http_client(request_timeout: float) -> httpx2.AsyncClient:
+    """The run's concurrency bounds its connections, and the caller bounds the time."""
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+    try:
+        # Gemini's SDK takes its own limit from here, which must not be the first to run out.
+        return httpx2.AsyncClient(timeout=request_timeout + 60, limits=limits)
+    except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
+        cause = printable(redact(str(error)))
+        raise UsageError(f"check the proxy and certificate variables: {cause}") from None
+
+
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     return _BUILDERS[endpoint.api](endpoint, http)
 
@@ -35,7 +47,6 @@ def model_settings(
     endpoint: Endpoint, model: Model, options: ModelOptions, *, converses: bool
 ) -> ModelSettings:
     """A setting that was asked for is sent or refused, never dropped: the run records it."""
-    _check(options)
     settings: dict[str, Any] = {}
     if options.reasoning_effort:
         settings |= _reasoning(endpoint, model, options.reasoning_effort)
@@ -50,7 +61,7 @@ def model_settings(
     return cast(ModelSettings, settings)
 
 
-def _check(options: ModelOptions) -> None:
+def check_options(options: ModelOptions) -> None:
     if options.reasoning_effort not in (None, *REASONING_EFFORTS):
         raise UsageError(
             f"the reasoning effort must be {join_words(REASONING_EFFORTS, 'or')}, "
@@ -58,8 +69,10 @@ def _check(options: ModelOptions) -> None:
         )
     if options.temperature is not None and not 0 <= options.temperature < math.inf:
         raise UsageError(f"the temperature must be 0 or more, not {options.temperature}")
-    if not options.request_timeout > 0:
-        raise UsageError(f"the request timeout must be above 0, not {options.request_timeout}")
+    if not 0 < options.request_timeout < math.inf:
+        raise UsageError(
+            f"the request timeout must be finite and above 0, not {options.request_timeout}"
+        )
 
 
 def _temperature(

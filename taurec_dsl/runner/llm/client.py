@@ -7,14 +7,13 @@ import textwrap
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-import httpx2
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart
 from pydantic_ai.models import ModelRequestParameters
 
 from taurec_dsl.model.errors import Outage, RunAborted
 from taurec_dsl.model.text import printable
-from taurec_dsl.runner.llm.apis import build_model, model_settings
+from taurec_dsl.runner.llm.apis import build_model, check_options, http_client, model_settings
 from taurec_dsl.runner.llm.endpoints import find_endpoint
 from taurec_dsl.runner.llm.failures import Failure, failure_in, failure_of, is_blank
 from taurec_dsl.runner.llm.options import ModelOptions
@@ -38,12 +37,11 @@ _REASONING = re.compile(
 
 class ModelClient:
     def __init__(self, role: Role, spec: str, options: ModelOptions) -> None:
+        check_options(options)
         self._role = role
         self._endpoint = endpoint = find_endpoint(spec, options.base_url)
         self._timeout = options.request_timeout
-        # The run's concurrency bounds the connections, and `_attempt` bounds the time.
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-        self._http = httpx2.AsyncClient(timeout=None, limits=limits)
+        self._http = http_client(options.request_timeout)
         self._model = build_model(endpoint, self._http)
         self._settings = model_settings(endpoint, self._model, options, converses=role == "agent")
         self._prices = Prices(endpoint)

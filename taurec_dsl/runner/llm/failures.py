@@ -41,8 +41,18 @@ _KIND_OF_CLASS: dict[type[Exception], Kind] = {
     exceptions.ModelNotFoundError: "not_found",
 }
 # vLLM, SGLang and LM Studio mark a full context in no other way.
-_FULL_CONTEXT = re.compile(r"context (length|size|window)|maximum model length", re.IGNORECASE)
-_SERVER_GAVE_UP = ("error", "abort", "insufficient_system_resource")
+_FULL_CONTEXT = re.compile(
+    r"context (length|limit|size|window)|maximum model length", re.IGNORECASE
+)
+_SERVER_GAVE_UP = ("error", "failed", "abort", "insufficient_system_resource")
+# Gemini calls these errors too, but they are the model's own.
+_SLIPS = (
+    "MALFORMED_FUNCTION_CALL",
+    "MALFORMED_RESPONSE",
+    "UNEXPECTED_TOOL_CALL",
+    "TOO_MANY_TOOL_CALLS",
+    "LANGUAGE",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +92,11 @@ def is_blank(response: ModelResponse) -> bool:
 
 def failure_in(response: ModelResponse) -> Failure | None:
     """Some servers report a failure of their own as the reason why a reply ended."""
-    reason = (response.provider_details or {}).get("finish_reason")
-    if reason in _SERVER_GAVE_UP:
+    details = response.provider_details or {}
+    if blocked := details.get("block_reason"):
+        return Failure("filtered", f"the request was blocked ({blocked})")
+    reason = details.get("finish_reason")
+    if reason in _SERVER_GAVE_UP or (response.finish_reason == "error" and reason not in _SLIPS):
         return Failure("passing", f"the server gave up in mid-reply ({reason})")
     return None
 
