@@ -6,7 +6,7 @@ from typing import Any
 
 from taurec_dsl.interop.export_constraints import Splitter
 from taurec_dsl.interop.files import Unfit, some
-from taurec_dsl.interop.task_format import LABELS, Comparison, TaskFile
+from taurec_dsl.interop.task_format import LABELS, Comparison, PlainScan, TaskFile
 from taurec_dsl.interop.tracks import MOVIES
 from taurec_dsl.model.predicate import Defined, mentioned_fields
 from taurec_dsl.model.task import (
@@ -37,8 +37,7 @@ class ExportedTask:
 class TaskExporter:
     def __init__(self, world: World, items: Sequence[Mapping[str, Any]]) -> None:
         self.world = world
-        self.items = items
-        self._scans: dict[str, set[int]] = {}
+        self.scan = PlainScan(items)
 
     def export(self, task: Task, flags: tuple[str, ...]) -> ExportedTask:
         faults: list[tuple[int | str, str]] = [*_setting_faults(task)]
@@ -61,18 +60,13 @@ class TaskExporter:
 
     def _verify(self, comparisons: list[Comparison], fitting: ItemSet) -> None:
         """On every item, not just the matches: the user judges each offer by each constraint."""
-        theirs = set.intersection(*map(self._scan, comparisons))
+        theirs = frozenset.intersection(*map(self.scan.rows, comparisons))
         if odd := sorted(theirs ^ set(fitting.rows().tolist())):
             titles = some([quote(self.world.catalog.title_of(row)) for row in odd])
             raise Unfit(
                 f"τ-Rec would judge {titles} the other way, as it finds substrings and takes "
                 "blank text as a value"
             )
-
-    def _scan(self, comparison: Comparison) -> set[int]:
-        if (key := str(comparison)) not in self._scans:
-            self._scans[key] = comparison.rows(self.items)
-        return self._scans[key]
 
 
 def _check_reveal(constraint: Constraint, comparisons: list[Comparison]) -> None:

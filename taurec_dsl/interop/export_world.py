@@ -127,7 +127,6 @@ def policy_fault(
         return own if has_check(policy) else None
     if check != _check(flag.policy, world):
         lines = "; ".join(policy_lines(flag.policy, world.domain))
-        lines = " ".join(lines.replace("[;", "[").replace(",;", ",").split())
         return f"the policy `{policy.name}` is not τ-Rec's, which is `{lines}`"
     if flag.policy.when == CONTENT_TOOL.tells:
         ratings = {item["content_rating"] for item in items} - {None, *RESTRICTED_RATINGS}

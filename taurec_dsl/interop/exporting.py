@@ -63,7 +63,7 @@ def export_suite(source: Path, target: Path, force: bool = False) -> Exported:
         tasks = some([f"`{task_id}`" for task_id in suite.task_ids])
         raise _refusal([f"{places.of(None)}: {reason}, so it cannot take {tasks}"])
     items = export_items(world)
-    flags = flags_of(MOVIES, world.domain.field)
+    flags = flags_of(MOVIES, world.domain)
     faults = [
         *(
             f"{places.of(None, f'field {name}', 'catalog')}: {why}"

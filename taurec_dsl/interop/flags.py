@@ -1,10 +1,9 @@
 """τ-Rec's policy flags, as policies of the language."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from taurec_dsl.interop.tracks import BOOKS, Track
-from taurec_dsl.model.domain import DeclaredTool
+from taurec_dsl.model.domain import DeclaredTool, Domain
 from taurec_dsl.model.policy import (
     CallPattern,
     MustCall,
@@ -103,15 +102,17 @@ def seven_flags(services: str) -> dict[str, Flag]:
     return {flag.name: flag for flag in flags}
 
 
-def flags_of(track: Track, fields: Collection[str]) -> dict[str, Flag]:
-    """The flags that can be declared over a catalog with these fields."""
+def flags_of(track: Track, domain: Domain) -> dict[str, Flag]:
+    """The flags that can be declared in this domain."""
     flags = seven_flags(track.services)
     history = flags["watch_history"]
     flags["history"] = replace(history, policy=replace(history.policy, name="history"))
     if track is BOOKS:
         del flags["age_restricted"]
         flags |= {flag.name: flag for flag in _format_flags(flags["availability"])}
-    return {name: f for name, f in flags.items() if f.needs is None or f.needs in fields}
+    types = {"sponsored": "bool", _RATING.field: "text", track.services: "list"}
+    usable = {None, *(field.name for field in domain.fields if field.type == types.get(field.name))}
+    return {name: flag for name, flag in flags.items() if flag.needs in usable}
 
 
 def _format_flags(availability: Flag) -> tuple[Flag, Flag]:

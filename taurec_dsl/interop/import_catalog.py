@@ -1,6 +1,6 @@
 """τ-Rec's catalog as both of us read it, and the `domain` that describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,27 +8,28 @@ from typing import Any
 
 from taurec_dsl.catalog.reading import read_catalog
 from taurec_dsl.catalog.spec import CatalogProblem, CatalogSpec, FieldSpec, Reading
+from taurec_dsl.catalog.table import Catalog
 from taurec_dsl.interop.files import CATALOG_FILE, Unfit, json_bytes, parse_json, read_text, some
 from taurec_dsl.interop.layout import block, texts_line
+from taurec_dsl.interop.task_format import PlainScan, brief
 from taurec_dsl.interop.tracks import Track, track_of
 from taurec_dsl.model.domain import Domain
 from taurec_dsl.model.text import quote
 from taurec_dsl.semantics.engine import Engine
-from taurec_dsl.syntax.printing import literal_source
 
 
 @dataclass(frozen=True)
 class ImportedCatalog:
     track: Track
     content: bytes
-    items: list[dict[str, Any]]
-    """As τ-Rec reads them."""
+    scan: PlainScan
+    """Over the items as τ-Rec reads them."""
     engine: Engine
     """Over the items as we read them."""
     declared: tuple[FieldSpec, ...]
     doubts: Mapping[str, CatalogProblem]
 
-    def titles(self, rows: set[int]) -> str:
+    def titles(self, rows: frozenset[int]) -> str:
         return some([quote(self.engine.catalog.title_of(row)) for row in sorted(rows)])
 
 
@@ -44,7 +45,7 @@ def import_catalog(path: Path, notes: list[str]) -> ImportedCatalog:
     declared = tuple(
         FieldSpec(name, known.type, unit=known.unit)
         for name, known in track.fields.items()
-        if name in items[0] or name in columns
+        if name in columns or known.default is not None
     )
     reading = _read(content, declared)
     # A column that is not what its track expects may still be of use as something else.
@@ -71,7 +72,24 @@ def import_catalog(path: Path, notes: list[str]) -> ImportedCatalog:
         services=track.services if has_services else None,
         tools=(),
     )
-    return ImportedCatalog(track, content, items, Engine(domain, catalog), declared, reading.doubts)
+    notes += _misreadings(items, catalog)
+    engine = Engine(domain, catalog)
+    return ImportedCatalog(track, content, PlainScan(items), engine, declared, reading.doubts)
+
+
+def _misreadings(items: list[dict[str, Any]], catalog: Catalog) -> Iterator[str]:
+    """For each field, the first value that our reader takes as something else, such as "N/A"."""
+    for field in catalog.fields:
+        column = catalog.columns[field.name]
+        for row, item in enumerate(items):
+            given, read = item.get(field.column), column.value(row)
+            same = list(read) if isinstance(read, tuple) else read
+            if given != same and (given, read) != ("", None) and field.name != catalog.key:
+                yield (
+                    f"{CATALOG_FILE}: `{field.column}` is not always read as it is written: for "
+                    f"{quote(catalog.id_of(row))}, {brief(given)} becomes {brief(read)}"
+                )
+                break
 
 
 def _items(document: object) -> list[dict[str, Any]]:
@@ -114,7 +132,7 @@ def domain_source(catalog: ImportedCatalog) -> str:
     for line in catalog.declared:
         start = f"field {line.name}: {line.type}"
         if line.unit:
-            start += f" unit {literal_source(line.unit)}"
+            start += f" unit {quote(line.unit)}"
         called = catalog.track.fields[line.name].called
-        lines += texts_line(f"{start} called", called) if called else [start]
+        lines.append(texts_line(f"{start} called", called) if called else start)
     return block(f"domain {domain.name}", lines)

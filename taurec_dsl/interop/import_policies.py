@@ -65,7 +65,7 @@ def policies_source(
     if "age_restricted" in flags:
         tells = predicate_source(CONTENT_TOOL.tells, domain)
         blocks[tool] = [f"says {quote(CONTENT_TOOL.says)}", f"tells {tells}"]
-    if not any(item.get("content_rating") in RESTRICTED_RATINGS for item in catalog.items):
+    if not any(item.get("content_rating") in RESTRICTED_RATINGS for item in catalog.scan.items):
         for header in {"policy age_restricted", tool} & blocks.keys():
             blocks[header].append('allow unknown-value "nothing in this catalog is restricted"')
     return "\n\n".join(block(header, lines) for header, lines in blocks.items())

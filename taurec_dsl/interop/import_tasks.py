@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile
 
 from taurec_dsl.interop.files import Unfit
-from taurec_dsl.interop.flags import Flag
+from taurec_dsl.interop.flags import RESTRICTED_RATINGS, Flag
 from taurec_dsl.interop.import_catalog import ImportedCatalog
 from taurec_dsl.interop.import_constraints import import_comparison
 from taurec_dsl.interop.layout import block, comment, fresh_name, prose_line, texts_line, words_of
@@ -57,20 +57,29 @@ def import_task(
             raise Unfit(f"`{comparison}`: {reason}") from None
         constraints.append(Constraint(reveal, predicate, predicate_source(predicate, domain)))
     task = _without_unknown_names(task, catalog, flags, dropped)
-    services = domain.services
+    for what, comparison in _policy_comparisons(task, flags, domain.services):
+        predicate = import_comparison(comparison, catalog)
+        differences += _difference(what, comparison, predicate, catalog)
+    return ImportedTask(task, tuple(constraints), tuple(dropped), tuple(differences))
+
+
+def _policy_comparisons(
+    task: TaskFile, flags: Mapping[str, Flag], services: str | None
+) -> Iterator[tuple[str, Comparison]]:
+    """The task's policies compare text too."""
     if services and task.persona.services and any(flags[f].needs == services for f in task.flags):
         carried = Comparison(services, "contains_any", list(task.persona.services))
-        predicate = import_comparison(carried, catalog)
-        differences += _difference("the check of the user's services", carried, predicate, catalog)
-    return ImportedTask(task, tuple(constraints), tuple(dropped), tuple(differences))
+        yield "the check of the user's services", carried
+    if "age_restricted" in task.flags:
+        yield "`age_restricted`", Comparison("content_rating", "in", list(RESTRICTED_RATINGS))
 
 
 def _difference(
     what: str, comparison: Comparison, predicate: Predicate, catalog: ImportedCatalog
 ) -> Iterator[str]:
     engine = catalog.engine
-    theirs = comparison.rows(catalog.items)
-    ours = set(engine.passing(predicate, Scope(engine.domain)).rows().tolist())
+    theirs = catalog.scan.rows(comparison)
+    ours = frozenset(engine.passing(predicate, Scope(engine.domain)).rows().tolist())
     if ours != theirs:
         sides = (("here", ours - theirs), ("there", theirs - ours))
         only = "; ".join(f"only {side}: {catalog.titles(rows)}" for side, rows in sides if rows)
@@ -149,9 +158,9 @@ def _persona_lines(persona: Persona) -> dict[str, list[str]]:
     )
     own_id = persona.user_id != DEFAULT_USER_ID
     return {
-        "about": prose_line("about", persona.about) if persona.about else [],
-        "likes": texts_line("likes", persona.likes) if persona.likes else [],
-        "services": texts_line("services", persona.services) if persona.services else [],
+        "about": [] if persona.about is None else prose_line("about", persona.about),
+        "likes": [texts_line("likes", persona.likes)] if persona.likes else [],
+        "services": [texts_line("services", persona.services)] if persona.services else [],
         "history": [f"history {history}"] if history else [],
         "user_id": [f"user_id {quote(persona.user_id)}"] if own_id else [],
     }

@@ -24,6 +24,7 @@ from taurec_dsl.interop.layout import comment
 from taurec_dsl.model.errors import TaurecError, UsageError
 from taurec_dsl.model.text import join_words, quote
 from taurec_dsl.storage import refuse_content
+from taurec_dsl.syntax.formatter import format_source
 
 _CREDIT = (
     "Converted by `taurec import` from the format of τ-Rec, by Bharath Sivaram Narasimhan and "
@@ -56,12 +57,12 @@ def import_suite(source: Path, target: Path, force: bool = False) -> Imported:
         catalog = import_catalog(source / CATALOG_FILE, result.notes)
     except Unfit as reason:
         raise TaurecError(f"{source / CATALOG_FILE}: {reason}") from None
-    flags = flags_of(catalog.track, catalog.engine.domain.field)
+    flags = flags_of(catalog.track, catalog.engine.domain)
     tasks = list(_read_tasks(source / TASKS_FOLDER, catalog, flags, result))
     if not tasks:
         problem = f"{source / TASKS_FOLDER} has no task that can be imported"
         raise TaurecError("\n  ".join([problem, *result.left_out]))
-    result.tasks, result.items = len(tasks), len(catalog.items)
+    result.tasks, result.items = len(tasks), len(catalog.engine.catalog)
     used = {flag for task in tasks for flag in task.file.flags}
     result.differences += [
         f"the policy `{name}`: here {flags[name].differs}"
@@ -77,10 +78,10 @@ def import_suite(source: Path, target: Path, force: bool = False) -> Imported:
         "personas.tau": personas,
         "tasks.tau": task_blocks,
     }
-    files = {name: f"{text}\n".encode() for name, text in texts.items() if text}
+    files = {name: format_source(text).encode() for name, text in texts.items() if text}
     taken = {CATALOG_FILE, POLICY_FILE, TASKS_FOLDER, *licences}
-    others = sorted(p.name for p in source.iterdir() if p.name not in taken and p != target)
-    if others:
+    others = sorted(p.name for p in source.iterdir() if p.resolve() != target.resolve())
+    if others := [name for name in others if name not in taken]:
         result.notes.append(f"not read, as a suite has no place for them: {some(others, 20)}")
     result.notes += fill_folder(
         target,

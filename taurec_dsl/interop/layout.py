@@ -1,4 +1,4 @@
-"""The pieces of source text that an import is put together from."""
+"""The pieces of source text that an import is put together from, before it is formatted."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -20,7 +20,7 @@ from taurec_dsl.model.predicate import ALWAYS
 from taurec_dsl.model.text import counted, printable, quote
 from taurec_dsl.syntax.printing import operand_source, predicate_source
 
-_WIDTH = 96
+_COMMENT_WIDTH = 96
 
 
 def block(header: str, lines: Iterable[str]) -> str:
@@ -28,20 +28,11 @@ def block(header: str, lines: Iterable[str]) -> str:
 
 
 def comment(text: str) -> list[str]:
-    return [f"# {line}" for line in wrap(printable(text), _WIDTH, break_on_hyphens=False)]
+    return [f"# {line}" for line in wrap(printable(text), _COMMENT_WIDTH, break_on_hyphens=False)]
 
 
-def texts_line(start: str, texts: Sequence[str]) -> list[str]:
-    """On one line if they fit, else as a list over several."""
-    quoted = [quote(text) for text in texts]
-    if len(line := f"{start} {', '.join(quoted)}") <= _WIDTH or len(texts) == 1:
-        return [line]
-    rows = [" "]
-    for text in quoted:
-        if len(rows[-1]) + len(text) > _WIDTH - 2 and rows[-1].strip():
-            rows.append(" ")
-        rows[-1] += f" {text},"
-    return [f"{start} [", *rows, "]"]
+def texts_line(start: str, texts: Sequence[str]) -> str:
+    return f"{start} {', '.join(map(quote, texts))}"
 
 
 def prose_line(start: str, text: str) -> list[str]:
@@ -57,22 +48,22 @@ def policy_lines(policy: Policy, domain: Domain) -> list[str]:
     """Its check: everything but what it says."""
     tests = {"when": None if policy.when == ALWAYS else policy.when, "require": policy.require}
     lines = [f"{word} {predicate_source(test, domain)}" for word, test in tests.items() if test]
-    return lines + [line for duty in policy.duties for line in _duty_lines(duty)]
+    return [*lines, *map(_duty_line, policy.duties)]
 
 
-def _duty_lines(duty: Duty) -> list[str]:
+def _duty_line(duty: Duty) -> str:
     match duty:
         case MustCall(patterns):
-            return [f"must call {' or '.join(map(_call_source, patterns))}"]
+            return f"must call {' or '.join(map(_call_source, patterns))}"
         case MustSay(phrases, within):
-            *lines, last = texts_line("must say", phrases)
-            return [*lines, f"{last} within {counted(within, 'message')}" if within else last]
+            recent = f" within {counted(within, 'message')}" if within else ""
+            return texts_line("must say", phrases) + recent
         case MustNotSay(phrases):
             return texts_line("must not say", phrases)
         case MustRecommendAtMost(limit):
-            return [f"must recommend at most {limit}"]
+            return f"must recommend at most {limit}"
         case MustEnd(end):
-            return [f"must {end}"]
+            return f"must {end}"
 
 
 def _call_source(call: CallPattern) -> str:

@@ -43,17 +43,27 @@ class Comparison:
     def __str__(self) -> str:
         return f"{self.field} {self.op} {json.dumps(self.value, ensure_ascii=False)}"
 
-    def rows(self, items: Sequence[Mapping[str, Any]]) -> set[int]:
-        """The items that pass in τ-Rec, by a plain scan. A null passes nothing."""
-        test, field, wanted = OPERATORS[self.op], self.field, self.value
-        try:
-            return {
-                row
-                for row, item in enumerate(items)
-                if (have := item.get(field)) is not None and test(have, wanted)
-            }
-        except TypeError:
-            raise Unfit("τ-Rec cannot compare that value with this field either") from None
+
+class PlainScan:
+    """τ-Rec's own meaning, item by item. It shares nothing with our engine, which it checks."""
+
+    def __init__(self, items: Sequence[Mapping[str, Any]]) -> None:
+        self.items = items
+        self._passing: dict[str, frozenset[int]] = {}
+
+    def rows(self, comparison: Comparison) -> frozenset[int]:
+        """The items that pass. A null passes nothing."""
+        test, field, wanted = OPERATORS[comparison.op], comparison.field, comparison.value
+        if (key := str(comparison)) not in self._passing:
+            try:
+                self._passing[key] = frozenset(
+                    row
+                    for row, item in enumerate(self.items)
+                    if (have := item.get(field)) is not None and test(have, wanted)
+                )
+            except TypeError:
+                raise Unfit("τ-Rec itself cannot compare this with the catalog's values") from None
+        return self._passing[key]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +114,7 @@ def decode_task(document: object, dropped: list[str]) -> TaskFile:
     if not user_id.strip():
         raise Unfit("`user_id` is blank")
     persona = Persona(
-        about=task.get("persona", str, ""),
+        about=None if task.document.get("persona") is None else task.get("persona", str),
         likes=likes,
         services=services or formats,
         history=_history(task.get("user_history", dict, {}), user_id, dropped),

@@ -66,7 +66,7 @@ def _file_documents(file: Path) -> Iterator[tuple[str, object]]:
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if isinstance(whole, list):
         yield from ((f"{file}: entry {number}", entry) for number, entry in enumerate(whole, 1))
-    elif isinstance(whole, Unfit) and any(line.startswith('{"') for _, line in lines):
+    elif isinstance(whole, Unfit) and any(line.startswith(('{"', '{ "')) for _, line in lines):
         yield from ((f"{file}:{number}", _parsed(line)) for number, line in lines)
     else:
         yield str(file), whole
@@ -83,7 +83,7 @@ def decode_trace(document: object, world: World) -> TraceFile:
     """τ-Rec does not mark replies, so each event is taken as a reply of its own."""
     entries = Entries(document, "")
     task_id, trial = entries.get("task_id", str), entries.get("trial", object)
-    if type(trial) is not int or trial < 0:
+    if not is_number(trial) or trial < 0 or trial % 1:
         raise Unfit(f"`trial` must be a whole number, not {brief(trial)}")
     events = tuple(
         event
@@ -103,7 +103,9 @@ def decode_trace(document: object, world: World) -> TraceFile:
     agrees = [entry for entry in listed if not _abstains(entry, world)] == picks
     reward = entries.get("evaluation", dict, {}).get("primary_reward")
     model = entries.get("model", str, "") or None
-    return TraceFile(task_id, trial, model, trace, reward if is_number(reward) else None, agrees)
+    return TraceFile(
+        task_id, int(trial), model, trace, reward if is_number(reward) else None, agrees
+    )
 
 
 def _event(entry: Entries, reply: int, world: World) -> Event | None:

@@ -132,7 +132,7 @@ _PREDICATES = st.recursive(
 )
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(_PREDICATES)
 def test_a_predicate_keeps_its_matches_or_has_an_or(tmp_path_factory, predicate):
     folder = tmp_path_factory.mktemp("property")

@@ -7,6 +7,7 @@ from taurec_dsl.interop.exporting import export_suite
 from taurec_dsl.interop.importing import import_suite
 from taurec_dsl.model.errors import TaurecError, UsageError
 from taurec_dsl.model.task import Persona, Seen
+from taurec_dsl.syntax.formatter import format_source
 from tests.interop.samples import (
     POLICY,
     constraint,
@@ -88,6 +89,8 @@ def test_sources_are_as_a_person_would_write_them(imported, target):
     tasks = (target / "tasks.tau").read_text()
     assert (tasks.count("persona night_porter"), tasks.count("label")) == (2, 1)
     assert analyze(target).diagnostics == []
+    for path in target.glob("*.tau"):
+        assert format_source(text := path.read_text(encoding="utf-8")) == text
 
 
 def test_personas_that_start_alike_get_names_of_their_own(imported):
@@ -294,6 +297,14 @@ def test_an_unreadable_catalog_writes_nothing(source, target, catalog, reason):
     with pytest.raises(TaurecError, match=f"catalog.json: .*{reason}"):
         import_suite(write_folder(source, catalog=catalog), target)
     assert not target.exists()
+
+
+def test_a_catalog_value_that_is_read_otherwise_is_told(imported):
+    first, *rest = movies()
+    catalog = [first | {"vote_count": "812", "content_rating": "r"}, *rest]
+    result, _ = imported(task("t", policy_flags=["age_restricted"]), catalog=catalog)
+    assert 'for "m01", "812" becomes 812' in result.notes[0]
+    assert "`age_restricted` matches 5 movies here and 4" in result.differences[0]
 
 
 def test_force_loses_no_file_and_leaves_none_that_changes_the_suite(source, target):
