@@ -12,6 +12,7 @@ from taurec_dsl.interop.task_format import Comparison
 from taurec_dsl.interop.tracks import MOVIES
 from taurec_dsl.model.domain import Field
 from taurec_dsl.model.predicate import (
+    MIRRORED,
     ORDERINGS,
     AllOf,
     Condition,
@@ -40,17 +41,7 @@ _NEGATED: dict[Operator, Operator] = {
     **{b: a for a, b in _OPPOSITES},
     "contains": "excludes",
 }
-_TURNED: dict[Operator, Operator] = {
-    "==": "==",
-    "!=": "!=",
-    "<": ">",
-    "<=": ">=",
-    ">": "<",
-    ">=": "<=",
-    "in": "contains",
-    "not in": "excludes",
-}
-_TURNED_FROM_LIST: dict[Operator, tuple[Operator, Operator]] = {
+_MIRRORED_FROM_LIST: dict[Operator, tuple[Operator, Operator]] = {
     # The list is on the left; then for a field with one value, and for one with several.
     "contains": ("in", "contains any"),
     "contains any": ("in", "contains any"),
@@ -121,11 +112,11 @@ class Splitter:
         if isinstance(condition.left, FieldRef):
             return field, op, self.scope.value(condition.right, {})
         value = self.scope.value(condition.left, {})
-        if isinstance(value, tuple) and op in _TURNED_FROM_LIST:
-            return field, _TURNED_FROM_LIST[op][field.type == "list"], value
-        if op not in _TURNED:
+        if isinstance(value, tuple) and op in _MIRRORED_FROM_LIST:
+            return field, _MIRRORED_FROM_LIST[op][field.type == "list"], value
+        if op not in MIRRORED:
             raise Unfit(f"τ-Rec has no `{op}` with the field on the right")
-        return field, _TURNED[op], value
+        return field, MIRRORED[op], value
 
     def _test(self, field: Field, op: Operator, value: Value) -> list[Comparison]:
         name = field.name
