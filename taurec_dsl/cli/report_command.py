@@ -23,7 +23,7 @@ def command(
     results: Annotated[
         list[Path],
         typer.Argument(
-            metavar="RESULT...",
+            metavar="RESULT",
             help="A run, or a τ-Rec task_results.json or leaderboard entry.",
         ),
     ],

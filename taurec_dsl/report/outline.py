@@ -13,6 +13,7 @@ from taurec_dsl.report.summary import Summary
 _BRIEF_ROWS = 5
 _BRIEF_LABELS = 5
 _BRIEF_CURVE = 8
+_SIGNS = {"incomplete": "*", "no real agent": "†", "shared connection": "‡"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,10 @@ def _few(ks: list[int]) -> list[int]:
     return sorted({*ks[:2], ks[-1]})
 
 
+def _few_contested(summary: Summary) -> list[int]:
+    return _few([k for k in summary.ks if len(summary.ranking(k)) > 1])
+
+
 def _run(run: RunFigures, brief: bool) -> Iterator[Block]:
     ks = run.ks
     if brief and len(ks) > _BRIEF_CURVE:
@@ -107,7 +112,7 @@ def _labels(run: RunFigures, brief: bool) -> Iterator[Block]:
 
 
 def _ranking(summary: Summary, brief: bool) -> Iterator[Block]:
-    ks = _few(summary.ks) if brief else summary.ks
+    ks = _few_contested(summary) if brief else summary.ks
     rankings = {k: summary.ranking(k) for k in ks}
     width = len(str(len(summary.runs))) + 1
 
@@ -127,9 +132,6 @@ def _ranking(summary: Summary, brief: bool) -> Iterator[Block]:
         yield Paragraph(" ".join(legend))
 
 
-_SIGNS = {"incomplete": "*", "no real agent": "†", "shared connection": "‡"}
-
-
 def _row_name(run: RunFigures, brief: bool) -> str:
     """Signs and letters come first, where cutting a long name cannot lose them."""
     letter = f"[{run.setting}] " if run.setting else ""
@@ -141,7 +143,7 @@ def _row_name(run: RunFigures, brief: bool) -> str:
 def _differences(summary: Summary, brief: bool) -> Iterator[Block]:
     """Each run against the leader; with few runs, every pair."""
     every_pair = len(summary.runs) <= (3 if brief else _BRIEF_ROWS)
-    for k in (_few(summary.ks) if len(summary.runs) <= 3 else [1]) if brief else summary.ks:
+    for k in (_few_contested(summary) if len(summary.runs) <= 3 else [1]) if brief else summary.ks:
         leader, *others = summary.ranking(k)
         if not others:
             continue

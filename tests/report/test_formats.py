@@ -78,6 +78,11 @@ def test_text_fits_a_hundred_columns(stem, runs):
     assert max(map(cell_len, render_text(summary_of(*results)).splitlines())) <= 100
 
 
+def test_text_ranks_at_the_highest_k_that_two_runs_have():
+    text = render_text(summary_of(counts("a", [1, 2]), counts("b", [5, 8], trials=8)))
+    assert set(re.findall(r"pass\^(\d+)", text)) == {"1", "2", "4"}
+
+
 def test_text_is_short_with_many_runs():
     results = [counts(f"run{n}", [(n * t) % 5 for t in range(60)]) for n in range(25)]
     assert len(render_text(summary_of(*results)).splitlines()) <= 55
