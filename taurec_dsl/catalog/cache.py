@@ -18,6 +18,7 @@ from taurec_dsl.storage import cache_folder, write_atomically
 
 MAX_BYTES = 2_000_000_000
 MAX_ENTRIES = 200
+_FAULTS = (OSError, ValueError, RuntimeError)  # The last is no home folder, or a loop of links.
 _BETWEEN_TEXTS = b"\xff"  # UTF-8 never has it.
 
 
@@ -55,7 +56,7 @@ def _checksum(key: str, parts: Sequence[Any]) -> bytes:
 def load(key: str) -> Entry | None:
     try:
         content = np.fromfile(_path(key), dtype=np.uint8)
-    except (OSError, ValueError):
+    except _FAULTS:
         return None
     if len(content) < 16 or content[:8].tobytes() != _checksum(key, [content[8:]]):
         return None
@@ -80,7 +81,7 @@ def store(key: str, entry: Entry) -> None:
         parts += [padding, np.ascontiguousarray(array).view(np.uint8)]
         position += len(padding) + array.nbytes
     if position <= MAX_BYTES:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(*_FAULTS):
             write_atomically(_path(key), b"".join([_checksum(key, parts), *parts]))
             _trim(_path(key).parent)
 
@@ -98,7 +99,7 @@ def _trim(folder: Path) -> None:
 
 def pack_texts(texts: Sequence[str]) -> list[NDArray[Any]]:
     """The two arrays that `PackedTexts` takes."""
-    encoded = [text.encode() for text in texts]
+    encoded = list(map(str.encode, texts))
     starts = np.cumsum(np.fromiter(map(len, [b"", *encoded]), np.int64)) + np.arange(len(texts) + 1)
     return [np.frombuffer(_BETWEEN_TEXTS.join(encoded), dtype=np.uint8), starts]
 

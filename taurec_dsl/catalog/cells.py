@@ -1,10 +1,12 @@
-"""A file's cells before they have types, each distinct value of a column held once."""
+"""A file's cells before they have types."""
 
 import json
+import marshal
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import TypeAlias
 
@@ -17,7 +19,8 @@ Cell: TypeAlias = str | int | float | tuple[str, ...] | None
 """A bool is its text, because `True` and `1` are one key to a dict."""
 
 MAX_COLUMNS = 2_000
-ROWS_AT_ONCE = 500
+ROWS_AT_ONCE = 100
+_MANY_DISTINCT = 4_000
 
 
 class Nested(str):
@@ -38,9 +41,13 @@ class Unreadable(Exception):
 class RawColumn:
     heading: str
     cells: list[Cell]
-    """In order of first appearance."""
+    """In order of first appearance. Repeats are left out where that saves work."""
     codes: NDArray[np.int32]
     """For each row, its position in `cells`."""
+
+    @cached_property
+    def kinds(self) -> set[type]:
+        return set(map(type, self.cells))
 
     def first_row(self, cell: Cell) -> int:
         return int(np.argmax(self.codes == self.cells.index(cell)))
@@ -69,28 +76,44 @@ class ColumnBuilder:
     def __init__(self) -> None:
         self._codes = array("i")
         self._positions: defaultdict[Cell, int] = defaultdict(count().__next__)
+        self._size = 0
+        self._rest: list[bytes | list[Cell]] = []
+        """Once a column proves to have few repeats, they are no longer looked for."""
 
-    def extend(self, cells: Iterable[Cell]) -> None:
-        self._codes.fromlist(list(map(self._positions.__getitem__, cells)))
+    def extend(self, cells: Sequence[Cell]) -> None:
+        self._size += len(cells)
+        if len(self._positions) <= max(_MANY_DISTINCT, 0.9 * len(self._codes)):
+            self._codes.fromlist(list(map(self._positions.__getitem__, cells)))
+            return
+        # Unpacked later, a column's cells lie together in memory, and each pass is much faster.
+        try:
+            self._rest.append(marshal.dumps(list(cells), 2))
+        except ValueError:  # It takes no `Nested`.
+            self._rest.append(list(cells))
 
     def pad(self, size: int) -> None:
-        if size > len(self._codes):
-            self._codes.extend(array("i", [self._positions[None]]) * (size - len(self._codes)))
+        if size > self._size:
+            self.extend([None] * (size - self._size))
 
     def finish(self, heading: str, trim: bool) -> RawColumn:
         """Blank text and NaN become None."""
+        given = list(self._positions)
+        for batch in self._rest:
+            given += marshal.loads(batch) if isinstance(batch, bytes) else batch
+        rest = np.arange(len(self._positions), len(given), dtype=np.int32)
+        codes = np.concatenate([np.frombuffer(self._codes, dtype=np.int32), rest])
+        self._positions.clear()
+        self._rest.clear()
         cells: list[Cell]
         if trim:
+            # No-break spaces come from web pages, and NULs from fixed-width exports.
             cells = [
-                c.strip().strip("\0") or None if type(c) is str else c for c in self._positions
+                c.strip("\0").strip().replace("\xa0", " ") or None if type(c) is str else c
+                for c in given
             ]
         else:
-            cells = [
-                (c if c.strip() else None) if type(c) is str else (c if c == c else None)
-                for c in self._positions
-            ]
-        self._positions.clear()
-        return RawColumn(heading, cells, np.frombuffer(self._codes, dtype=np.int32))
+            cells = [c if (c.strip() if type(c) is str else c == c) else None for c in given]
+        return RawColumn(heading, cells, codes)
 
 
 def as_text(cell: Cell) -> str:

@@ -1,7 +1,7 @@
 """A catalog's values, one array a field."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -16,6 +16,8 @@ from taurec_dsl.model.predicate import Scalar
 from taurec_dsl.model.text import fold
 
 Flags: TypeAlias = NDArray[np.bool_]
+
+_MANY_TEXTS = 20_000
 
 
 @dataclass(eq=False)
@@ -113,10 +115,30 @@ class ListColumn(_CodedColumn):
 Column: TypeAlias = NumericColumn | TextColumn | ListColumn
 
 
-def _encode(texts: Iterable[str | None]) -> tuple[list[str], NDArray[np.int32]]:
+def _encode(texts: Sequence[str | None]) -> tuple[list[str], NDArray[np.int32]]:
+    if len(texts) > _MANY_TEXTS and (encoded := _encode_by_hash(texts)):
+        return encoded
     index: defaultdict[Any, int] = defaultdict(count().__next__, {None: -1})
     codes = np.fromiter(map(index.__getitem__, texts), dtype=np.int32)
     return list(index)[1:], codes
+
+
+def _encode_by_hash(texts: Sequence[str | None]) -> tuple[list[str], NDArray[np.int32]] | None:
+    """Sorting beats a dict that outgrows the processor's cache. None if two hashes collide."""
+    values = np.fromiter(chain([None], texts), dtype=object, count=len(texts) + 1)
+    hashes = np.fromiter(map(hash, values), dtype=np.int64, count=len(values))
+    order = np.argsort(hashes)
+    hashes = hashes[order]
+    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    firsts = np.empty_like(order)
+    firsts[order] = np.repeat(
+        np.minimum.reduceat(order, starts), np.diff(starts, append=len(order))
+    )
+    is_first = firsts == np.arange(len(values))
+    if (values[~is_first] != values[firsts[~is_first]]).any():
+        return None
+    codes = np.cumsum(is_first, dtype=np.int32) - 2
+    return values[is_first][1:].tolist(), codes[firsts[1:]]
 
 
 def build_column(field_type: FieldType, values: Sequence[Any]) -> Column:
@@ -124,12 +146,13 @@ def build_column(field_type: FieldType, values: Sequence[Any]) -> Column:
     if field_type == "text":
         return TextColumn(*_encode(values))
     if field_type == "list":
-        vocabulary, codes = _encode(chain.from_iterable(filter(None, values)))
+        vocabulary, codes = _encode(list(chain.from_iterable(filter(None, values))))
         offsets = np.cumsum([0, *[len(entries or ()) for entries in values]], dtype=np.int64)
         missing = np.array([entries is None for entries in values], dtype=np.bool_)
         return ListColumn(vocabulary, codes, offsets, missing)
-    numbers = [np.nan if value is None else as_number(value) for value in values]
-    return NumericColumn(field_type, np.array(numbers, dtype=np.float64))
+    if field_type == "date":
+        values = [value and date.fromisoformat(value).toordinal() for value in values]
+    return NumericColumn(field_type, np.array(values, dtype=np.float64))  # None becomes NaN.
 
 
 def run_positions(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
+from types import NoneType
 from typing import Any
 
 from taurec_dsl.catalog.cells import Cell, Nested, RawColumn, RawTable, as_text
@@ -26,28 +28,28 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def read_exact_text(raw: RawColumn, line: FieldSpec) -> Column:
     """For the key and the title, where "N/A" and "1776" are names like any other."""
-    return _column(raw, line, set(), [as_text(cell) for cell in raw.cells if cell is not None])
+    return _column(raw, line, set(), _texts(raw, _given(raw, set())))
 
 
 def read_declared(table: RawTable, raw: RawColumn, line: FieldSpec) -> tuple[Column, FieldSpec]:
     """Raises Misfit."""
-    markers = missing.possible_markers(raw.cells)
+    markers = missing.possible_markers(raw)
     if line.type == "text":
         markers = missing.markers_in_text(markers, raw.cells, table.typed)
     elif line.type == "list":
         markers = missing.markers_in_list(markers, raw.cells)
-    values, line = _parse(table, _given(raw, markers), line, declared=True)
+    values, line = _parse(table, raw, _given(raw, markers), line, declared=True)
     return _column(raw, line, markers, values), line
 
 
 def read_inferred(table: RawTable, raw: RawColumn, name: str) -> tuple[Column, FieldSpec]:
     """Raises Misfit where the column is ambiguous or mixed."""
-    markers = missing.possible_markers(raw.cells)
+    markers = missing.possible_markers(raw)
     cells = _given(raw, markers)
     text = FieldSpec(name, "text")
     if not cells:
         return read_declared(table, raw, text)
-    kinds = set(map(type, cells))
+    kinds = set(map(type, cells)) if markers else raw.kinds - {NoneType}
     if Nested in kinds:
         nested = next(cell for cell in cells if isinstance(cell, Nested))
         raise Misfit(nested, "holds objects or lists, which no field can")
@@ -55,20 +57,23 @@ def read_inferred(table: RawTable, raw: RawColumn, name: str) -> tuple[Column, F
     is_code = bool(_CODE.fullmatch(name))
     keeps_numbers = table.typed and str not in kinds
     mixed = None
+    if kinds == {tuple}:
+        return read_declared(table, raw, replace(text, type="list"))
     if tuple not in kinds:
         try:
             line = _scalar_line(cells, name, keeps_numbers, is_wording or is_code)
             if line:
-                values, line = _parse(table, cells, line, declared=False)
+                values, line = _parse(table, raw, cells, line, declared=False)
                 return _column(raw, line, markers, values), line
         except Misfit as misfit:
             if misfit.remedies:
                 raise
             mixed = misfit  # It may yet be a list, such as "38" beside "38, 40".
-    if tuple in kinds or not is_wording:
+    # Most columns of text have no separator or bracket at all.
+    if tuple in kinds or (not is_wording and lists.may_hold_lists(_texts(raw, cells))):
         list_markers = missing.markers_in_list(markers, raw.cells)
         # A file that has arrays would have used one here.
-        has_arrays = table.typed and any(type(c.cells[-1]) is tuple for c in table.columns)
+        has_arrays = table.typed and any(tuple in column.kinds for column in table.columns)
         plural = bool(_PLURAL.fullmatch(name))
         found = lists.infer_list(
             _given(raw, list_markers),
@@ -109,15 +114,21 @@ def _mostly(test: Callable[[Cell], bool], cells: list[Cell]) -> bool:
 
 
 def _given(raw: RawColumn, markers: set[Cell]) -> list[Cell]:
-    if not markers:
-        return [cell for cell in raw.cells if cell is not None]
+    if not markers and NoneType not in raw.kinds:
+        return raw.cells
     return [cell for cell in raw.cells if cell is not None and cell not in markers]
 
 
-def _parse(table: RawTable, cells: list[Cell], line: FieldSpec, declared: bool) -> Parsed:
+def _texts(raw: RawColumn, cells: list[Cell]) -> Sequence[Cell]:
+    return cells if raw.kinds <= {str, NoneType} else list(map(as_text, cells))
+
+
+def _parse(
+    table: RawTable, raw: RawColumn, cells: list[Cell], line: FieldSpec, declared: bool
+) -> Parsed:
     match line.type:
         case "text":
-            return Parsed([cell if type(cell) is str else as_text(cell) for cell in cells], line)
+            return Parsed(_texts(raw, cells), line)
         case "bool":
             return flags.read_flags(cells, line)
         case "date":
@@ -150,7 +161,7 @@ def _column(raw: RawColumn, line: FieldSpec, markers: set[Cell], values: Sequenc
     if line.default is not None:
         values = [line.default if value is None else value for value in values]
     column = build_column(line.type, values)
-    if any(_SURROGATE.search(t) for t in getattr(column, "vocabulary", ()) if not t.isascii()):
+    if any(map(_SURROGATE.search, filterfalse(str.isascii, getattr(column, "vocabulary", ())))):
         column = build_column(line.type, [_encodable(value) for value in values])
     return take_rows(column, raw.codes)
 

@@ -31,7 +31,7 @@ def read_delimited(content: bytes, encoding: str) -> RawTable:
     try:
         return read(quoted=True)
     except _BadQuotes as error:
-        if delimiter != "\t":
+        if delimiter != "\t" or '""' in start:
             raise
         # Databases write tab-separated text in which a quote mark is only a quote mark.
         try:

@@ -1,5 +1,6 @@
 """JSON and JSON Lines, parsed an item at a time so that a large file is never all in memory."""
 
+import contextlib
 import io
 import json
 import re
@@ -13,6 +14,8 @@ from taurec_dsl.catalog.headings import names_items
 from taurec_dsl.model.text import join_words
 
 _NOT_SPACE = re.compile(r"[^ \t\n\ufeff]")
+_BETWEEN_LINES = re.compile(r"[ \t\n]*(?=\{)")
+_BETWEEN_ITEMS = re.compile(r"[ \t\n]*,[ \t\n]*(?=\{)")
 _CHARACTERS_AT_ONCE = 1 << 18
 _SHAPES = 'write the items as an array of objects: [{"id": "a1", "title": "…"}, …]'
 
@@ -76,6 +79,21 @@ class _Scanner:
             else:
                 return line, value
 
+    def run(self, between: re.Pattern[str]) -> Iterator[tuple[int, Any]]:
+        """At speed, the objects that are whole in the buffer and have another one after them."""
+        self.peek()
+        buffer, decode = self._buffer, self._decode
+        line, position = self.line(), self._position
+        with contextlib.suppress(ValueError):  # `value` meets the same fault, and reports it.
+            while True:
+                value, end = decode(buffer, position)
+                if not (gap := between.match(buffer, end)):
+                    break
+                yield line, value
+                line += buffer.count("\n", position, gap.end())
+                position = gap.end()
+        self._line, self._position, self._counted = line, position, position
+
     def fault(self) -> Unreadable:
         """Worded here, because Python's own wording changes with its version."""
         rest = self._buffer[self._position :].lstrip()
@@ -103,6 +121,8 @@ def _records(scanner: _Scanner, by_line: bool) -> Iterator[Record]:
     if scanner.peek() or type(first) is not tuple or (by_line and _is_item(first)):
         yield line, line, first
         while scanner.peek():
+            for line, value in scanner.run(_BETWEEN_LINES):
+                yield line, line, value
             line, value = scanner.value()
             yield line, line, value
     else:
@@ -112,9 +132,11 @@ def _records(scanner: _Scanner, by_line: bool) -> Iterator[Record]:
 
 def _array(scanner: _Scanner) -> Iterator[Record]:
     if scanner.peek() != "]":
-        for row in count(1):
-            line, value = scanner.value()
-            yield row, line, value
+        rows = count(1)
+        while True:
+            for line, value in scanner.run(_BETWEEN_ITEMS):
+                yield next(rows), line, value
+            yield next(rows), *scanner.value()
             if not scanner.take(","):
                 break
     if not scanner.take("]") or scanner.peek():

@@ -38,15 +38,15 @@ def read_parquet(content: bytes) -> RawTable:
 
 def _records(connection: duckdb.DuckDBPyConnection, path: Path) -> Iterator[Record]:
     connection.execute("SET enable_progress_bar = false")
-    table = connection.read_parquet(str(path), hive_partitioning=False)
+    source = "FROM read_parquet(?, hive_partitioning = false)"
     members = []
-    for name, kind in zip(table.columns, table.types, strict=True):
+    for name, kind, *_ in connection.execute(f"DESCRIBE {source}", [str(path)]).fetchall():
         column = '"{}"'.format(name.replace('"', '""'))
-        members.append(f"{column} := {_CASTS.get(str(kind), '{}').format(column)}")
-    objects = table.select(f"to_json(struct_pack({', '.join(members)}))")
+        members.append(f"{column} := {_CASTS.get(kind, '{}').format(column)}")
+    connection.execute(f"SELECT to_json(struct_pack({', '.join(members)})) {source}", [str(path)])
     decode = json.JSONDecoder(object_pairs_hook=tuple).decode
     row = 0
-    while batch := objects.fetchmany(ROWS_AT_ONCE):
+    while batch := connection.fetchmany(ROWS_AT_ONCE):
         for (text,) in batch:
             row += 1
             yield row, row, decode(text)

@@ -50,16 +50,12 @@ class _Gathering:
         self._lines.extend(lines)
 
     def _add_objects(self, parent: tuple[str, ...], objects: Any, batch: list[Record]) -> None:
-        mappings = list(map(dict, objects))
-        if sum(map(len, mappings)) != sum(map(len, objects)):
-            _refuse_repeats(objects, batch)
-        for key in dict.fromkeys(chain.from_iterable(mappings)):
+        for key, values in _by_key(objects, batch):
             path = (*parent, key)
             if path not in self._builders:
                 if len(self._builders) == MAX_COLUMNS:
                     raise Unreadable(f"its items have more than {MAX_COLUMNS:,} different keys")
                 self._builders[path] = ColumnBuilder()
-            values: list[Any] = list(map(dict.get, mappings, repeat(key)))
             kinds = set(map(type, values))
             if tuple in kinds:
                 self._add_objects(path, [v if type(v) is tuple else () for v in values], batch)
@@ -68,19 +64,32 @@ class _Gathering:
             if kinds <= _PLAIN:
                 self._builders[path].extend(values)
             elif kinds == {list} and _all_text(values):
-                self._builders[path].extend(map(tuple, values))
+                self._builders[path].extend(list(map(tuple, values)))
             else:
-                self._builders[path].extend(map(_as_cell, values))
+                self._builders[path].extend(list(map(_as_cell, values)))
 
     def finish(self) -> RawTable:
         parents = {path[:-1] for path in self._builders}
         columns = []
         for path, builder in self._builders.items():
             builder.pad(len(self._rows))
-            column = builder.finish(".".join(path), trim=False)
+            heading = ".".join(path).encode(errors="replace").decode()  # No lone surrogates.
+            column = builder.finish(heading, trim=False)
             if path not in parents or any(cell is not None for cell in column.cells):
                 columns.append(column)
         return RawTable(columns, self._rows, self._lines, typed=True)
+
+
+def _by_key(objects: Any, batch: list[Record]) -> Iterator[tuple[str, list[Any]]]:
+    keys = [key for key, _ in objects[0]]
+    flat = list(chain.from_iterable(chain.from_iterable(objects)))
+    alike = set(map(len, objects)) == {len(set(keys))} and flat[::2] == keys * len(objects)
+    if alike:
+        return ((key, flat[2 * index + 1 :: 2 * len(keys)]) for index, key in enumerate(keys))
+    mappings = list(map(dict, objects))
+    if sum(map(len, mappings)) != sum(map(len, objects)):
+        _refuse_repeats(objects, batch)
+    return ((key, list(map(dict.get, mappings, repeat(key)))) for key in dict.fromkeys(flat[::2]))
 
 
 def _all_text(lists: list[list[Any]]) -> bool:

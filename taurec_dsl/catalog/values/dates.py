@@ -1,10 +1,11 @@
 """Dates, in the orders and spellings that people use."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from taurec_dsl.catalog.cells import Cell, as_text
 from taurec_dsl.catalog.spec import FieldSpec
@@ -98,7 +99,10 @@ def read_dates(cells: Sequence[Cell], line: FieldSpec, declared: bool) -> Parsed
     ordered = re.fullmatch(_ORDERED_FORMAT, line.format or "")
     if line.format is not None and not ordered:
         return Parsed([_by_format(cell, line.format) for cell in cells], line)
-    dates = [_checked(cell, line, declared) for cell in cells]
+    if _all_iso(cells):
+        return Parsed(cells, line)
+    by_cell = {cell: _checked(cell, line, declared) for cell in dict.fromkeys(cells)}
+    dates = [by_cell[cell] for cell in cells]
     day_first = [written.day_first for written in dates]
     month_first = [written.month_first for written in dates]
     if ordered:
@@ -124,6 +128,15 @@ def read_dates(cells: Sequence[Cell], line: FieldSpec, declared: bool) -> Parsed
         f"may be {written.day_first} or {written.month_first}, and every date fits both orders",
         remedies=(by_day, by_month),
     )
+
+
+def _all_iso(cells: Sequence[Any]) -> bool:
+    """The usual column, at speed."""
+    try:
+        deque(map(date.fromisoformat, cells), maxlen=0)
+    except (TypeError, ValueError):
+        return False
+    return bool(re.fullmatch(r"(?:\d{4}-\d\d-\d\d)*+", "".join(cells)))
 
 
 def _orders(line: FieldSpec, separator: str, year: str) -> tuple[tuple[str, FieldSpec], ...]:

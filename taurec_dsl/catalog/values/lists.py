@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from taurec_dsl.catalog.cells import Cell, Nested, as_text
 from taurec_dsl.catalog.spec import FieldSpec
@@ -23,7 +24,7 @@ _NESTED = "holds objects or lists, but a list holds only text"
 def _split(text: str, separator: str | None) -> tuple[str, ...] | None:
     """None for a cell of bare separators, which says nothing."""
     parts = text.split(separator) if separator else [text]
-    if separator == "," and len(parts) > 1:
+    if separator == "," and len(parts) > 1 and ("(" in text or _NAME_ENDING.search(text)):
         parts = _rejoined(parts)
     return tuple(filter(None, map(str.strip, parts))) or None
 
@@ -51,7 +52,7 @@ def _is_literal(cell: Cell) -> bool:
     """Whether it is a list beyond doubt, as "[draft]" is not."""
     if not isinstance(cell, str):
         return isinstance(cell, tuple)
-    return _is_bracketed(cell) and cell[1:].lstrip().startswith(("'", '"', "]", "{"))
+    return _is_bracketed(cell) and cell[1:].lstrip().startswith(tuple("'\"‘“]{"))
 
 
 def _unescape(text: str) -> str:
@@ -68,7 +69,9 @@ def _unescape(text: str) -> str:
 
 def _bracketed(cell: str, separator: str | None) -> tuple[str, ...] | None:
     """A list as JSON or Python prints it, or with no quote marks at all."""
-    inner = cell.strip()[1:-1].strip()
+    inner = cell[1:-1].strip()
+    if inner.startswith(("‘", "“")):  # A word processor has curled the quote marks.
+        inner = re.sub(r"(^|,\s*)[‘“]|[’”](?=\s*(?:,|$))", r'\1"', inner)
     if not inner:
         return ()
     if inner[0] not in "'\"[{" and separator not in (None, ","):
@@ -86,6 +89,8 @@ def _bracketed(cell: str, separator: str | None) -> tuple[str, ...] | None:
 
 
 def read_lists(cells: Sequence[Cell], line: FieldSpec) -> Parsed:
+    if set(map(type, cells)) == {tuple}:
+        return Parsed(cells, line)
     separator = line.split or next(iter(_separators_in(cells)), None)
     # Among plain entries, "[REC]" is a name.
     brackets = _all_bracketed(cells)
@@ -119,6 +124,11 @@ def _separators_in(cells: Sequence[Cell]) -> list[str]:
     return [separator for separator in _SEPARATORS if any(separator in text for text in texts)]
 
 
+def may_hold_lists(texts: Sequence[Any]) -> bool:
+    joined = "".join(texts)
+    return any(mark in joined for mark in ("|;[" if _is_prose(texts, ",") else "|;,["))
+
+
 def infer_list(
     cells: Sequence[Cell], line: FieldSpec, plural: bool, commas_are_text: bool
 ) -> Parsed | None:
@@ -138,10 +148,22 @@ def infer_list(
     return None
 
 
+def _is_sentence(text: str) -> bool:
+    *before, last = text.rsplit(" ", 2)
+    abbreviated = re.fullmatch(r"(?:\w\.)+", last) or _NAME_ENDING.fullmatch(last)
+    return len(before) == 2 and last.endswith((".", "!", "?", "…")) and not abbreviated
+
+
+def _are_full_names(lists: list[tuple[str, ...]]) -> bool:
+    """As the parts of an address are not."""
+    entries = [entry for entries in spread(lists) for entry in entries]
+    return sum(e[0].isupper() and " " in e for e in entries) >= 0.85 * len(entries)
+
+
 def _is_prose(texts: Sequence[str], separator: str) -> bool:
     sample = spread(texts)
     parts = [part.strip() for text in sample for part in text.split(separator)]
-    sentences = sum(text.endswith((".", "!", "?", "…")) and text.count(" ") > 1 for text in sample)
+    sentences = sum(map(_is_sentence, sample))
     clauses = sum(bool(_CLAUSE.match(part)) for part in parts)
     long_parts = sum(part.count(" ") >= 5 for part in parts)
     return sentences * 2 > len(sample) or (clauses + long_parts) * 4 > len(parts)
@@ -158,9 +180,7 @@ def _parts_entries(texts: list[str], line: FieldSpec, separator: str, plural: bo
         return False
     if sum(looks_like_number(text) or looks_like_date(text) for text in sample) * 2 > len(sample):
         return False
-    lists = [
-        _split(text.lower() if separator != "," else text, separator) or ("",) for text in texts
-    ]
+    lists = [_split(text, separator) or ("",) for text in spread(texts, 10_000)]
     several = [entries for entries in lists if len(entries) > 1]
     if not several:
         return False
@@ -170,6 +190,7 @@ def _parts_entries(texts: list[str], line: FieldSpec, separator: str, plural: bo
     later = [e.lower() for entries in several for e in entries[1:] if e != entries[0]]
     moved = [entry for entry in later if entry in firsts]
     moving = len(moved) / max(len(later), 1)
+    no_fluke = share >= 0.2 or len(set(moved)) > 1
     if separator == "," and share >= 0.8 and all(len(entries) == 2 for entries in several):
         like_names = sum(e[0][0].isupper() and " " not in e[0] for e in several) * 2 > len(several)
         if (moving >= 0.5 and len(set(moved)) > 1) or (
@@ -177,10 +198,12 @@ def _parts_entries(texts: list[str], line: FieldSpec, separator: str, plural: bo
         ):
             return True
         unclear = plural or moving >= 0.3
-    elif plural or moving >= 0.2 or (separator != "," and share >= 0.1):
+    elif plural or (separator != "," and share >= 0.1) or (moving >= 0.2 and no_fluke):
         return True
     else:
         unclear = share >= 0.3 and max(map(len, several)) > 2
+        if unclear and _are_full_names(several):
+            return True
     if unclear:
         example = next(text for text in having if len(_split(text, separator) or ()) > 1)
         remedy = ("to read it as a list", line)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from taurec_dsl.catalog.cells import Cell
 from taurec_dsl.catalog.spec import FieldSpec
@@ -27,6 +27,8 @@ _SHAPES = {
     ",": re.compile(r"\d*(?:,\d+)?|[1-9]\d{0,2}([.' ])\d{3}(?:\1\d{3})*(?:,\d+)?"),
 }
 _AS_FLOAT = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_PLAIN_LINES = re.compile(r"(?:-?\d{1,15}+(?:\.\d+)?\n)*+")
+_NO_THOUSANDS = re.compile(r"\.(?!\d{3}\n)")
 _LEADING_ZERO = re.compile(r"0\d+")
 
 
@@ -72,7 +74,7 @@ def looks_like_number(cell: Cell) -> bool:
 
 
 def has_leading_zero(cells: Sequence[Cell]) -> bool:
-    return any(isinstance(cell, str) and _LEADING_ZERO.fullmatch(cell) for cell in cells)
+    return any(_LEADING_ZERO.fullmatch(c) for c in cells if type(c) is str and c[0] == "0")
 
 
 def evident_mark(cells: Sequence[Cell]) -> str | None:
@@ -89,6 +91,8 @@ def read_numbers(
     cells: Sequence[Cell], line: FieldSpec, declared: bool, usual_mark: Callable[[bool], str | None]
 ) -> Parsed:
     """`usual_mark` asks the rest of the file; its argument says that a point is suspect."""
+    if line.format is None and (plain := _plain_values(cells)):
+        return Parsed(plain, line)
     numbers = []
     for cell in cells:
         written = _parse(cell)
@@ -104,6 +108,20 @@ def read_numbers(
         if abs(value) >= 2**53 and written.in_full:
             raise Misfit(cell, "has more digits than a number can keep")
     return Parsed(values, replace(line, unit=unit, format=chosen_format))
+
+
+def _plain_values(cells: Sequence[Any]) -> list[float] | None:
+    """The usual column, at speed: bare numbers that can be read in only one way."""
+    kinds = set(map(type, cells))
+    if kinds == {str}:
+        text = "\n".join(cells) + "\n"
+        if text.count("\n") != len(cells) or not _PLAIN_LINES.fullmatch(text):
+            return None
+        if "." in text and not _NO_THOUSANDS.search(text):
+            return None
+    elif not kinds <= {int, float} or max(map(abs, cells), default=0) >= 2**53:
+        return None
+    return list(map(float, cells))
 
 
 def _shared_unit(
