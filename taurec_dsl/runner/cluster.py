@@ -15,13 +15,13 @@ from typing import Any
 from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_worker, secede
 
 from taurec_dsl.bundle.encoding import decode_bundle, encode_bundle
-from taurec_dsl.model.errors import RunAborted, TaurecError, UsageError
-from taurec_dsl.model.trace import Trace, Trial
+from taurec_dsl.model.errors import Outage, RunAborted, TaurecError, UsageError
+from taurec_dsl.model.trace import Trial
 from taurec_dsl.runner.agents.python import describe
 from taurec_dsl.runner.background import Background
 from taurec_dsl.runner.plan import Plan
 from taurec_dsl.runner.store import BEHAVIOUR_VERSION
-from taurec_dsl.runner.trial import Job, Keep, Table
+from taurec_dsl.runner.trial import Job, Keep, Table, without_trace
 from taurec_dsl.runner.venue import Venue, Watcher
 
 _MOST_LOCAL_WORKERS = 256
@@ -57,13 +57,18 @@ async def _connect(address: str, stack: AsyncExitStack) -> Any:
     log = logging.getLogger("distributed")
     stack.callback(log.setLevel, log.level)
     log.setLevel(logging.CRITICAL)
-    local = address.partition(":")[0] == "local"
-    target = await stack.enter_async_context(_local_cluster(address)) if local else address
+    target = address
+    if address.partition(":")[0] == "local":
+        try:
+            target = await stack.enter_async_context(_local_cluster(address))
+        except (OSError, RuntimeError) as error:
+            raise TaurecError(f"cannot start the workers of `{address}`: {error}") from error
     try:
         client = Client(
             target, asynchronous=True, set_as_default=False, timeout=_SECONDS_TO_CONNECT
         )
-        return await stack.enter_async_context(client)
+        stack.push_async_callback(client.close)
+        return await client
     except (OSError, ValueError, TypeError) as error:
         raise UsageError(
             f"cannot reach a Dask scheduler at `{address}` ({error}); "
@@ -107,8 +112,8 @@ async def _play(client: Any, name: str, jobs: list[Job], keep: Keep) -> None:
         future = client.submit(_play_on_worker, name, jobs, pure=False)
         trials = await future
     except KilledWorker:
-        error = "each worker that played this trial died"
-        trials = [Trial(*job, Trace((), "outage"), None, error) for job in jobs]
+        cause = Outage("each worker that played this trial died")
+        trials = [without_trace(job, cause) for job in jobs]
     except TaurecError:
         raise
     except (Exception, CancelledError) as error:

@@ -1,8 +1,11 @@
 """Pricing a run from a few of its trials."""
 
 import random
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -54,18 +57,22 @@ async def estimate_run(plan: Plan, path: Path | None, watcher: Watcher) -> Estim
                 if trial.score is not None:
                     sample.append(trial)
 
-            def left() -> int:
-                return sum(1 for _ in tally.unplayed(all_jobs(info.settings)))
-
-            first_of_each: dict[str, Job] = {}
-            for job in tally.unplayed(all_jobs(info.settings)):
-                first_of_each.setdefault(job[0], job)
-            if not first_of_each:
+            jobs = _sample(tally.unplayed(all_jobs(info.settings)), plan.seed)
+            if not jobs:
                 raise TaurecError(f"the run in {path} is complete, so there is nothing to estimate")
-            size = min(SAMPLE_SIZE, len(first_of_each))
-            jobs = random.Random(plan.seed).sample(list(first_of_each.values()), size)
             await Driver(plan, venue, tally, keep, watcher).play(jobs)
-            return _extrapolate(plan, sample, planned, planned if path is None else left())
+            left = sum(1 for _ in tally.unplayed(all_jobs(info.settings))) if path else planned
+            return _extrapolate(plan, sample, planned, left)
+
+
+def _sample(jobs: Iterable[Job], seed: int) -> list[Job]:
+    """From as many different tasks as can be, since tasks differ more than their trials do."""
+    by_task: defaultdict[str, list[Job]] = defaultdict(list)
+    for job in jobs:
+        if len(by_task[job[0]]) < SAMPLE_SIZE:
+            by_task[job[0]].append(job)
+    chosen = random.Random(seed).sample(list(by_task.values()), min(SAMPLE_SIZE, len(by_task)))
+    return [job for one_each in zip_longest(*chosen) for job in one_each if job][:SAMPLE_SIZE]
 
 
 def _extrapolate(plan: Plan, sample: list[Trial], trials: int, left: int) -> Estimate:

@@ -75,14 +75,16 @@ class Recorder:
             if time.monotonic() - self._synced > _SECONDS_BETWEEN_SYNCS:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
-        except OSError as error:
+            self._size += len(line)
+        except BaseException as error:
             with suppress(OSError):
                 self._file.truncate(self._size)
+            if not isinstance(error, OSError):
+                raise
             raise UsageError(
                 f"cannot write {self.path / TRIALS_FILE}: {error.strerror}. The trials stored so "
                 "far are kept; make room, then resume the run"
             ) from error
-        self._size += len(line)
         self.tally.add(trial)
 
 

@@ -34,7 +34,7 @@ def continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
 def caveats(stored: RunInfo, asked: RunInfo) -> Iterator[str]:
     """Changes that may be harmless: a server comes back on another port, or a retry is mended."""
     for role, was in stored.settings.origins.items():
-        if asked.settings.origins.get(role) != was:
+        if asked.settings.origins.get(role, was) != was:
             what = "code" if was.startswith("sha256:") else "server"
             yield (
                 f"the {role}'s {what} has changed since the run began. Stored trials are not "

@@ -157,7 +157,7 @@ class StoredRun:
         if not (self.path / TRIALS_FILE).exists():
             return
         tasks, end = set(self.info.settings.tasks), 0
-        with (self.path / TRIALS_FILE).open("rb") as file:
+        with (self.path / TRIALS_FILE).open("rb", buffering=1 << 20) as file:
             for number, line in enumerate(file, 1):
                 offset, end = end, end + len(line)
                 if line.isspace():

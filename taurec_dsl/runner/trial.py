@@ -31,6 +31,19 @@ def trial_seed(run_seed: int, job: Job) -> int:
     return int.from_bytes(digest[:8])
 
 
+def without_trace(job: Job, cause: BaseException) -> Trial:
+    """The errored record of a trial of which nothing is left."""
+    return Trial(*job, Trace((), "outage"), None, _why_errored(cause))
+
+
+def _why_errored(cause: BaseException) -> str:
+    if isinstance(cause, Outage):
+        return str(cause) or "an outage"
+    if isinstance(cause, asyncio.CancelledError | RunAborted):
+        return UNFINISHED
+    return f"a fault in taurec itself: {describe(cause)}"
+
+
 class Sitting:
     """A trial in play, which can be turned into a record at any moment."""
 
@@ -59,13 +72,7 @@ class Sitting:
         return replace(self._record(trace, error), score=verdict)
 
     def errored(self, cause: BaseException) -> Trial:
-        if isinstance(cause, Outage):
-            error = str(cause) or "an outage"
-        elif isinstance(cause, asyncio.CancelledError | RunAborted):
-            error = UNFINISHED
-        else:
-            error = f"a fault in taurec itself: {describe(cause)}"
-        return self._record(Trace(self.episode.events, "outage"), error)
+        return self._record(Trace(self.episode.events, "outage"), _why_errored(cause))
 
     def _record(self, trace: Trace, error: str | None) -> Trial:
         seconds = round(time.perf_counter() - self._began, 6)
@@ -92,15 +99,16 @@ class Table:
             await self._play_one(job, keep)
 
     async def _play_one(self, job: Job, keep: Keep) -> None:
-        sitting = Sitting(self.suite, job, self.seed, self.user)
+        sitting = None
         try:
+            sitting = Sitting(self.suite, job, self.seed, self.user)
             trial = await self._converse(sitting)
         except (asyncio.CancelledError, RunAborted) as stop:
-            if sitting.has_spent:
+            if sitting and sitting.has_spent:
                 keep(sitting.errored(stop))
             raise
         except Exception as error:
-            trial = sitting.errored(error)
+            trial = sitting.errored(error) if sitting else without_trace(job, error)
         keep(trial)
 
     async def _converse(self, sitting: Sitting) -> Trial:

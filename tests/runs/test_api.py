@@ -30,6 +30,12 @@ def test_each_example_runs_as_it_stands(name, monkeypatch, capsys):
     assert [line for line in promised if line not in printed] == []
 
 
+def test_the_example_agent_plays_without_a_fault(suite, out, tmp_path):
+    (tmp_path / "my_agent.py").write_text(EXAMPLES["running.md-0"], encoding="utf-8")
+    run = run_suite(suite, "my_agent:FirstResult", output=out, trials=1)
+    assert {trial.trace.stop_reason for trial in run.trials()} == {"recommended"}
+
+
 def test_every_public_name_loads_and_is_documented():
     page = PAGES[0].read_text(encoding="utf-8")
     for name in taurec_dsl.__all__:

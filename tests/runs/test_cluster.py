@@ -1,7 +1,4 @@
-import os
-import signal
 import socket
-import threading
 
 import psutil
 import pytest
@@ -9,7 +6,6 @@ import pytest
 from taurec_dsl import ModelOptions, RunAborted, UsageError, run_suite
 from tests.models.mock_server import failure, script
 from tests.runs.helpers import (
-    asks_then_picks_m01,
     every_job,
     lines,
     outcomes,
@@ -42,17 +38,16 @@ def test_two_workers_give_the_results_of_one_process(suite, cluster, out, tmp_pa
     assert not [name for name in cluster.scheduler.worker_plugins if name.startswith("taurec")]
 
 
-def test_a_wrong_key_on_a_worker_stops_the_run(suite, cluster, out, server):
+def test_a_model_plays_on_the_workers_and_a_wrong_key_stops_the_run(suite, cluster, out, server):
+    def run(trials):
+        options = {"agent_options": ModelOptions(server.url), "cluster": cluster.scheduler_address}
+        run_suite(suite, "openai/mock", output=out, trials=trials, **options)
+
+    run(1)
     server.handler = script(failure(401, "wrong key"))
     with pytest.raises(RunAborted, match="wrong key"):
-        run_suite(
-            suite,
-            "openai/mock",
-            output=out,
-            agent_options=ModelOptions(server.url),
-            cluster=cluster.scheduler_address,
-        )
-    assert lines(out) == []
+        run(2)
+    assert [line["usage"]["agent"]["input_tokens"] for line in lines(out)] == [200] * 3
 
 
 def test_an_agent_that_the_workers_lack_is_named(suite, cluster, out):
@@ -61,44 +56,50 @@ def test_an_agent_that_the_workers_lack_is_named(suite, cluster, out):
     assert not out.exists()
 
 
-def test_a_killed_worker_changes_nothing(bundle, suite, out, server, start, tmp_path):
-    options = ModelOptions(server.url)
-    alone = run_suite(suite, "openai/mock", output=tmp_path / "a", trials=20, agent_options=options)
-    server.requests.clear()
-    held, released = [], threading.Event()
+GATED_AGENT = """
+import os, pathlib, time, uuid
+from taurec_dsl import Reply, ToolCall
 
-    def handler(body):
-        if len(server.requests) > 50 and not released.is_set():
-            held.append(1)
-            released.wait(180)
-        return asks_then_picks_m01(body)
+def make(briefing):
+    trial = f"{os.getpid()}-{uuid.uuid4()}"
+    pathlib.Path("begun", trial).touch()
+    if len(os.listdir("begun")) > 20:
+        pathlib.Path("held", trial).touch()
+        while not os.path.exists("open"):
+            time.sleep(0.02)
+    pick = ToolCall("recommend", {"item_id": "m01"})
+    replies = iter(["How long may it be?", Reply(calls=[pick])])
+    return lambda observation: next(replies)
+"""
 
-    server.handler = handler
-    process = start(
-        *("run", bundle, "--agent", "openai/mock", "--agent-base-url", server.url),
-        *("--trials", 20, "--cluster", "local:2", "-o", out),
-    )
-    wait_until(lambda: len(held) == 16, process)
+
+def test_a_killed_worker_changes_nothing(bundle, suite, out, start, tmp_path):
+    (tmp_path / "gated.py").write_text(GATED_AGENT)
+    begun, held = tmp_path / "begun", tmp_path / "held"
+    begun.mkdir()
+    held.mkdir()
+    options = ("--agent", "gated:make", "--trials", 20, "--cluster", "local:2")
+    process = start("run", bundle, *options, "-o", out)
+    wait_until(lambda: len(list(held.iterdir())) == 16, process)
+
     driver = psutil.Process(process.pid)
-    connections = {p: p.net_connections() for p in (driver, *driver.children(recursive=True))}
-    listening = [c.laddr for cs in connections.values() for c in cs if c.status == "LISTEN"]
+    connections = [c for p in (driver, *driver.children(True)) for c in p.net_connections()]
+    listening = [c.laddr for c in connections if c.status == "LISTEN"]
     assert {address.ip for address in listening} == {"127.0.0.1"}
     assert 8787 not in {address.port for address in listening}
-    busy = [
-        child
-        for child, open_ones in connections.items()
-        if any(c.raddr and c.raddr.port == server.server_port for c in open_ones)
-    ]
-    assert len(busy) == 2 and driver not in busy
-    assert not [file for worker in busy for file in worker.open_files() if str(out) in file.path]
-    os.kill(busy[0].pid, signal.SIGKILL)
-    released.set()
+    pids = [int(file.name.partition("-")[0]) for file in held.iterdir()]
+    workers = [child for child in driver.children(True) if child.pid in pids]
+    assert len(workers) == 2
+    assert not [file for w in workers for file in w.open_files() if str(out) in file.path]
+    workers[0].kill()
+    (tmp_path / "open").touch()
 
     _, stderr = process.communicate(timeout=240)
     assert process.returncode == 0 and "Traceback" not in stderr, stderr
     assert scored_jobs(out) == every_job(suite.task_ids, 20)
+    assert len(list(begun.iterdir())) == 60 + pids.count(workers[0].pid)
+    alone = run_suite(suite, "gated:make", output=tmp_path / "alone", trials=20)
     assert outcomes(out) == outcomes(alone.path)
-    assert len(server.requests) <= 2 * (60 + 16)
 
 
 @pytest.mark.parametrize("address", ["local:0", "local:many", "local", "nonsense://127.0.0.1:0"])

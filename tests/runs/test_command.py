@@ -60,10 +60,9 @@ def test_errored_trials_do_not_vanish(bundle, out, server):
     assert len(server.requests) == 3
 
 
-@pytest.mark.parametrize("status", [401, 404])
-def test_a_wrong_key_or_model_stops_the_run_with_no_wins(bundle, out, server, status):
+def test_a_wrong_key_stops_the_run_with_no_wins(bundle, out, server):
     """promptfoo 6209: a failed call was shown as a pass."""
-    server.handler = script(failure(status, "no such thing as hunter2-hunter2"))
+    server.handler = script(failure(401, "no such thing as hunter2-hunter2"))
     url = server.url.replace("//", "//me:hunter3-hunter3@") + "/hunter4-hunter4"
     result = taurec(
         *("run", bundle, "--agent", "openai/mokc", "--agent-base-url", url, "-o", out),

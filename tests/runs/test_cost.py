@@ -87,7 +87,7 @@ def estimate(bundle, server, *arguments, agent=PRICED_MODEL):
 def test_an_estimate_prices_the_run_from_a_few_trials(bundle, server, tmp_path):
     server.handler = script(PICK)
     document = json.loads(estimate(bundle, server, "--trials", 100, "--format", "json"))["estimate"]
-    assert (document["trials"], document["sampled"], len(server.requests)) == (300, 3, 3)
+    assert (document["trials"], document["sampled"], len(server.requests)) == (300, 5, 5)
     assert document["cost"] == pytest.approx(300 * REQUEST)
     assert document["usage"]["agent"]["input_tokens"] == 30_000
     assert list(tmp_path.iterdir()) == []

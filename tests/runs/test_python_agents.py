@@ -116,9 +116,9 @@ def test_an_exception_loses_the_trial_for_good(suite, out, error, where):
 
 
 def test_the_same_error_is_shown_once_with_its_place(suite, out, caplog):
-    run_suite(suite, lambda _: lambda _: {}["id"], output=out)
-    assert caplog.text.count("KeyError: 'id' (at test_python_agents.py:") == 1
-    assert all("KeyError" in line["error"] for line in lines(out))
+    run_suite(suite, lambda _: lambda _: json.loads(""), output=out)
+    assert caplog.text.count("(char 0) (at test_python_agents.py:") == 1
+    assert all("JSONDecodeError" in line["error"] for line in lines(out))
 
 
 @pytest.mark.parametrize("reply", [7, {"text": "hi"}, Reply(5), Reply("", None), Reply("", ["x"])])
@@ -174,19 +174,25 @@ def test_a_full_context_counts_and_an_outage_does_not(suite, out, tmp_path):
     assert (down.trace.stop_reason, down.score, down.error) == ("outage", None, "no network")
 
 
+def test_an_outage_inside_a_task_group_is_an_outage(suite, out):
+    group = ExceptionGroup("several", [ExceptionGroup("inner", [Outage("no network")])])
+    trial = only_trial(suite, _raising(group), out)
+    assert (trial.score, trial.error) == (None, "no network")
+
+
 def test_an_agent_can_stop_the_run(suite, out):
     with pytest.raises(RunAborted, match="wrong key"):
         run_suite(suite, _raising(RunAborted("wrong key")), output=out)
     assert lines(out) == []
 
 
-@pytest.mark.parametrize("culprit", ["tools", "user", "built-in agent"])
+@pytest.mark.parametrize("culprit", ["tools", "speak", "__init__", "built-in agent"])
 @pytest.mark.parametrize("error", [TypeError("ours"), ContextFull("ours")], ids=["bug", "context"])
 def test_a_fault_of_ours_or_of_the_user_is_never_a_loss(suite, out, monkeypatch, culprit, error):
     if culprit == "tools":
         monkeypatch.setattr(Toolbox, "use", _raising(error))
-    elif culprit == "user":
-        monkeypatch.setattr(RuleUser, "speak", _raising(error))
+    elif culprit in ("speak", "__init__"):
+        monkeypatch.setattr(RuleUser, culprit, _raising(error))
     else:
         monkeypatch.setitem(BUILT_IN_AGENTS, "eager", _raising(error))
     trial = only_trial(suite, "eager" if culprit == "built-in agent" else picks_m01, out)

@@ -4,7 +4,9 @@ import asyncio
 import contextvars
 import hashlib
 import inspect
+import reprlib
 import sys
+import sysconfig
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
@@ -79,16 +81,16 @@ def checked_factory(factory: Any, name: str) -> PythonFactory:
 
 def describe(error: BaseException) -> str:
     """As in "KeyError: 'id' (at agent.py:12)". Folders stay out, since runs are published."""
-    text = traceback.format_exception_only(error)[-1 - len(getattr(error, "__notes__", ()))].strip()
-    if isinstance(error, SyntaxError):
-        return f"{text} (at {Path(error.filename or '').name}:{error.lineno})"
-    places = [
-        f" (at {Path(frame.f_code.co_filename).name}:{line})"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] != "importlib"
-        and frame.f_code.co_filename != __file__
-    ]
-    return text + "".join(places[-1:])
+    error = _leaves(error)[0]
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"SyntaxError: {error.msg} (at {Path(error.filename).name}:{error.lineno})"
+    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    places = [place for place in places if place[0] != __file__ and not place[0].startswith("<")]
+    # The last line of the author's own code says more than a line deep inside a library.
+    libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+    own = [place for place in places if not place[0].startswith(libraries)]
+    text = traceback.format_exception_only(error)[0].strip()
+    return text + "".join(f" (at {Path(file).name}:{line})" for file, line in own[-1:])
 
 
 class PythonAgent:
@@ -105,8 +107,8 @@ class PythonAgent:
         if self._agent is None:
             self._agent = await self._call(self._factory, self._briefing)
             if not callable(self._agent):
-                kind = type(self._agent).__name__
-                raise AgentFault(f"the factory must return a callable, and it returned a {kind}")
+                returned = reprlib.repr(self._agent)
+                raise AgentFault(f"the factory must return a callable, not {returned}")
         return _checked_reply(await self._call(self._agent, observation))
 
     def close(self) -> None:
@@ -167,10 +169,18 @@ async def _awaited(result: Awaitable[Any]) -> Any:
 def _blaming_the_agent() -> Iterator[None]:
     try:
         yield
-    except (Outage, ContextFull, RunAborted, KeyboardInterrupt):
-        raise
     except BaseException as error:
+        # A task group wraps what its tasks raise, and an outage is one all the same.
+        for cause in _leaves(error):
+            if isinstance(cause, Outage | ContextFull | RunAborted | KeyboardInterrupt):
+                raise cause from None
         raise AgentFault(describe(error)) from error
+
+
+def _leaves(error: BaseException) -> list[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
+    return [error]
 
 
 def _checked_reply(reply: object) -> Reply | str:
@@ -179,9 +189,9 @@ def _checked_reply(reply: object) -> Reply | str:
     if isinstance(reply, str):
         return reply
     if not isinstance(reply, Reply):
-        raise AgentFault(f"an agent must return a Reply or a string, not a {type(reply).__name__}")
+        raise AgentFault(f"an agent must return a Reply or a string, not {reprlib.repr(reply)}")
     if not isinstance(reply.text, str | None):
-        raise AgentFault(f"a Reply's text must be a string, not a {type(reply.text).__name__}")
+        raise AgentFault(f"a Reply's text must be a string, not {reprlib.repr(reply.text)}")
     if not isinstance(reply.calls, list | tuple) or not all(
         isinstance(call, ToolCall) for call in reply.calls
     ):
