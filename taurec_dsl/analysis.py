@@ -119,3 +119,13 @@ def analyze(root: Path | str, catalog: Path | None = None) -> Analysis:
 def load_suite(path: Path | str) -> Suite:
     """From a bundle, or from sources, which must have no errors."""
     return read_bundle(Path(path)) if is_bundle(Path(path)) else analyze(path).require_suite()
+
+
+def load_unproved(path: Path, catalog: Path | None = None) -> tuple[Suite, Analysis | None]:
+    """As `load_suite`, but it takes sources with errors, and gives the tasks that can be solved."""
+    if catalog is None and is_bundle(path):
+        return read_bundle(path), None
+    analysis = analyze(path, catalog)
+    if (suite := analysis.solved_part()) is None:
+        raise CompileError(analysis.errors)
+    return suite, analysis

@@ -20,3 +20,11 @@ def taurec(*arguments, env=None, **options):
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def assert_current(path, text):
+    """The file holds `text`. `make refresh` rewrites it instead."""
+    if os.environ.get("TAUREC_REFRESH"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    assert path.read_text(encoding="utf-8") == text, f"{path} is stale: run `make refresh`"

@@ -43,6 +43,8 @@ class Compilation:
     personas: dict[str, CompiledBlock]
     tasks: list[CheckedTask]
     """Those whose constraints compiled, in source order."""
+    task_ids: list[str]
+    """Of all tasks, also those with errors."""
     diagnostics: list[Diagnostic]
 
 
@@ -77,13 +79,14 @@ class Compiler:
         places: dict[str, Span] = {}
         for block in declared.tasks:
             wanted = persona_name(block)
-            key = (block, wanted and personas.get(wanted, names))
+            # An unknown persona's message suggests one of the others.
+            key = (block, (personas.get(wanted) or names) if wanted else None)
             compiled = self._blocks[key] = earlier.get(key) or _tasks(block, environment, lines)
             if _claim_ids(compiled.ids, block, places, reporter):
                 tasks += compiled.tasks
         found = [d for compiled in self._blocks.values() for d in compiled.diagnostics]
         found += [*sources.diagnostics, *reporter.diagnostics, *environment.diagnostics]
-        return Compilation(sources, declared, environment, personas, tasks, found)
+        return Compilation(sources, declared, environment, personas, tasks, list(places), found)
 
     def _compile_environment(
         self, declared: Declarations, sources: Sources, reporter: Reporter

@@ -44,7 +44,7 @@ def compile_defines(
         if name in uses and define.predicate is not None:
             with reporter.recovering():
                 body = lowering.measured(define.predicate)
-                says = define.says and literals.words(define.says.values[0], "says").value
+                says = literals.words(define.says.values[0], "says").value if define.says else None
                 lowered[name] = Lowered(
                     Defined(name, body.predicate, says), body.tests, body.depth + 1
                 )

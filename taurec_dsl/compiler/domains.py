@@ -93,7 +93,7 @@ class _DomainLines:
 
         def text(keyword: str) -> str | None:
             option = options.get(keyword)
-            return option and self.literals.text(option.values[0], keyword).value
+            return self.literals.text(option.values[0], keyword).value if option else None
 
         def strings(keyword: str) -> tuple[str, ...]:
             return (

@@ -43,7 +43,9 @@ def compile_environment(
     declared: Declarations, facts: Facts, sources: Sources, read: Callable[[CatalogSpec], Reading]
 ) -> Environment:
     reporter = Reporter(whole=sources.whole)
-    compiled = declared.domain and compile_domain(declared.domain, sources.beside, read, reporter)
+    compiled = None
+    if declared.domain:
+        compiled = compile_domain(declared.domain, sources.beside, read, reporter)
     if compiled:
         compiled.domain = replace(compiled.domain, facts=facts.kinds)
     vocabulary = Vocabulary(compiled, facts)

@@ -107,7 +107,8 @@ def _duty(line: tree.Line, lowering: Lowering, tools: Signatures) -> model.Duty 
                 raise lowering.reporter.mismatch("there is no phrase here", line.span, "list some")
             if line.negated:
                 return model.MustNotSay(phrases)
-            return model.MustSay(phrases, line.within and literals.count(line.within, "within", 1))
+            within = literals.count(line.within, "within", 1) if line.within else None
+            return model.MustSay(phrases, within)
         case tree.MustLimitLine():
             return model.MustRecommendAtMost(literals.count(line.limit, "at most", 0))
         case tree.MustEndLine():

@@ -89,7 +89,7 @@ class Lowering:
                 raise Rejected
             return define
         left = self.side(node.left)
-        right = node.right and self.side(node.right, left)
+        right = self.side(node.right, left) if node.right else None
         condition = self._condition(left, node.op, right, node.span)
         if right and node.right:
             self._note_mention(left, node.op, node.right)

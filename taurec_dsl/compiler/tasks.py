@@ -159,7 +159,12 @@ class _TaskBuilder:
                 self.reporter.error("limit", message, line.span, "join some with `and`")
             return
         predicate = self.lowering.predicate(line.predicate)
-        reveal = cast(Reveal, self.literals.scalar(line.tag, "tag", "a constraint"))
+        tag = self.literals.resolve(line.tag)
+        if not isinstance(tag, tree.Atom) or tag.kind != "tag":
+            message = f"`{line.tag.span.text}` starts a constraint, but is no reveal tag"
+            advice = "give it values such as `[on_ask, hidden]`, without quotes"
+            raise self.reporter.mismatch(message, line.tag.span, advice)
+        reveal = cast(Reveal, tag.value)
         wording: dict[str, Text] = {}
         seen: dict[str, Span] = {}
         for option in line.options:
@@ -175,5 +180,5 @@ class _TaskBuilder:
         )
         if says is None and isinstance(predicate, Defined) and predicate.says:
             declared = self.environment.defines[predicate.define].says
-            says = declared and Text(predicate.says, declared.values[0].span)
+            says = Text(predicate.says, declared.values[0].span) if declared else None
         self.sources.append(ConstraintSource(line.span, line.predicate.span, says, hint))

@@ -13,6 +13,7 @@ from taurec_dsl.interop.tracks import MOVIES
 from taurec_dsl.model.domain import Field
 from taurec_dsl.model.predicate import (
     MIRRORED,
+    OPPOSITES,
     ORDERINGS,
     AllOf,
     Condition,
@@ -32,15 +33,6 @@ from taurec_dsl.semantics.evaluate import Scope
 from taurec_dsl.semantics.suite import World
 from taurec_dsl.semantics.values import collation_of, holds
 
-_OPPOSITES: tuple[tuple[Operator, Operator], ...] = (
-    *(("==", "!="), ("<", ">="), (">", "<="), ("in", "not in")),
-    *(("contains any", "excludes"), ("is empty", "is not empty")),
-)
-_NEGATED: dict[Operator, Operator] = {
-    **dict(_OPPOSITES),
-    **{b: a for a, b in _OPPOSITES},
-    "contains": "excludes",
-}
 _MIRRORED_FROM_LIST: dict[Operator, tuple[Operator, Operator]] = {
     # The list is on the left; then for a field with one value, and for one with several.
     "contains": ("in", "contains any"),
@@ -91,7 +83,7 @@ class Splitter:
             op, value = "==", True
         if op == "contains all" and not wanted:
             return _either([self._test(field, "excludes", entry) for entry in as_list(value)])
-        op = op if wanted else _NEGATED[op]
+        op = op if wanted else OPPOSITES[op]
         if op in ORDERINGS and field.type == "text":
             collation = collation_of(condition, self.world.domain)
             op, value = "in", tuple(v for v in field.order if holds(op, v, value, collation))

@@ -178,7 +178,8 @@ def _new_tests(solution: Solution, least: int, most: int) -> Iterator[Predicate]
                 if (bound := threshold(column, pool, op == "<=", least, most)) is not None:
                     yield _test(field.name, op, bound)
         else:
-            has, lacks = ("contains", "excludes") if field.type == "list" else ("==", "!=")
+            has: Operator = "contains" if field.type == "list" else "=="
+            lacks: Operator = "excludes" if field.type == "list" else "!="
             yield from (
                 _test(field.name, has, v) for v in values_keeping(column, pool, True, least, most)
             )

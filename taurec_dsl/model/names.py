@@ -15,7 +15,7 @@ def nearest(wrong: str, names: Iterable[str]) -> Suggestion | None:
     from rapidfuzz.distance import OSA
 
     choices = list(dict.fromkeys(names))
-    reach = max(1, min(3, len(wrong) // 3))
+    reach = min(3, len(wrong) // 3)
     close = process.extract(
         wrong, choices, scorer=OSA.distance, processor=str.casefold, score_cutoff=reach, limit=2
     )

@@ -32,6 +32,22 @@ Operator: TypeAlias = Literal[
     "is true",
 ]
 ORDERINGS = ("<", "<=", ">", ">=")
+OPPOSITES: dict[Operator, Operator] = {
+    "==": "!=",
+    "!=": "==",
+    "<": ">=",
+    "<=": ">",
+    ">": "<=",
+    ">=": "<",
+    "in": "not in",
+    "not in": "in",
+    "contains": "excludes",
+    "contains any": "excludes",
+    "excludes": "contains any",
+    "is empty": "is not empty",
+    "is not empty": "is empty",
+}
+"""The operator that is true where this one is false. Both are unknown in the same places."""
 MIRRORED: dict[Operator, Operator] = {
     "==": "==",
     "!=": "!=",

@@ -17,22 +17,6 @@ _ORDERINGS: tuple[Operator, ...] = ("<", "<=", ">", ">=")
 _CONTAINMENTS: tuple[Operator, ...] = ("contains", "contains any", "contains all", "excludes")
 _EMPTINESS: tuple[Operator, ...] = ("is empty", "is not empty")
 OPERATORS = (*_EQUALITIES, *_ORDERINGS, *_CONTAINMENTS, *_EMPTINESS)
-OPPOSITES: dict[Operator, Operator] = {
-    "==": "!=",
-    "!=": "==",
-    "<": ">=",
-    "<=": ">",
-    ">": "<=",
-    ">=": "<",
-    "in": "not in",
-    "not in": "in",
-    "contains": "excludes",
-    "contains any": "excludes",
-    "excludes": "contains any",
-    "is empty": "is not empty",
-    "is not empty": "is empty",
-}
-"""The operator that holds where this one is false."""
 
 _BY_TYPE: dict[FieldType, tuple[Operator, ...]] = {
     "number": (*_EQUALITIES, *_ORDERINGS, *_EMPTINESS),

@@ -54,6 +54,15 @@ class Solution:
         constraints = enumerate(self.task.constraints)
         return self.answers_without([i for i, c in constraints if c.reveal not in known])
 
+    def answer_groups(self, policies: Iterable[Policy]) -> list[ItemSet]:
+        """The answers, split so that the same policies' duties apply to all of a group."""
+        groups = [self.answers] if self.answers else []
+        for policy in policies:
+            if policy.duties:
+                exempt = self.engine.failing(policy.when, self.scope)
+                groups = [part for g in groups for part in (g & exempt, g - exempt) if part]
+        return groups
+
     @cached_property
     def figures(self) -> Figures:
         answers = len(self.answers)

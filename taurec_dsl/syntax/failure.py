@@ -83,7 +83,7 @@ def read_failure(
 
     lines, spellings = grammar().lines, grammar().spellings
     at_end = False
-    expected = () if isinstance(error, Malformed) else error.interactive_parser.accepts()
+    expected = () if isinstance(error, Malformed) else _acceptable(error)
     if isinstance(error, Malformed):
         place = span(error.start, error.end)
     elif isinstance(error, UnexpectedToken):
@@ -106,3 +106,8 @@ def read_failure(
         at_end=at_end,
         malformed=error if isinstance(error, Malformed) else None,
     )
+
+
+def _acceptable(error: UnexpectedInput) -> set[str]:
+    """Exact, where the error's own list has whatever LALR's merged states might take."""
+    return set(error.interactive_parser.accepts())  # type: ignore[no-untyped-call]

@@ -5,7 +5,7 @@ from typing import Any
 
 from taurec_dsl.model.diagnostic import Diagnostic
 from taurec_dsl.model.errors import TaurecError
-from taurec_dsl.model.source import Span
+from taurec_dsl.model.source import Passage, Span
 from taurec_dsl.syntax import tree
 from taurec_dsl.syntax.layout import INDENT, lay_out
 from taurec_dsl.syntax.parser import Parsed, parse_file
@@ -19,7 +19,7 @@ from taurec_dsl.syntax.statements import (
 )
 
 
-class Unparsable(TaurecError):
+class Unformattable(TaurecError):
     def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
         first = diagnostics[0]
         super().__init__(f"{first.file}:{first.line}:{first.column}: {first.message}")
@@ -27,17 +27,18 @@ class Unparsable(TaurecError):
 
 
 def format_source(text: str, file: str = "<text>") -> str:
-    """Lines end in `\\n`. Raises `Unparsable`, whose messages call the text `file`."""
+    """Lines end in `\\n`. Raises `Unformattable`, whose messages call the text `file`."""
     text = unify_newlines(text)
     passages = parse_file(file, text)
     if errors := [error for parsed in passages for error in parsed.diagnostics]:
-        raise Unparsable(errors)
+        raise Unformattable(errors)
     formatted = _join(list(read_statements(passages)))
     if formatted != text and not (
         comments_in(formatted) == comments_in(text)
         and _same_meaning(passages, parse_file(file, formatted, passages))
     ):
-        raise TaurecError(f"{file} cannot be formatted without changing what it says")
+        message = "this file cannot be formatted without changing what it says"
+        raise Unformattable([Diagnostic("limit", message, Span(Passage(file, ""), 0, 0))])
     return formatted
 
 
@@ -78,7 +79,7 @@ def _same_meaning(before: list[Parsed], after: list[Parsed]) -> bool:
 
 
 def _same(old: Any, new: Any) -> bool:
-    """Whether two trees differ only in their spans, and in brackets around several values."""
+    """Whether two trees differ only in their spans, and in how several values are wrapped."""
     kind = type(old)
     if old is new or kind is Span:
         return True
@@ -89,9 +90,26 @@ def _same(old: Any, new: Any) -> bool:
     if not hasattr(kind, "__dataclass_fields__"):
         return bool(old == new)
     names = list(kind.__slots__)
+    if kind is tree.Block:
+        names.remove("lines")
+        if not _same(_spread_history(old.lines), _spread_history(new.lines)):
+            return False
     values, wrapped = several_values(old), several_values(new)
     if len(values) > 1 and len(wrapped) == 1 and isinstance(wrapped[0], tree.ListLiteral):
         if not _same(values, wrapped[0].items):
             return False
-        names = [name for name in names if name not in ("values", "phrases", "entries")]
+        names = [name for name in names if name not in ("values", "phrases")]
     return all(_same(getattr(old, name), getattr(new, name)) for name in names)
+
+
+def _spread_history(lines: tuple[tree.Line, ...]) -> tuple[object, ...]:
+    """`history` lines add up, so only their entries count."""
+    spread: list[object] = []
+    for line in lines:
+        if not isinstance(line, tree.HistoryLine):
+            spread.append(line)
+            continue
+        for ids, rating in line.entries:
+            items = ids.items if isinstance(ids, tree.ListLiteral) else (ids,)
+            spread += [(item, rating) for item in items]
+    return tuple(spread)

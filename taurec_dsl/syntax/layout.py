@@ -16,6 +16,8 @@ def lay_out(statement: Statement, indent: str) -> str:
     code = nodes[: last_code(nodes) + 1]
     if not _has_comment(code) and len(indent) + _first_width(_flat(code)) <= WIDTH:
         page.write(nodes, wrap=False)
+    elif code[0] == "history" and "," in code:
+        _write_history(nodes[1:], page, indent)
     else:
         # A header's further lines must not look like the block's first.
         deeper = indent + INDENT * (2 if code[-1] == "{" else 1)
@@ -23,6 +25,25 @@ def lay_out(statement: Statement, indent: str) -> str:
             page.write(clause, comment_indent=deeper)
             page.new_line(deeper)
     return page.text()
+
+
+def _write_history(nodes: list[Node], page: "_Page", indent: str) -> None:
+    """Rated entries cannot go in a list, but a persona may have many `history` lines."""
+    entries: list[list[Node]] = [[]]
+    for node in nodes:
+        if node == ",":
+            entries.append([])
+        else:
+            entries[-1].append(node)
+    line: list[Node] = ["history", *entries[0]]
+    for entry in entries[1:]:
+        longer = [*line, ",", *entry]
+        if _has_comment(line) or len(indent) + len(_flat(longer)) > WIDTH:
+            page.write(line)
+            page.new_line(indent)
+            longer = ["history", *entry]
+        line = longer
+    page.write(line)
 
 
 def _has_comment(nodes: list[Node]) -> bool:

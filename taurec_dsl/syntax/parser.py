@@ -33,7 +33,7 @@ class Parsed:
 def parse_file(file: str, text: str, earlier: list[Parsed] | None = None) -> list[Parsed]:
     """Passages of `earlier` whose text is unchanged are reused, and moved to their new lines."""
     unchanged = {parsed.passage.text: parsed for parsed in earlier or ()}
-    results, line, errors = [], 1, 0
+    results, line, errors = list[Parsed](), 1, 0
     for part in split_passages(text):
         if errors >= MAX_SYNTAX_ERRORS:
             passage = Passage(file, part, line)
@@ -66,7 +66,8 @@ def _parse_passage(passage: Passage) -> Parsed:
                     declarations = [_as_damaged(d, name if header else None) for d in declarations]
                 return Parsed(passage, tuple(declarations), tuple(diagnostics))
         lost_brace = failure.at_end and not failure.open_bracket and not failure.statement
-        if not (lost_brace and diagnostics):
+        # An earlier slip, such as an open quote, may have swallowed the `}`.
+        if not (lost_brace and diagnostics and "}" in passage.text):
             task = name.text if name and kind == "task" else None
             diagnostics.append(replace(explain(failure), task=task))
         if kind not in STATEMENT_WORDS or (footer and failure.at_end):

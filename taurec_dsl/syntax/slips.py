@@ -145,9 +145,9 @@ def _misspelt_keyword(failure: Failure) -> Diagnostic | None:
     keywords = sorted(w for w in failure.expected if re.fullmatch(r"[a-z_]+", w))
     if not word.isidentifier() or not (guess := nearest(word, keywords)):
         return None
-    if not guess.certain and failure.statement:
-        return None
-    message = f"there is no `{word}` here" if failure.statement else f"no line starts with `{word}`"
+    if not guess.certain and "and" in failure.expected:
+        return None  # After a test, a stray word is more often a unit or unquoted text.
+    message = f"`{word}` is not a keyword{' that can stand here' if word in _all_words() else ''}"
     advice = f"did you mean `{guess.name}`?"
     return _replacing(failure.span, guess.name, message, advice, guess.certain)
 

@@ -9,7 +9,7 @@ Bad:
     # Over a catalog with hundreds of dramas:
     task long_drama {
       volunteer genres contains "Drama"
-      on_ask runtime >= 200
+      volunteer runtime >= 200
     }
 
 Good:
@@ -17,7 +17,7 @@ Good:
     task long_drama {
       volunteer genres contains "Drama"
       volunteer director == "Odile Farrant"
-      on_ask runtime >= 140
+      volunteer runtime >= 140
     }
 """
 

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from taurec_dsl.model.domain import Domain
 from taurec_dsl.model.predicate import (
     MIRRORED,
+    OPPOSITES,
     AllOf,
     Condition,
     FieldRef,
@@ -15,7 +16,7 @@ from taurec_dsl.model.predicate import (
     as_list,
     parts,
 )
-from taurec_dsl.runner.filters import MAX_FILTERS, MAX_VALUES, OPPOSITES
+from taurec_dsl.runner.filters import MAX_FILTERS, MAX_VALUES
 from taurec_dsl.semantics.evaluate import Scope
 from taurec_dsl.semantics.values import is_missing
 

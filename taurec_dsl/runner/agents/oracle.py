@@ -41,16 +41,12 @@ def winning_episode(world: World, task: Task) -> Episode:
 
 
 def _rows_to_try(world: World, task: Task) -> Iterator[int | None]:
-    answers = None if task.impossible else world.solve(task).answers
-    if not answers:
+    solution = world.solve(task)
+    if task.impossible or not solution.answers:
         yield None
         return
-    tried = answers.first(1)
-    yield tried[0]
-    groups = [answers]
-    for policy in world.scored_policies(task):
-        if policy.duties:
-            exempt = world.engine.failing(policy.when, world.scope(task))
-            groups = [part for group in groups for part in (group & exempt, group - exempt) if part]
-    rows = [*(group.first(1)[0] for group in groups), *answers.first(_SPARE_ANSWERS)]
-    yield from (row for row in dict.fromkeys(rows) if row not in tried)
+    [first] = solution.answers.first(1)
+    yield first
+    groups = solution.answer_groups(world.scored_policies(task))
+    rows = [*(group.first(1)[0] for group in groups), *solution.answers.first(_SPARE_ANSWERS)]
+    yield from (row for row in dict.fromkeys(rows) if row != first)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from taurec_dsl.model.domain import Field
 from taurec_dsl.model.predicate import (
     MIRRORED,
+    OPPOSITES,
     ORDERINGS,
     Condition,
     FieldRef,
@@ -16,7 +17,6 @@ from taurec_dsl.model.predicate import (
     as_list,
 )
 from taurec_dsl.model.text import join_words
-from taurec_dsl.runner.filters import OPPOSITES
 from taurec_dsl.runner.users.phrases import in_quotes, is_year, label, spoken, with_unit
 from taurec_dsl.semantics.evaluate import Scope, evaluate
 from taurec_dsl.semantics.suite import World

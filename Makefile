@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUITES := $(notdir $(wildcard tasks_src/*))
+
+.PHONY: demo test lint bundles refresh bench
+
+demo: .venv/core
+	run=$$(mktemp -d) && trap 'rm -rf "$$run"' EXIT && \
+		$(BIN)/taurec run compiled/movies -o "$$run/careful"
+
+test: .venv/dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	for suite in $(SUITES); do \
+		$(BIN)/taurec fmt --check tasks_src/$$suite && \
+		$(BIN)/taurec check --strict tasks_src/$$suite && \
+		$(BIN)/taurec compile --check tasks_src/$$suite -o compiled/$$suite || exit 1; \
+	done
+
+bundles: .venv/core
+	for suite in $(SUITES); do \
+		$(BIN)/taurec compile tasks_src/$$suite -o compiled/$$suite || exit 1; \
+	done
+
+# Rewrites what is generated from the code: snapshots, schemas and docs/rules.md.
+refresh: .venv/dev bundles
+	TAUREC_REFRESH=1 $(BIN)/pytest -m generated
+
+bench: .venv/dev
+	$(BIN)/python -m benchmarks
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("taurec needs Python 3.11 or later: run make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/core: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/dev: pyproject.toml | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/core

@@ -1,0 +1,173 @@
+"""`taurec diff`: the tasks whose answers, constraints or diagnostics change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from taurec_dsl.analysis import load_unproved
+from taurec_dsl.lint.subject import MOST_TITLES
+from taurec_dsl.model.task import Constraint, Task
+from taurec_dsl.model.text import counted, quote
+from taurec_dsl.semantics.solution import Solution
+
+
+@dataclass(frozen=True, slots=True)
+class ItemChange:
+    id: str
+    title: str
+    why: str
+
+
+@dataclass(slots=True)
+class TaskChange:
+    id: str | None
+    """None for the diagnostics that belong to no task."""
+    changes: list[str] = field(default_factory=list)
+    answers_before: int | None = None
+    answers_after: int | None = None
+    lost: list[ItemChange] = field(default_factory=list)
+    gained: list[ItemChange] = field(default_factory=list)
+    constraints_removed: list[str] = field(default_factory=list)
+    constraints_added: list[str] = field(default_factory=list)
+    diagnostics_removed: list[str] = field(default_factory=list)
+    diagnostics_added: list[str] = field(default_factory=list)
+
+
+class _Side:
+    def __init__(self, path: Path, catalog: Path | None = None) -> None:
+        self.suite, analysis = load_unproved(path, catalog)
+        self.world = self.suite.world
+        self.has_sources = analysis is not None
+        self.tasks = {task.id: task for task in self.suite.tasks}
+        self.compiled = {c.task.id: c.task for c in analysis.tasks} if analysis else self.tasks
+        self.ids = analysis.compilation.task_ids if analysis else list(self.tasks)
+        self.findings: dict[str | None, list[str]] = {}
+        found = (
+            [(d.task, d.code, d.message) for d in analysis.diagnostics]
+            if analysis
+            else [
+                (id, w.code, w.message) for id, f in self.suite.figures.items() for w in f.warnings
+            ]
+        )
+        for task_id, code, message in found:
+            self.findings.setdefault(task_id, []).append(f"[{code}] {message}")
+
+    def solve(self, task_id: str, stand_in: Task | None = None) -> Solution | None:
+        task = self.tasks.get(task_id) or (stand_in if task_id in self.compiled else None)
+        if task is None or not set(task.policies) <= self.world.policies.keys():
+            return None
+        return self.world.solve(task)
+
+
+def diff_suites(old: Path, new: Path, catalog: Path | None = None) -> list[TaskChange]:
+    """`catalog` is read in place of the one that `new` names."""
+    before, after = _Side(old), _Side(new, catalog)
+    known_before, known_after = set(before.ids), set(after.ids)
+    changes = []
+    for task_id in dict.fromkeys([*after.ids, *before.ids]):
+        change = TaskChange(task_id)
+        if task_id in known_before and task_id in known_after:
+            # A history item that leaves the catalog is an error, but the answers are still known.
+            stand_in = before.tasks.get(task_id) if catalog else None
+            _compare_answers(change, before.solve(task_id), after.solve(task_id, stand_in))
+            _compare_constraints(change, before.compiled.get(task_id), after.compiled.get(task_id))
+            _compare_findings(change, before, after)
+        else:
+            change.changes.append("added" if task_id in known_after else "removed")
+        changes.append(change)
+    if before.has_sources and after.has_sources:
+        changes.append(TaskChange(None))
+        _compare_findings(changes[-1], before, after)
+    return [change for change in changes if change.changes]
+
+
+def _answer_ids(solution: Solution) -> dict[str, int]:
+    return {solution.engine.catalog.id_of(row): row for row in solution.answers.rows().tolist()}
+
+
+def _compare_answers(change: TaskChange, old: Solution | None, new: Solution | None) -> None:
+    change.answers_before = len(old.answers) if old else None
+    change.answers_after = len(new.answers) if new else None
+    if old is None or new is None:
+        if old is not new:
+            change.changes.append("cannot be solved" if old else "can be solved again")
+        return
+    was, now = _answer_ids(old), _answer_ids(new)
+    for answers, others, own, other, items, absent, failing in (
+        (was, now, old, new, change.lost, "left the catalog", "now fails"),
+        (now, was, new, old, change.gained, "new in the catalog", "used to fail"),
+    ):
+        for item_id, row in answers.items():
+            if item_id not in others:
+                why = _why_no_answer(other, item_id, absent, failing)
+                items.append(ItemChange(item_id, own.engine.catalog.title_of(row), why))
+    if was and not now:
+        change.changes.append("lost its answers")
+    elif now and not was:
+        change.changes.append(
+            "stopped being impossible" if old.task.impossible else "has answers again"
+        )
+    elif len(was) == 1 < len(now):
+        change.changes.append("stopped being unique")
+    elif was.keys() != now.keys():
+        change.changes.append("answers changed")
+
+
+def _why_no_answer(solution: Solution, item_id: str, absent: str, failing: str) -> str:
+    if (row := solution.engine.catalog.row_of(item_id)) is None:
+        return absent
+    texts = (constraint.text for constraint in solution.task.constraints)
+    tests = [*zip(texts, solution.fitting, strict=True), *solution.admitted.items()]
+    return f"{failing} {', '.join(f'`{text}`' for text, items in tests if row not in items)}"
+
+
+def _compare_constraints(change: TaskChange, old: Task | None, new: Task | None) -> None:
+    if old is None or new is None:
+        return
+    was, now = ({replace(c, text=""): _line(c) for c in task.constraints} for task in (old, new))
+    change.constraints_removed = [line for key, line in was.items() if key not in now]
+    change.constraints_added = [
+        f"{line} (its define changed)" if line in change.constraints_removed else line
+        for key, line in now.items()
+        if key not in was
+    ]
+    if change.constraints_removed or change.constraints_added:
+        change.changes.append("constraints changed")
+
+
+def _line(constraint: Constraint) -> str:
+    wording = {"says": constraint.says, "hint": constraint.hint}
+    options = (f"{keyword} {quote(text)}" for keyword, text in wording.items() if text)
+    return " ".join([constraint.reveal, constraint.text, *options])
+
+
+def _compare_findings(change: TaskChange, before: _Side, after: _Side) -> None:
+    was, now = (Counter(side.findings.get(change.id, ())) for side in (before, after))
+    change.diagnostics_removed, change.diagnostics_added = list(was - now), list(now - was)
+    if was != now:
+        change.changes.append("diagnostics changed")
+
+
+def render_diff(changes: list[TaskChange]) -> str:
+    if not changes:
+        return "no task changes"
+    kinds = Counter(change.changes[0] for change in changes if change.id is not None)
+    summary = ", ".join(f"{kind} {count:,}" for kind, count in kinds.items())
+    total = f"{counted(kinds.total(), 'task')} changed: {summary}" if kinds else "no task changes"
+    return "\n\n".join([*("\n".join(_change_lines(change)) for change in changes), total])
+
+
+def _change_lines(change: TaskChange) -> Iterator[str]:
+    counts = f" (answers {change.answers_before} → {change.answers_after})"
+    name = "the suite" if change.id is None else change.id
+    yield f"{name}: {change.changes[0]}{counts if change.lost or change.gained else ''}"
+    yield from (f"  - {line}" for line in change.constraints_removed)
+    yield from (f"  + {line}" for line in change.constraints_added)
+    for sign, items in (("-", change.lost), ("+", change.gained)):
+        for item in items[:MOST_TITLES]:
+            yield f"  {sign} {quote(item.title)} ({item.id}): {item.why}"
+        if len(items) > MOST_TITLES:
+            yield f"  {sign} and {len(items) - MOST_TITLES:,} more"
+    yield from (f"  - {line}" for line in change.diagnostics_removed)
+    yield from (f"  + {line}" for line in change.diagnostics_added)

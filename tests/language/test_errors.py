@@ -1,0 +1,125 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taurec_dsl.analysis import Analyzer, analyze
+from taurec_dsl.lint.rendering import render_github, render_text
+from taurec_dsl.model import limits
+from tests.support import CASES, ROOT, assert_current
+
+HERE = ROOT / "tests" / "language"
+SLIPS = (HERE / "slips.txt").read_text(encoding="utf-8").split("---\n")
+SAMPLES = [path.read_text(encoding="utf-8") for path in sorted(CASES.glob("*.tau"))] + SLIPS
+SCRATCH = (CASES / "scratch.tau").resolve()
+
+
+def analyze_text(text):
+    return Analyzer(SCRATCH).analyze({SCRATCH: text})
+
+
+@pytest.mark.generated
+def test_the_usual_slips_are_named(monkeypatch):
+    monkeypatch.chdir(CASES)
+    rendered = [
+        render_text(diagnostic).replace(f"{CASES.resolve()}/", "")
+        for slip in SLIPS
+        for diagnostic in analyze_text(f'include "base.tau"\n{slip}').diagnostics
+    ]
+    assert_current(HERE / "slips.snapshot.txt", "\n\n".join(rendered) + "\n")
+
+
+@pytest.mark.parametrize("slips", [SLIPS[0], SLIPS[1], SLIPS[2], SLIPS[8]])
+def test_each_faulty_line_gets_one_error(slips):
+    lines = [error.line for error in analyze_text(f'include "base.tau"\n{slips}').diagnostics]
+    assert lines == list(range(3, slips.count("\n") + 1))
+
+
+def test_a_slip_in_a_declaration_draws_no_errors_at_its_uses():
+    found = analyze_text(f'include "base.tau"\n{SLIPS[6]}').diagnostics
+    assert [(d.code, d.line) for d in found] == [("syntax", 2), ("syntax", 4), ("syntax", 8)]
+
+
+def test_a_file_that_is_not_utf8_is_refused_at_the_byte(tmp_path):
+    (tmp_path / "a.tau").write_bytes('task a {\n  about "Zoë"\n}'.encode("cp1252"))
+    [error] = analyze(tmp_path).diagnostics
+    assert (error.code, error.line, error.column) == ("syntax", 2, 12)
+    assert "0xEB" in error.message
+
+
+DOUBLING = "".join(f"define d{n + 1} = d{n} or d{n}\n" for n in range(60))
+CHAIN = "".join(f"define d{n + 1} = d{n}\n" for n in range(3000))
+TEN = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
+FAMILY = (
+    "task t{} for "
+    + ", ".join(f"${name} in {TEN}" for name in "abcd")
+    + " {{ volunteer sponsored }}\n"
+)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "task t { volunteer " + "(" * 5000 + "sponsored" + ")" * 5000 + " }",
+        "task t { volunteer " + "not " * 5000 + "sponsored }",
+        "task t { volunteer id in " + "[" * 5000 + "]" * 5000 + " }",
+        "task t { volunteer " + " or ".join(["sponsored"] * 2001) + " }",
+        f"define d0 = sponsored\n{DOUBLING}task t {{ volunteer d60 }}",
+        f"define d0 = sponsored\n{CHAIN}task t {{ volunteer d3000 }}",
+        "task t for " + ", ".join(f"$p{n} in {TEN}" for n in range(30)) + " { fact a = $p1 }",
+        "".join(map(FAMILY.format, range(21))),
+        "task t {\n" + "volunteer sponsored\n" * 300 + "}",
+        "#" * (limits.MAX_FILE_BYTES + 1),
+    ],
+    ids=range(10),
+)
+def test_a_source_past_a_limit_is_refused_once(write_suite, source):
+    assert [d.code for d in analyze(write_suite(source)).diagnostics] == ["limit"]
+
+
+def test_includes_nest_only_so_deep(tmp_path):
+    for depth in range(50):
+        (tmp_path / f"{depth}.tau").write_text(f'include "{depth + 1}.tau"')
+    assert [d.code for d in analyze(tmp_path / "0.tau").diagnostics] == ["limit"]
+
+
+def test_a_file_of_nothing_but_errors_is_given_up():
+    found = analyze_text("task t { ? }\n" * 5000).diagnostics
+    assert sum(d.code == "syntax" for d in found) == limits.MAX_SYNTAX_ERRORS
+    assert found[-1].code == "limit"
+
+
+TOKENS = sorted({token for text in SAMPLES for token in re.findall(r'"[^"\n]*"|\w+|\S', text)})
+PIECES = st.sampled_from(
+    [*TOKENS, "\n", "\n", "{", "}", '"""', "..", "\x1b[2J", "\u202e", "😀", "\\"]
+)
+
+
+def assert_survives(text):
+    for diagnostic in analyze_text(text).diagnostics:
+        assert (
+            0 <= diagnostic.span.start <= diagnostic.span.end <= len(diagnostic.span.passage.text)
+        )
+        assert not re.search("[\x1b\u202e\r]", render_text(diagnostic))
+        assert "\n" not in render_github(diagnostic)
+
+
+@settings(max_examples=300)
+@given(st.text() | st.lists(PIECES, max_size=40).map(" ".join))
+def test_random_text_never_raises(text):
+    assert_survives(text)
+
+
+@settings(max_examples=500)
+@given(
+    st.sampled_from(SAMPLES),
+    st.randoms(use_true_random=False),
+    st.lists(PIECES | st.just(""), min_size=1, max_size=4),
+)
+def test_mutated_text_never_raises(sample, random, pieces):
+    tokens = re.findall(r'"[^"\n]*"|\w+|\s+|\S', f'include "base.tau"\n{sample}')
+    for piece in pieces:
+        position = random.randrange(len(tokens))
+        tokens[position : position + random.randrange(2)] = [piece]
+    assert_survives("".join(tokens))
