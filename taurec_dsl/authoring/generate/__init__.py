@@ -1,0 +1,1 @@
+"""New tasks for any domain, proved before they are written."""

@@ -1,0 +1,133 @@
+"""What a field is to a person: a code, prose, or something to have a wish about, and which way."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from taurec_dsl.catalog.columns import Column, NumericColumn
+from taurec_dsl.catalog.table import Catalog
+from taurec_dsl.compiler.defaults import is_identifier
+from taurec_dsl.model.domain import Field
+
+_CODE_NAME = re.compile(
+    r"(?:.*_)?(?:code|key|index|idx|row|guid|uri|link|href|slug|hash|path|file|filename|thumbnail"
+    r"|photo|poster|logo|icon|website|homepage|email|phone|telephone|fax|zip|zipcode|postcode|lat"
+    r"|latitude|lon|lng|long|longitude|ean|upc|gtin|asin|issn|barcode|doi|timestamp|ref)s?"
+    r"|unnamed.*|.*_no|(?:created|updated|modified|added)_(?:at|on)"
+)
+_CODE_TEXT = re.compile(
+    r"://|^www\.|^/|^\S+@\S+\.\w+$|\.(?:jpe?g|png|gif|webp|svg|pdf|mp[34]|html?)$"
+    r"|^[0-9a-f-]{16,}$|^[a-z]{0,3}[-_]?\d{5,}$",
+    re.IGNORECASE,
+)
+_SAMPLE = 200
+_LONGEST_VALUE = 40
+_ALIKE = 0.98
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """What a number measures."""
+
+    name: str
+    wanted: Literal["more", "less", "either"]
+    weight: float
+    """How often a person brings it up, where the kind of item counts 1."""
+    signs: str = ""
+    """Words of a name, or units, that show it."""
+
+
+UNKNOWN = Sense("unknown", "either", 0.15)
+TIME = Sense("time", "either", 1.0, "year yr vintage")
+# The first that fits wins: a `rating_count` is no rating, and a `max_weight` is best high.
+_SENSES = (
+    Sense("threshold", "less", 0.5, "min minimum rank ranking"),
+    Sense("capacity", "more", 0.7, "max maximum capacity seats sleeps bedrooms bathrooms beds"),
+    Sense("popularity", "more", 0.5, "votes ratings reviews popularity likes downloads plays"),
+    Sense("quality", "more", 1.0, "rating score stars points metascore"),
+    Sense("benefit", "more", 0.7, "battery warranty storage memory ram protein fibre fiber range"),
+    Sense("saving", "more", 0.4, "discount stock mpg efficiency speed resolution"),
+    Sense("price", "less", 1.0, "price cost fee rent fare msrp dollars usd eur euros gbp $ € £ ¥"),
+    TIME,
+    Sense("length", "less", 1.0, "runtime duration time playtime minutes mins hours pages wait"),
+    Sense("distance", "less", 0.8, "distance mileage km miles"),
+    Sense("burden", "less", 0.6, "weight calories kcal sugar fat sodium difficulty noise kg lbs"),
+)
+_COUNTING = frozenset(("count", "num", "number", "total", "n"))
+_AVERAGING = frozenset(("average", "avg", "mean"))
+
+
+def sense_of(field: Field) -> Sense:
+    if field.type == "date":
+        return TIME
+    words = field.name.lower().split("_")
+    if words[-1] == "min" and len(words) > 1:
+        words[-1] = "minutes"
+    if {"vote", "votes", "rating", "ratings", "review", "reviews"} & {*words}:
+        if _COUNTING & {*words}:
+            words = ["votes"]
+        elif _AVERAGING & {*words} or {"score", "scores"} & {*words}:
+            words = ["rating"]
+    unit = (field.unit or "").lower()
+    for signs in ({*words}, {"minutes" if unit == "min" else unit}):
+        if found := next((s for s in _SENSES if signs.intersection(s.signs.split())), None):
+            return found
+    return UNKNOWN
+
+
+def _sample(column: Column) -> list[str]:
+    if isinstance(column, NumericColumn):
+        return []
+    size = len(column.vocabulary)
+    return [column.vocabulary[code] for code in range(0, size, size // _SAMPLE + 1)]
+
+
+def is_code(field: Field, catalog: Catalog) -> bool:
+    """An id, a link, a coordinate or the like, by its name or by its values."""
+    if is_identifier(field.name) or _CODE_NAME.fullmatch(field.name):
+        return True
+    sample = _sample(catalog.columns[field.name])
+    return 2 * sum(bool(_CODE_TEXT.search(text)) for text in sample) > len(sample)
+
+
+def is_prose(field: Field, catalog: Catalog) -> bool:
+    sample = _sample(catalog.columns[field.name])
+    return sum(map(len, sample)) > _LONGEST_VALUE * len(sample)
+
+
+def is_speakable(text: str) -> bool:
+    return len(text) <= _LONGEST_VALUE and text.isprintable() and not _CODE_TEXT.search(text)
+
+
+def meaningful_fields(fields: tuple[Field, ...], catalog: Catalog) -> list[Field]:
+    """Those that say something of an item in a few words, and that no earlier one says."""
+    stems = [re.sub(r"_?\d+$", "", field.name) for field in fields]
+    kept: list[Field] = []
+    for field, stem in zip(fields, stems, strict=True):
+        # `ratings_1` to `ratings_5` are the parts of a table, and none means much alone.
+        in_series = field.type == "number" and stem != field.name and stems.count(stem) > 2
+        if not (
+            field.name in (catalog.key, catalog.title)
+            or in_series
+            or is_code(field, catalog)
+            or is_prose(field, catalog)
+            or any(_repeats(field, other, catalog) for other in kept)
+        ):
+            kept.append(field)
+    return kept
+
+
+def _repeats(field: Field, earlier: Field, catalog: Catalog) -> bool:
+    """Whether two numbers measure the same thing, and put the items in much the same order."""
+    columns = [catalog.columns[field.name], catalog.columns[earlier.name]]
+    numbers = [c.numbers for c in columns if isinstance(c, NumericColumn) and c.type == "number"]
+    if len(numbers) < 2 or sense_of(field) != sense_of(earlier):
+        return False
+    pairs = np.stack(numbers)[:, :: len(catalog) // (10 * _SAMPLE) + 1]
+    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+    ranks = np.stack([np.searchsorted(np.sort(row), row) for row in pairs])
+    if ranks.shape[1] < _SAMPLE or not ranks.std(axis=1).all():
+        return False
+    return bool(np.corrcoef(ranks)[0, 1] > _ALIKE)

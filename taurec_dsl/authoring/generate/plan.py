@@ -1,0 +1,96 @@
+"""How many tasks of each kind to make."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import cycle
+
+from taurec_dsl.model.errors import UsageError
+from taurec_dsl.model.limits import MAX_SUITE_TASKS
+from taurec_dsl.model.task import COMPLEXITIES, REVEALS, Expect, Reveal
+
+_DIFFICULTY = {"volunteer": "volunteer", "on_ask": "mixed", "hidden": "hidden"}
+# Along the grid's diagonals, so that a few tasks already differ in both labels.
+_CELLS = [(COMPLEXITIES[i % 3], REVEALS[(i + i // 3) % 3]) for i in range(9)]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    count: int
+    seed: int = 0
+    answers: Expect = Expect(1, 5)  # noqa: RUF009
+    impossible: float = 0.1
+    families: bool = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.count <= MAX_SUITE_TASKS:
+            raise UsageError(f"--count must be from 1 to {MAX_SUITE_TASKS:,}, not {self.count}")
+        if not 0 <= self.impossible <= 1:
+            raise UsageError(f"--impossible is a share from 0 to 1, not {self.impossible:g}")
+
+    @property
+    def flags(self) -> str:
+        least, most = self.answers.least, self.answers.most
+        answers = least if least == most else f"{least}..{most}"
+        flags = f"--count {self.count} --seed {self.seed} --answers {answers}"
+        return f"{flags} --impossible {self.impossible:g}{' --families' * self.families}"
+
+
+def parse_answers(text: str) -> Expect:
+    if match := re.fullmatch(r"([0-9]{1,9})(?:\.\.([0-9]{1,9}))?", text.strip()):
+        least, most = int(match[1]), int(match[2] or match[1])
+        if 1 <= least <= most:
+            return Expect(least, most)
+    raise UsageError(
+        f"--answers takes a number or a rising range from 1, such as 1 or 2..8, not {text!r}; "
+        "--impossible gives tasks with none"
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """One `task` block to be written."""
+
+    complexity: str
+    tags: tuple[Reveal, ...]
+    """The most reticent tag of each of its tasks; a family has several."""
+    impossible: bool = False
+
+    @property
+    def cell(self) -> str:
+        return f"{self.complexity} × {', '.join(_DIFFICULTY[tag] for tag in self.tags)}"
+
+    @property
+    def place(self) -> tuple[int, list[int], bool]:
+        return (
+            COMPLEXITIES.index(self.complexity),
+            [*map(REVEALS.index, self.tags)],
+            self.impossible,
+        )
+
+
+def plan(request: Request) -> list[Order]:
+    """An impossible task hides nothing: one that turned on a hidden wish would be unfair."""
+    impossible = int(request.count * request.impossible + 0.5)
+    if request.families:
+        return _families(request.count, impossible)
+    cells = cycle(cell for cell in reversed(_CELLS) if cell[1] != "hidden")
+    near_misses = [next(cells) for _ in range(impossible)]
+    filled, orders = Counter(near_misses), []
+    for _ in range(request.count - impossible):
+        complexity, tag = min(_CELLS, key=filled.__getitem__)
+        filled[complexity, tag] += 1
+        orders.append(Order(complexity, (tag,)))
+    return orders + [Order(complexity, (tag,), True) for complexity, tag in near_misses]
+
+
+def _families(count: int, impossible: int) -> list[Order]:
+    # Impossible families are pairs and the others triples, so a pair more or less may even it out.
+    near = sorted(range(count // 2 + 1), key=lambda pairs: abs(2 * pairs - impossible))
+    whole = (pairs for pairs in near[:3] if pairs and (count - 2 * pairs) % 3 == 0)
+    pairs = next(whole, near[0]) if 0 < impossible < count else near[0]
+    triples, rest = divmod(count - 2 * pairs, 3)
+    tags = [REVEALS] * triples + [REVEALS[-rest:]] * bool(rest)
+    complexities = cycle(COMPLEXITIES)
+    orders = [Order(next(complexities), each) for each in tags]
+    return orders + [Order(next(complexities), REVEALS[:2], True) for _ in range(pairs)]

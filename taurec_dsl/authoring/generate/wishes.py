@@ -1,0 +1,200 @@
+"""The constraints that a person might have on each field."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+from typing import Protocol
+
+from taurec_dsl.authoring.generate.fields import TIME, UNKNOWN, meaningful_fields, sense_of
+from taurec_dsl.authoring.generate.values import common_values, is_calendar, round_values
+from taurec_dsl.catalog.columns import ListColumn, NumericColumn, TextColumn
+from taurec_dsl.model.domain import Field
+from taurec_dsl.model.predicate import (
+    AllOf,
+    Condition,
+    Constant,
+    FieldRef,
+    Not,
+    Operator,
+    Predicate,
+    Scalar,
+    UserRef,
+    as_list,
+    conditions,
+)
+from taurec_dsl.semantics.evaluate import Scope
+from taurec_dsl.semantics.itemset import ItemSet
+from taurec_dsl.semantics.policies import admission
+from taurec_dsl.semantics.suite import World
+
+_UNWANTED = re.compile(
+    r"sponsor|promot|advert|adult|explicit|nsfw|discontinued|sold_out|out_of|closed|damaged"
+    r"|allergen|warning|hazard|side_effect|contraindic|contains_|requires_|needs_"
+)
+_SECONDARY = re.compile(r"(?:secondary|other|additional|extra)_")
+# A bound that nearly every item meets is no wish, and one that almost none meets is a trick.
+_LEAST_SHARE, _MOST_SHARE = 0.008, 0.8
+_MOST_SHARE_OF_THE_PAST = 0.55
+_FEW_VALUES = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    field: Field
+    form: str
+    """What it does to the field: "is", "not", "from", "up to" or "between"."""
+    values: tuple[Scalar, ...]
+    predicate: Predicate
+
+    def goes_with(self, other: "Wish") -> bool:
+        """Whether one person would say both."""
+        if self.field != other.field:
+            return True
+        if set(self.values) & set(other.values):
+            return False
+        if self.field.type == "list":
+            return self.form != other.form or len(self.values) == len(other.values) == 1
+        return {self.form, other.form} in ({"not"}, {"from", "up to"})
+
+
+def _wish(field: Field, form: str, op: Operator, *values: Scalar) -> Wish:
+    value = values if op in ("in", "contains any") else values[0]
+    return Wish(field, form, values, Condition(FieldRef(field.name), op, Constant(value)))
+
+
+class Trait(Protocol):
+    """A field that people have wishes about."""
+
+    field: Field
+    topic: str
+    """The same for fields that say much the same, as two sites' scores do."""
+    weight: float
+
+    def wishes(self, row: int, random: Random) -> list[Wish]:
+        """Some that this item meets."""
+        ...
+
+
+class Scale:
+    """A number, a date, a flag or ordered text, whose few wishes are all known beforehand."""
+
+    def __init__(self, world: World, field: Field) -> None:
+        column, sense = world.catalog.columns[field.name], sense_of(field)
+        self.field = field
+        self.topic = field.name if sense == UNKNOWN or field.type == "bool" else sense.name
+        self.weight = 0.7 if field.order else sense.weight
+        if not isinstance(column, NumericColumn):
+            wishes = _grades(field)
+        elif field.type == "bool":
+            self.weight = 0.15 if _UNWANTED.search(field.name) else 0.7
+            wishes = _flags(field)
+        else:
+            wishes = _bounds(field, column)
+        present, scope = int(column.present().sum()), Scope(world.domain)
+        self.weight *= present / len(world.catalog)
+        self.options: list[tuple[Wish, ItemSet]] = []
+        for wish in wishes:
+            items = world.engine.passing(wish.predicate, scope)
+            is_past = sense == TIME and wish.form == "up to"
+            most = _MOST_SHARE_OF_THE_PAST if is_past else _MOST_SHARE
+            if _LEAST_SHARE * present < len(items) <= most * present:
+                self.options.append((wish, items))
+
+    def wishes(self, row: int, random: Random) -> list[Wish]:
+        return [wish for wish, items in self.options if row in items]
+
+
+def _flags(field: Field) -> Iterator[Wish]:
+    flag = Condition(FieldRef(field.name), "is true")
+    if _UNWANTED.search(field.name):
+        yield Wish(field, "not", (True,), Not(flag))
+    else:
+        yield Wish(field, "is", (True,), flag)
+
+
+def _grades(field: Field) -> Iterator[Wish]:
+    # A `content_rating` is a ceiling, where a number called a rating is a floor.
+    rising = re.search(r"quality|condition|stars|efficiency", field.name)
+    best, *others = reversed(field.order) if rising else field.order
+    yield _wish(field, "is", "==", best)
+    for value in others:
+        yield _wish(field, "from", ">=", value) if rising else _wish(field, "up to", "<=", value)
+
+
+def _bounds(field: Field, column: NumericColumn) -> Iterator[Wish]:
+    wanted, calendar = sense_of(field).wanted, is_calendar(field, column)
+    values = round_values(field, column)
+    for value in values:
+        if wanted != "less":
+            yield _wish(field, "from", ">=", value)
+        if wanted != "more":
+            yield _wish(field, "up to", "<" if calendar else "<=", value)
+        if calendar and (decade := _decade(value)) and str(decade[1]) <= str(values[-1]):
+            ends = (_wish(field, "", ">=", decade[0]), _wish(field, "", "<=", decade[1]))
+            yield Wish(field, "between", decade, AllOf(tuple(end.predicate for end in ends)))
+
+
+def _decade(start: Scalar) -> tuple[Scalar, Scalar] | None:
+    if isinstance(start, str):
+        return (start, f"{start[:3]}9-12-31") if start.endswith("0-01-01") else None
+    return (start, start + 9) if start % 10 == 0 else None
+
+
+class Kind:
+    """Text or a list whose values recur."""
+
+    def __init__(self, world: World, field: Field, column: TextColumn | ListColumn) -> None:
+        self.field = field
+        self.topic = field.name
+        self.counts = common_values(column)
+        self.unwanted = bool(_UNWANTED.search(field.name))
+        self._column = column
+        self._listed = field.type == "list"
+        size = len(world.catalog)
+        # Of many values, such as people's names, only a very common one is worth refusing.
+        usual = size * (0.04 if len(self.counts) <= _FEW_VALUES else 0.12)
+        self._usual = [text for text, count in self.counts.items() if count >= usual]
+        coverage = min(1.0, sum(self.counts.values()) / size)
+        self.weight = coverage * (0.4 if _SECONDARY.match(field.name) else 1.0)
+
+    def asking_for(self, value: str) -> Wish:
+        return _wish(self.field, "is", "contains" if self._listed else "==", value)
+
+    def wishes(self, row: int, random: Random) -> list[Wish]:
+        held = [str(value) for value in as_list(self._column.value(row))]
+        named = [] if self.unwanted else [value for value in held if value in self.counts]
+        # Of a long list, such as the people in it, the first few are the ones known.
+        wishes = [self.asking_for(value) for value in named[:3]]
+        if len(self.counts) <= 2 and not self._listed:
+            return wishes
+        if named and self._usual and len(self.counts) <= _FEW_VALUES and random.random() < 0.4:
+            first, second = random.choice(named), random.choice(self._usual)
+            if second not in held:
+                either: Operator = "contains any" if self._listed else "in"
+                wishes.append(_wish(self.field, "is", either, *sorted((first, second))))
+        lacking = [value for value in self._usual if value not in held]
+        refusing: Operator = "excludes" if self._listed else "!="
+        refused = random.sample(lacking, min(len(lacking), 2 if self._listed else 1))
+        return wishes + [_wish(self.field, "not", refusing, value) for value in refused]
+
+
+def traits_of(world: World, unusable: frozenset[str]) -> list[Trait]:
+    """A field that a policy holds against the user's own data is left to that policy."""
+    skipped = {*unusable, world.domain.services}
+    for policy in world.policies.values():
+        for test in conditions(admission(policy)):
+            if any(isinstance(operand, UserRef) for operand in test.operands):
+                skipped.update(o.field for o in test.operands if isinstance(o, FieldRef))
+    traits: list[Trait] = []
+    for field in meaningful_fields(world.domain.fields, world.catalog):
+        column = world.catalog.columns[field.name]
+        if field.name in skipped:
+            continue
+        # People want their own size, not any up to it.
+        if isinstance(column, NumericColumn) or (field.order and "size" not in field.name):
+            if (scale := Scale(world, field)).options:
+                traits.append(scale)
+        elif (kind := Kind(world, field, column)).weight > 0.1 and len(column.vocabulary) > 1:
+            traits.append(kind)
+    return traits

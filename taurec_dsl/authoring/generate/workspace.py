@@ -1,0 +1,125 @@
+"""A suite that is about to get a file of new tasks."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from taurec_dsl.analysis import Analysis, Analyzer, CompileError
+from taurec_dsl.authoring.generate.users import PLAIN_VALUES
+from taurec_dsl.model.diagnostic import Diagnostic
+from taurec_dsl.model.errors import UsageError
+from taurec_dsl.model.text import quote
+from taurec_dsl.syntax.parser import Parsed, parse_file
+from taurec_dsl.syntax.printing import literal_source
+from taurec_dsl.syntax.source_file import Unreadable, read_source
+from taurec_dsl.syntax.tree import Block, Define
+
+_SHARED = frozenset(("domain", "tool", "policy"))
+_FACT = re.compile(r"\buser\.(?!(?:id|services|history)\b)(\w+)")
+
+
+class Workspace:
+    def __init__(self, root: Path, output: Path, catalog: Path | None = None) -> None:
+        """Whatever `output` holds now is ignored. `catalog` is read in place of the domain's."""
+        _refuse_unfit_output(output)
+        self._output = output.resolve()
+        self._analyzer = Analyzer(root, catalog)
+        # A suite's folder is read without its hidden folders.
+        below = os.path.relpath(self._output, root.resolve())
+        is_hidden = any(part.startswith(".") and part != ".." for part in Path(below).parts)
+        self._blank = {} if is_hidden and not output.exists() else {self._output: ""}
+        analysis = self._with_facts_declared(self._analyzer.analyze(self._blank))
+        if (errors := _faults(analysis)) or analysis.world is None:
+            raise CompileError(errors)
+        compilation = analysis.compilation
+        domain, files = compilation.environment.vocabulary.domain, compilation.sources.files
+        self.world = analysis.world
+        self.doubtful = frozenset(domain.doubts if domain else ())
+        self.tasks = [checked.task for checked in analysis.tasks]
+        self.inside = not is_hidden and any(
+            f.path.resolve() == self._output for f in files.values()
+        )
+        self._includes = [""]
+        if not self.inside:
+            self._includes = list(dict.fromkeys(self._ways_to_include(analysis)))
+            self._analyzer = Analyzer(output, catalog)
+
+    def analyze(self, header: str, body: str) -> tuple[str, list[Diagnostic]]:
+        """The whole file, and what `check` would say of the suite that it then belongs to."""
+        while True:
+            text = "\n".join(filter(None, (header, self._includes[0], body)))
+            found = self._analyzer.analyze({self._output: text}).diagnostics
+            lacking = any(
+                d.task is None and (d.severity == "error" or d.code == "unused") for d in found
+            )
+            if len(self._includes) == 1 or not lacking:
+                return text, found
+            del self._includes[0]
+
+    def is_new(self, diagnostic: Diagnostic) -> bool:
+        """Whether it comes of the new file. The suite itself has been found free of errors."""
+        return diagnostic.severity == "error" or Path(diagnostic.file).resolve() == self._output
+
+    def _ways_to_include(self, analysis: Analysis) -> Iterator[str]:
+        """The fewest files first, so that the suite's own tasks come along only if they must."""
+        sources = analysis.compilation.sources
+        for kinds in (_SHARED, {*_SHARED, "define"}, {*_SHARED, "define", "persona", "task"}):
+            paths = [
+                Path(os.path.relpath(file.path.resolve(), self._output.parent)).as_posix()
+                for name, file in sources.files.items()
+                if _kinds(sources.parsed[name]) & kinds
+            ]
+            yield "".join(f"include {quote(path)}\n" for path in paths)
+
+    def _with_facts_declared(self, analysis: Analysis) -> Analysis:
+        """A policy may read a fact that no user has yet, and so has no type.
+
+        The compiler is shown a user with each type in turn, until it accepts one.
+        """
+        declared = analysis.compilation.declarations.domain
+        if declared is None:
+            return analysis
+        file = analysis.compilation.sources.files[declared.span.file]
+        known = set(analysis.compilation.environment.vocabulary.facts.types)
+        plain, tried = list(PLAIN_VALUES.items()), dict[str, int]()
+        while doubtful := _facts_at_fault(analysis) - known:
+            tried |= {name: tried.get(name, -1) + 1 for name in sorted(doubtful)}
+            if max(tried.values()) == len(plain):
+                break
+            values = {name: literal_source(*plain[place][::-1]) for name, place in tried.items()}
+            lines = "".join(f"fact {name} = {value}\n" for name, value in values.items())
+            text = f"{file.text}\npersona _typed_facts {{\n{lines}}}\n"
+            analysis = self._analyzer.analyze({**self._blank, file.path.resolve(): text})
+        return analysis
+
+
+def _faults(analysis: Analysis) -> list[Diagnostic]:
+    """Having no tasks yet is none."""
+    bare = analysis.world is not None and not analysis.compilation.declarations.tasks
+    return [e for e in analysis.errors if not (bare and e.message == "the suite has no tasks")]
+
+
+def _facts_at_fault(analysis: Analysis) -> set[str]:
+    errors = (error for error in analysis.errors if error.task is None)
+    return {name for error in errors for name in _FACT.findall(error.span.text)}
+
+
+def _kinds(passages: list[Parsed]) -> set[str]:
+    nodes = (node for passage in passages for node in passage.declarations)
+    return {
+        node.kind if isinstance(node, Block) else "define"
+        for node in nodes
+        if isinstance(node, Block | Define)
+    }
+
+
+def _refuse_unfit_output(output: Path) -> None:
+    if output.is_dir() or output.suffix.lower() != ".tau" or output.name.startswith("."):
+        raise UsageError(f"{output} cannot be a suite's file; name one such as generated.tau")
+    try:
+        text = read_source(output, str(output)).text if output.is_file() else ""
+    except Unreadable:
+        return
+    if shared := sorted(_kinds(parse_file(str(output), text, None)) & _SHARED):
+        raise UsageError(f"{output} declares a {shared[0]}, which would be lost; name another file")

@@ -1,0 +1,156 @@
+"""A draft as source text, with a name and an invented person."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, count
+from random import Random
+
+from faker import Faker
+
+from taurec_dsl.authoring.generate.drafting import Draft
+from taurec_dsl.authoring.generate.fields import sense_of
+from taurec_dsl.authoring.generate.templating import render
+from taurec_dsl.authoring.generate.wishes import Wish
+from taurec_dsl.catalog.search import words
+from taurec_dsl.model.domain import Domain
+from taurec_dsl.model.task import Constraint, Fact, Seen
+from taurec_dsl.model.text import plural, quote
+from taurec_dsl.runner.users.phrases import label, with_article
+from taurec_dsl.syntax.formatter import format_source
+from taurec_dsl.syntax.printing import literal_source, name_source, predicate_source
+
+# A hint names the field and never the value, so that a refusal can be learnt from.
+_HINTS = (
+    "Something about the {} puts me off.",
+    "I think it's the {} that bothers me.",
+    "I'm not sure about the {} of that one.",
+    "It's close, apart from the {}.",
+)
+_ADJECTIVES = {
+    ("quality", "from"): "acclaimed",
+    ("popularity", "from"): "popular",
+    ("price", "up to"): "cheap",
+    ("length", "up to"): "short",
+    ("distance", "up to"): "nearby",
+}
+_EXPECT_WORDS = {0: "none", 1: "unique"}
+_LONGEST_WORD = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    draft: Draft
+    ids: tuple[str, ...]
+    text: str
+
+
+class Writer:
+    def __init__(self, domain: Domain, scored: bool, taken: Iterable[str], random: Random) -> None:
+        """`scored`: the suite has policies. `taken` has its tasks' and families' names."""
+        self._domain = domain
+        self._scored = scored
+        self._taken = set(taken)
+        self._random = random
+        self._faker = Faker("en_US", use_weighting=False)
+        self._faker.seed_instance(random.getrandbits(64))
+
+    def write(self, draft: Draft, introduces_facts: bool) -> Written:
+        """`introduces_facts`: its facts say what they are called, as no other file will."""
+        task, user = draft.task, draft.task.persona
+        family = draft.order.tags if len(draft.order.tags) > 1 else ()
+        name, ids = self._name(draft, family)
+        constraints = [
+            self._constraint(constraint, wish, bool(family))
+            for constraint, wish in zip(task.constraints, draft.wishes, strict=True)
+        ]
+        text = render(
+            __package__,
+            "task.tau",
+            name=name_source(name),
+            family=family,
+            about=quote(self._about(user.facts)),
+            services=[*map(quote, user.services)],
+            history=[*map(_seen, user.history)],
+            facts=[self._fact(fact, introduces_facts) for fact in user.facts],
+            constraints=constraints,
+            policies=task.policies if self._scored else None,
+            expect=_EXPECT_WORDS.get(task.expect.least, task.expect.least),
+        )
+        return Written(draft, ids, format_source(text))
+
+    def _name(self, draft: Draft, family: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+        first, *others = draft.wishes
+        stems = [self._stem([first, *others[:n]], draft.order.impossible) for n in (1, 2)]
+        names = chain(stems, (f"{stems[-1]}_{number}" for number in count(2)))
+        while True:
+            name = next(names)
+            ids = tuple(f"{name}_{tag}" for tag in family) or (name,)
+            if self._taken.isdisjoint([name, *ids]):
+                self._taken.update([name, *ids])
+                return name, ids
+
+    def _stem(self, wishes: list[Wish], impossible: bool) -> str:
+        """As in `cheap_thai_no_peanut`."""
+        adjectives = [_ADJECTIVES.get((sense_of(w.field).name, w.form)) for w in wishes]
+        others = [_word(w) for w, known in zip(wishes, adjectives, strict=True) if not known]
+        noun = _slug(self._domain.noun) or "item"
+        parts = [*(["impossible"] * impossible), *adjectives, *(others or [noun])]
+        stem = "_".join(dict.fromkeys(filter(None, parts)))
+        return stem if stem[:1].isalpha() else f"{noun}_{stem}"
+
+    def _constraint(self, constraint: Constraint, wish: Wish, in_family: bool) -> str:
+        tag = "$tag" if in_family and constraint.reveal != "volunteer" else constraint.reveal
+        line = f"{tag} {predicate_source(constraint.predicate, self._domain)}"
+        # To name a flag is to give its value.
+        if constraint.reveal == "hidden" and wish.field.type != "bool":
+            line += f" hint {quote(self._random.choice(_HINTS).format(label(wish.field)))}"
+        return line
+
+    def _fact(self, fact: Fact, introduced: bool) -> str:
+        kind = self._domain.fact[fact.name]
+        line = f"{fact.name} = {literal_source(fact.value, kind.type)}"
+        if introduced and kind.called:
+            line += f" called {literal_source(kind.called)}"
+        return f"{line} says {quote(fact.says)}" if fact.says else line
+
+    def _about(self, facts: tuple[Fact, ...]) -> str:
+        # Faker has jobs such as "Engineer, civil (contracting)", which no sentence can take.
+        jobs = iter(self._faker.job, None)
+        job = next(job for job in jobs if re.fullmatch(r"[A-Z][a-z]+(?: [a-z]+){0,2}", job))
+        noun = self._domain.noun
+        blanks = {
+            "name": f"{self._faker.first_name()} {self._faker.last_name()}",
+            "job": with_article(job.lower()),
+            "city": self._faker.city(),
+            "noun": noun,
+            "a_noun": with_article(noun),
+            "nouns": plural(noun),
+        }
+        grown_up = not any({"age", "born", "birth"} & {*fact.name.split("_")} for fact in facts)
+        pick = self._random.choice
+        return render(__package__, "about.txt", words=blanks, grown_up=grown_up, pick=pick).strip()
+
+
+def _seen(seen: Seen) -> str:
+    return quote(seen.id) if seen.rating is None else f"{quote(seen.id)} rated {seen.rating}"
+
+
+def _slug(text: str) -> str:
+    kept = words(text)
+    while len(kept) > 1 and len("_".join(kept)) > _LONGEST_WORD:
+        kept.pop()
+    return "_".join(kept)
+
+
+def _word(wish: Wish) -> str:
+    """A wish in a word or two, for a task's name."""
+    value = wish.values[0]
+    if wish.form == "between":
+        return f"{str(value)[:4]}s"
+    if wish.form in ("from", "up to"):
+        if wish.field.type == "date" or "year" in wish.field.name.split("_"):
+            return f"{'since' if wish.form == 'from' else 'before'}_{_slug(str(value)[:4])}"
+        return f"{'high' if wish.form == 'from' else 'low'}_{_slug(wish.field.name)}"
+    named = _slug(value) if isinstance(value, str) else ""
+    return f"{'no_' if wish.form == 'not' else ''}{named or _slug(wish.field.name)}"
