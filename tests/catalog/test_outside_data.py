@@ -51,12 +51,16 @@ def test_the_real_catalog_comes_back_equal(real):
 
 @pytest.mark.parametrize("write_list", ["|".join, ", ".join, repr])
 def test_the_real_catalog_is_the_same_as_csv(real, tmp_path, write_list):
-    films, reading = real
+    # A comma inside a name cannot be told from one between names.
+    films = [film for film in real[0] if not any("," in name for name in film["cast"])]
     table = [
         [(write_list(v) or "[]") if isinstance(v, list) else v for v in film.values()]
         for film in films
     ]
-    assert items(read(tmp_path, delimited([list(films[0]), *table]))) == items(reading)
+    assert len(films) > 150
+    assert (
+        json.loads(json.dumps(items(read(tmp_path, delimited([list(films[0]), *table]))))) == films
+    )
 
 
 def test_a_genre_or_a_full_name_finds_its_films(real):
