@@ -1,5 +1,4 @@
 import json
-import os
 import re
 
 import jsonschema
@@ -18,7 +17,7 @@ from tests.runs.helpers import (
     picks_m01,
     scored_jobs,
 )
-from tests.support import CASES, ROOT
+from tests.support import CASES, ROOT, assert_current
 
 
 def rewrite_info(out, **changes):
@@ -30,13 +29,10 @@ def rewrite_lines(out, records):
     (out / "trials.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
-@pytest.mark.parametrize(("name", "format"), [("run", info_format), ("trial", trial_format)])
+@pytest.mark.parametrize(("name", "format"), [("info", info_format), ("trials", trial_format)])
 def test_the_published_schema_is_fresh(name, format):
-    file = ROOT / "docs" / "schemas" / f"{name}.schema.json"
-    schema = format().json_schema()
-    if os.environ.get("TAUREC_UPDATE_SNAPSHOTS"):
-        file.write_text(json.dumps(schema, indent=2) + "\n", encoding="utf-8")
-    assert json.loads(file.read_text(encoding="utf-8")) == schema, "set TAUREC_UPDATE_SNAPSHOTS=1"
+    schema = json.dumps(format().json_schema(), indent=2) + "\n"
+    assert_current(ROOT / "docs" / "schemas" / f"run-{name}.json", schema)
 
 
 def test_a_run_fits_its_schemas(suite, out):
