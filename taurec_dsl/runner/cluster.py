@@ -54,9 +54,9 @@ async def open_cluster(plan: Plan, address: str, watcher: Watcher) -> AsyncItera
 
 async def _connect(address: str, stack: AsyncExitStack) -> Any:
     # Dask logs tracebacks for what it then recovers from, or raises here anyway.
-    log = logging.getLogger("distributed")
-    stack.callback(log.setLevel, log.level)
-    log.setLevel(logging.CRITICAL)
+    for log in map(logging.getLogger, ("distributed", "distributed.client")):
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
     target = address
     if address.partition(":")[0] == "local":
         try:
@@ -116,7 +116,9 @@ async def _play(client: Any, name: str, jobs: list[Job], keep: Keep) -> None:
         trials = [without_trace(job, cause) for job in jobs]
     except TaurecError:
         raise
-    except (Exception, CancelledError) as error:
+    except CancelledError as error:  # Dask's, which is not asyncio's.
+        raise RunAborted("the cluster cancelled a trial, or its scheduler is gone") from error
+    except Exception as error:
         raise RunAborted(f"the cluster failed: {describe(error)}") from error
     finally:
         # A result that the scheduler still counts as wanted is played again if its worker dies.

@@ -44,8 +44,10 @@ class Plan:
                 raise UsageError(f"{what} must be a whole number from 1 to {most:,}, not {count!r}")
         if type(self.seed) is not int:
             raise UsageError(f"the seed must be a whole number, not {self.seed!r}")
-        if self.name is not None and not (self.name.strip() and self.name.isprintable()):
-            raise UsageError("a run's name must be one line of printable text")
+        names = {"run": self.name, "agent": self.players.agent_name, "user": self.players.user}
+        for whose, name in names.items():
+            if name is not None and not (name.strip() and name.isprintable()):
+                raise UsageError(f"the {whose}'s name must be one line of printable text")
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
             raise UsageError(f"the cost limit must be a number of dollars, not {self.max_cost}")
         self.task_ids()

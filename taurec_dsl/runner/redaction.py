@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from taurec_dsl.model.text import printable
+
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _URL = re.compile(r"(\w+://)?(?:([^/\s]*)@)?([^/?#]*)(.*)", re.DOTALL)
 _SECRET_SHAPES = re.compile(
@@ -24,7 +26,7 @@ _MASK = "***"
 def public_address(url: str) -> str:
     """Scheme, host and port alone: gateways put keys in every other part of a URL."""
     scheme, _, host, _ = _parts(url)
-    return scheme + host
+    return printable(scheme + host)
 
 
 def redact(error: str, urls: Iterable[str | None] = ()) -> str:

@@ -240,6 +240,8 @@ def test_a_module_in_the_current_folder_is_found_and_an_edit_is_noticed(
         ({"agent": "tests.runs.helpers:SOURCE"}, "must be a factory"),
         ({"agent": "agents/bot.py:make"}, "`agents.bot:make`"),
         ({"agent": "agents/bot.py"}, "package.module:name"),
+        ({"agent": "exits:"}, "`exits:name`"),
+        ({"agent": "openai/\udcff"}, "printable text"),
         ({"agent": lambda: None}, "must be a factory"),
         ({"agent": "openai/gpt-4o"}, "OPENAI_API_KEY"),
         ({"user": "friendly"}, "there is no user `friendly`"),

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import hashlib
 import inspect
+import re
 import reprlib
 import sys
 import sysconfig
@@ -37,12 +38,12 @@ class WalkedAway(Exception):
 def load_factory(spec: str) -> PythonFactory:
     """Find `package.module:name`, looking in the current folder first, as `python -m` does."""
     module_name, _, name = spec.partition(":")
-    if module_name.endswith(".py") or not all(map(str.isidentifier, module_name.split("."))):
+    if module_name.endswith(".py") or not (_is_dotted(module_name) and _is_dotted(name)):
         dotted = module_name.removesuffix(".py").removeprefix("./").replace("/", ".")
-        example = dotted if all(map(str.isidentifier, dotted.split("."))) else "package.module"
+        example = dotted if _is_dotted(dotted) else "package.module"
         raise UsageError(
             f"cannot load the agent `{spec}`: name a module that can be imported from the "
-            f"current folder, as in `{example}:{name or 'name'}`"
+            f"current folder, as in `{example}:{name if _is_dotted(name) else 'name'}`"
         )
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.insert(0, here)
@@ -56,6 +57,10 @@ def load_factory(spec: str) -> PythonFactory:
             raise UsageError(f"cannot load the agent `{spec}`: there is no `{part}` there{hint}")
         found = getattr(found, part)
     return checked_factory(found, spec)
+
+
+def _is_dotted(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w-]+(\.[\w-]+)*", name))
 
 
 def module_digest(spec: str) -> str | None:
