@@ -8,7 +8,7 @@ import pytest
 
 from taurec_dsl.model.errors import RunAborted, UsageError
 from taurec_dsl.runner.llm.endpoints import find_endpoint
-from taurec_dsl.runner.llm.factories import model_agent, model_user
+from taurec_dsl.runner.llm.factories import base_url_in_use, model_agent, model_user
 from taurec_dsl.runner.llm.options import ModelOptions, is_model_spec
 from tests.models.mock_server import script, text
 from tests.models.playing import WIN, model, play, saying
@@ -50,7 +50,7 @@ def test_gemini_goes_by_googles_names_too(monkeypatch):
 async def test_dotenv_fills_in_what_the_environment_lacks(server, suite, tmp_path, monkeypatch):
     lines = f'OPENAI_BASE_URL="{server.url}"\r\nexport OPENAI_API_KEY=from-file\r\n'
     (tmp_path / ".env").write_text(lines, encoding="utf-8-sig")
-    assert find_endpoint("openai/mock", None).url == server.url
+    assert base_url_in_use("openai/mock", ModelOptions()) == server.url
     server.handler = script(WIN)
     await play(suite, ("openai/mock", ModelOptions()))
     assert "OPENAI_API_KEY" not in os.environ

@@ -87,9 +87,10 @@ async def test_the_persona_voices_the_reply(server, suite):
 
 
 async def test_a_goodbye_ends_nothing_and_what_it_drops_is_added(server, suite):
-    server.handler = user_model(wording="Thanks, goodbye! ###STOP###")
-    voiced, plain = await answers(server, suite, "How long may it be?")
-    assert voiced[1].text == f"Thanks, goodbye! ###STOP### {plain[1].text}"
+    wording = "I have Netflix and Hulu. Thanks, goodbye! ###STOP###"
+    server.handler = user_model({"topics": ["user.services", "runtime"]}, wording)
+    voiced, _ = await answers(server, suite, "Your services? How long may it be?")
+    assert voiced[1].text == f"{wording} The length should be at most 110 minutes."
 
 
 USELESS = {
@@ -98,6 +99,7 @@ USELESS = {
     "reasoning alone": text("<think>A Comedy, then"),
     "cut off": text("I want a Comedy but", finish_reason="length"),
     "refusal": completion({"content": None, "refusal": "I cannot play a person."}),
+    "an answer to the draft": text("You can use these platforms to find happy endings."),
     "rambling": text("A Comedy. " * 100),
     "invention": text("A Comedy with Tobias Quill, 110 minutes at most."),
 }
@@ -166,6 +168,8 @@ def test_a_faithful_wording_stands(sentences, wording, suite):
         (COMEDY, "Comedy is not for me."),
         (COMEDY, "A comedy, and no thrillers."),
         (COMEDY, "A comedy that is on Netflix."),
+        (COMEDY, "I'm a chatbot, so I'll just try to find you the most recent comedy."),
+        (COMEDY, "A short comedy, please."),
         (EITHER, "Comedy and drama, please."),
         (BOTH, "A comedy or a drama."),
         (RATED, "PG-13 is fine."),

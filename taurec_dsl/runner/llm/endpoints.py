@@ -64,21 +64,20 @@ class Endpoint:
         return redact(text, [self.url])
 
 
+def chosen_url(spec: str, base_url: str | None) -> str | None:
+    """The option's, else the variable's; None where the provider's own applies."""
+    provider = PROVIDERS[_split(spec)[0]]
+    source, url = ("the base URL", base_url) if base_url else _setting(provider, "BASE_URL")
+    if url:
+        _check_url(url, source)
+    return url
+
+
 def find_endpoint(spec: str, base_url: str | None) -> Endpoint:
     name, model = _split(spec)
-    provider = PROVIDERS[name]
-    variables = _variables()
-
-    def setting(suffix: str) -> tuple[str, str | None]:
-        names = [f"{prefix}_{suffix}" for prefix in provider.prefixes]
-        values = ((name, (variables.get(name) or "").strip()) for name in names)
-        return next((found for found in values if found[1]), (names[0], None))
-
-    url_source, url = ("the base URL", base_url) if base_url else setting("BASE_URL")
-    if url:
-        _check_url(url, url_source)
+    provider, url = PROVIDERS[name], chosen_url(spec, base_url)
     api = "chat" if name == "openai" and url else provider.api
-    key_variable, key = setting("API_KEY")
+    key_variable, key = _setting(provider, "API_KEY")
     if key is None and provider.price_list and not url:
         raise UsageError(
             f"`{spec}` needs a key: set {key_variable} in the environment, "
@@ -100,6 +99,13 @@ def _split(spec: str) -> tuple[str, str]:
     if not model.strip():
         raise UsageError(f"`{printable(spec)}` names no model: write {name}/MODEL")
     return name, model
+
+
+def _setting(provider: Provider, suffix: str) -> tuple[str, str | None]:
+    """A variable's name and value."""
+    names, variables = [f"{prefix}_{suffix}" for prefix in provider.prefixes], _variables()
+    values = ((name, (variables.get(name) or "").strip()) for name in names)
+    return next((found for found in values if found[1]), (names[0], None))
 
 
 def _variables() -> dict[str, str | None]:

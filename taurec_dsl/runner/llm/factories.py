@@ -32,6 +32,14 @@ async def model_user(spec: str, options: ModelOptions) -> AsyncIterator[UserFact
         yield user_factory(client, options.prompt)
 
 
+def base_url_in_use(spec: str, options: ModelOptions) -> str | None:
+    """From the options or the provider's variable, for a run to record. It needs no key."""
+    with _extra_needed(spec):
+        from taurec_dsl.runner.llm.endpoints import chosen_url
+
+    return chosen_url(spec, options.base_url)
+
+
 @contextmanager
 def _extra_needed(spec: str) -> Iterator[None]:
     try:

@@ -8,14 +8,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from taurec_dsl.catalog.columns import NumericColumn
 from taurec_dsl.runner.per_world import per_world
-from taurec_dsl.runner.users.english import COMMON_WORDS, stems, tokens
+from taurec_dsl.runner.users.english import COMMON_WORDS, stem, stems, tokens
+from taurec_dsl.runner.users.lexicon import Lexicon
 from taurec_dsl.runner.users.phrases import Sentence
 from taurec_dsl.semantics.suite import World
-
-_LARGEST_VOCABULARY = 2_000
-_LONGEST_VALUE_IN_WORDS = 4
 
 # A value's place in a text is marked with its number between two of these.
 _MARK = "\ue000"
@@ -64,11 +61,16 @@ def can_be_checked(sentence: Sentence) -> bool:
 
 
 def mended(wording: str, sentences: Sequence[Sentence], persona: str, world: World) -> str | None:
-    """The wording with whatever it drops added; None if it reverses or invents something."""
+    """The wording with whatever it drops added; None if it reverses or invents something.
+
+    One that keeps no value at all is None too: the model has answered the draft, not reworded it.
+    """
     values = list(dict.fromkeys(value for sentence in sentences for value in sentence.values))
     meant = [_claims(sentence.text, sentence.values) for sentence in sentences]
     said = _claims(wording, values)
     given = " ".join([*(sentence.text for sentence in sentences), persona])
+    if values and not said:
+        return None
     if not said.issubset(set().union(*meant)) or _invents(wording, given, world):
         return None
     dropped = [
@@ -128,27 +130,15 @@ def _loses_field(wording: str, sentence: Sentence) -> bool:
 
 
 def _invents(wording: str, given: str, world: World) -> bool:
-    new_numbers = set(_NUMBER.findall(wording.lower())) - set(_NUMBER.findall(given.lower()))
-    new_phrases = _phrases(wording) - _phrases(given)
-    return bool(new_numbers) or not new_phrases.isdisjoint(_catalog_values(world))
+    """Whether it has a number, one of the catalog's values or a field that it was not given."""
+    if not set(_NUMBER.findall(wording.lower())) <= set(_NUMBER.findall(given.lower())):
+        return True
+    lexicon, known = _lexicon(world), set(stems(given))
+    new_words = (wording[t.start : t.end] for t in tokens(wording) if stem(t.word) not in known)
+    if any(match.is_value for match in lexicon.matches(" ".join(new_words))):
+        return True
+    raised = {topic for match in lexicon.matches(given) for topic in match.topics}
+    return any(raised.isdisjoint(match.topics) for match in lexicon.matches(wording))
 
 
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    words, lengths = stems(text), range(1, _LONGEST_VALUE_IN_WORDS + 1)
-    return {words[start : start + length] for start in range(len(words)) for length in lengths}
-
-
-@per_world
-def _catalog_values(world: World) -> frozenset[tuple[str, ...]]:
-    """What the catalog's categories and names are called, which a user could seem to require."""
-    values: list[str] = []
-    for name, column in world.catalog.columns.items():
-        if name in (world.domain.key, world.domain.title) or isinstance(column, NumericColumn):
-            continue
-        if len(column.vocabulary) <= _LARGEST_VOCABULARY:
-            values += column.vocabulary
-    return frozenset(stems(value) for value in values if _is_distinctive(value))
-
-
-def _is_distinctive(value: str) -> bool:
-    return not COMMON_WORDS.issuperset(token.word for token in tokens(value))
+_lexicon = per_world(Lexicon)

@@ -69,7 +69,9 @@ class ModelUser:
         if len(heard) > LONGEST_READ:
             return by_rules
         prompt = getattr(self._reader.render(self._variables(opening=False)), "reading", "")
-        answer = await self._ask(str(prompt), heard)
+        # Sent bare, a question is answered by a small model instead of being read.
+        quoted = f"<message>\n{heard}\n</message>\n\nWhat does it ask about? Answer in JSON."
+        answer = await self._ask(str(prompt), quoted)
         # What counts as an offer is a rule of the benchmark, so it is not left to the model.
         return parse_reading(answer, self._seat.world.domain, by_rules.offers) or by_rules
 
