@@ -32,6 +32,7 @@ refresh: .venv/dev bundles
 	TAUREC_REFRESH=1 $(BIN)/pytest -m generated
 
 bench: .venv/dev
+	$(BIN)/python -m compileall -q taurec_dsl
 	$(BIN)/python -m benchmarks
 
 .venv/pyvenv.cfg:

@@ -67,6 +67,13 @@ class _CodedColumn:
             index.setdefault(text, []).append(code)
         return index
 
+    def _having(self, codes: list[int]) -> Flags:
+        """Comparing with each of a few codes is several times as quick as looking all up."""
+        found = np.zeros(len(self.codes), dtype=np.bool_)
+        for code in codes:
+            found |= self.codes == code
+        return found
+
 
 @dataclass(eq=False)
 class TextColumn(_CodedColumn):
@@ -82,6 +89,9 @@ class TextColumn(_CodedColumn):
     def rows_with(self, chosen: Flags) -> Flags:
         """The rows whose text is among the chosen entries of the vocabulary."""
         return np.append(chosen, False)[self.codes]
+
+    def rows_with_codes(self, codes: list[int]) -> Flags:
+        return self._having(codes)
 
 
 @dataclass(eq=False)
@@ -107,8 +117,14 @@ class ListColumn(_CodedColumn):
 
     def rows_with(self, chosen: Flags) -> Flags:
         """The rows whose list has any of the chosen entries of the vocabulary."""
+        return self._rows_of(chosen[self.codes])
+
+    def rows_with_codes(self, codes: list[int]) -> Flags:
+        return self._rows_of(self._having(codes))
+
+    def _rows_of(self, entries: Flags) -> Flags:
         rows = np.zeros(len(self.missing), dtype=np.bool_)
-        rows[self.entry_rows[chosen[self.codes]]] = True
+        rows[self.entry_rows[np.flatnonzero(entries)]] = True
         return rows
 
 

@@ -1,3 +1,5 @@
+import gc
+import os
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -20,6 +22,9 @@ def command(
     ] = "text",
 ) -> None:
     """Prove every task against the catalog, and show every problem."""
+    # Authors run this on every save. It makes few cycles, and does no linear algebra.
+    gc.disable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from taurec_dsl.analysis import analyze
     from taurec_dsl.authoring.fixing import fix_suite, safe_fixes
     from taurec_dsl.lint import rendering
@@ -34,6 +39,7 @@ def command(
             show(rendering.render_github(diagnostic))
     else:
         _show_text(analysis, sum(map(len, safe_fixes(analysis, suite).values())))
+    gc.freeze()  # Or leaving would collect it all once more.
     raise typer.Exit(int(bool(analysis.diagnostics if strict else analysis.errors)))
 
 

@@ -17,7 +17,12 @@ from taurec_dsl.model.source import Span
 from taurec_dsl.model.text import fold, quote
 from taurec_dsl.syntax.tree import Block, FieldLine, Name, Setting
 
-_OPTION_TYPES = {"split": ("list",), "format": ("date",), "unit": ("number",), "order": ("text",)}
+_OPTION_TYPES = {
+    "split": ("list",),
+    "format": ("date", "number"),
+    "unit": ("number",),
+    "order": ("text",),
+}
 
 
 @dataclass

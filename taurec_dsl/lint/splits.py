@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from taurec_dsl.catalog.columns import ListColumn, NumericColumn, TextColumn
+from taurec_dsl.catalog.columns import ListColumn, NumericColumn, TextColumn, take_rows
 from taurec_dsl.model.predicate import Scalar
 from taurec_dsl.semantics.itemset import ItemSet
 
@@ -52,13 +52,9 @@ def threshold(
 
 def common_values(column: TextColumn | ListColumn, pool: ItemSet) -> list[tuple[str, int]]:
     """The short values that the pool's items have, with about how many have each, most first."""
-    rows = pool.rows()
-    if isinstance(column, TextColumn):
-        codes = column.codes[rows]
-    else:
-        chosen = np.zeros(pool.size, dtype=np.bool_)
-        chosen[rows] = True
-        codes = column.codes[chosen[column.entry_rows]]
+    taken = take_rows(column, pool.rows().astype(np.int32))
+    assert not isinstance(taken, NumericColumn)
+    codes = taken.codes
     distinct, counts = np.unique(codes[codes >= 0], return_counts=True)
     order = np.argsort(-counts, kind="stable")[:500]
     found = ((column.vocabulary[int(distinct[i])], int(counts[i])) for i in order)

@@ -69,23 +69,23 @@ def _find_titles(catalog: Catalog, text: str) -> list[int]:
     if not isinstance(column, TextColumn):
         return []
     index, words = column.codes_by_folded, [match.span() for match in _WORD.finditer(text)]
+    # A title may end in a mark, as in "Run!". Folding ASCII moves no offsets, so it is done once.
+    ends = [end + mark for _, end in words for mark in (0, 1)]
+    lower = text.lower() if text.isascii() else None
     rows: list[int] = []
     taken = 0
     for first, (start, _) in enumerate(words):
-        ends = [
-            end + mark for _, end in words[first : first + _MOST_TITLE_WORDS] for mark in (0, 1)
-        ]
-        for end in reversed(ends) if start >= taken else ():
-            written = text[start:end].rstrip()
-            codes = index.get(fold(written))
-            if codes and (
-                codes := [
-                    c for c in codes if _is_meant(column.vocabulary[c], written, text[:start])
-                ]
-            ):
-                rows += [int(row) for code in codes for row in (column.codes == code).nonzero()[0]]
-                taken = end
-                break
+        reach = ends[2 * first : 2 * (first + _MOST_TITLE_WORDS)] if start >= taken else []
+        for end in reversed(reach):
+            key = lower[start:end] if lower else fold(text[start:end])
+            if key in index:
+                written, before = text[start:end].rstrip(), text[:start]
+                if codes := [
+                    c for c in index[key] if _is_meant(column.vocabulary[c], written, before)
+                ]:
+                    rows += column.rows_with_codes(codes).nonzero()[0].tolist()
+                    taken = end
+                    break
     return rows
 
 

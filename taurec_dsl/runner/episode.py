@@ -1,6 +1,7 @@
 """One trial, stepped: an agent's reply goes in, and what it sees next comes out."""
 
 from collections.abc import Awaitable
+from functools import cached_property
 
 from taurec_dsl.model.errors import UsageError
 from taurec_dsl.model.task import Task
@@ -54,7 +55,7 @@ class Episode:
             raise UsageError("the episode is not over: step it until it is done, or stop it")
         return Trace(self.events, self._stop_reason)
 
-    @property
+    @cached_property
     def score(self) -> Score:
         return score(self._world, self._task, self.trace)
 

@@ -91,7 +91,10 @@ class Engine:
         left, op, right = condition.left, condition.op, condition.right
         collation = collation_of(condition, self.domain)
         if isinstance(left, FieldRef) and not isinstance(right, FieldRef):
-            return self._against_value(left.field, op, scope.value(right, {}), collation)
+            # Each user has ids of their own, which would crowd the shared sets out of the cache.
+            is_key = left.field == self.domain.key
+            compute = self._compute_against_value if is_key else self._against_value
+            return compute(left.field, op, scope.value(right, {}), collation)
         first = left if isinstance(left, FieldRef) else scope.value(left, {})
         second = right if isinstance(right, FieldRef) else scope.value(right, {})
         if isinstance(first, FieldRef) or isinstance(second, FieldRef):
@@ -147,12 +150,11 @@ class Engine:
         column = self.catalog.columns[field]
         assert not isinstance(column, NumericColumn)
         wanted = str(value) if exact else fold(str(value))
-        if as_words or exact:
-            texts = column.vocabulary if exact else column.folded
-            chosen = _flags(has_words(t, wanted) if as_words else t == wanted for t in texts)
-        else:
-            chosen = np.zeros(len(column.vocabulary), dtype=np.bool_)
-            chosen[column.codes_by_folded.get(wanted, [])] = True
+        if not (as_words or exact):
+            codes = column.codes_by_folded.get(wanted, [])
+            return ItemSet.from_flags(column.rows_with_codes(codes))
+        texts = column.vocabulary if exact else column.folded
+        chosen = _flags(has_words(t, wanted) if as_words else t == wanted for t in texts)
         return ItemSet.from_flags(column.rows_with(chosen))
 
     def _compute_by_row(

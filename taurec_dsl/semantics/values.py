@@ -38,9 +38,9 @@ class Collation:
     def key(self, value: Scalar) -> Scalar:
         return fold(value) if isinstance(value, str) and not self.exact else value
 
-    def rank(self, value: Scalar) -> Scalar | None:
+    def rank(self, value: Value) -> Value:
         """None for text that the field's `order` leaves out."""
-        if not self.order:
+        if not self.order or not isinstance(value, str):
             return value
         key = self.key(value)
         return next((i for i, text in enumerate(self.order) if self.key(text) == key), None)
@@ -57,7 +57,7 @@ def collation_of(condition: Condition, domain: Domain) -> Collation:
                 return _EXACT
             if order := domain.field[operand.field].order:
                 return Collation(order=order)
-        elif operand == UserRef("history"):
+        elif isinstance(operand, UserRef) and operand.user == "history":
             return _EXACT
     return _PLAIN
 
@@ -76,8 +76,8 @@ def holds(op: Operator, left: Value, right: Value, collation: Collation = _PLAIN
     if is_missing(right):
         return None
     if op in ORDERINGS:
-        ranks = [collation.rank(value) for value in (*as_list(left), *as_list(right))]
-        return None if None in ranks else bool(COMPARISONS[op](*ranks))
+        first, second = collation.rank(left), collation.rank(right)
+        return None if first is None or second is None else bool(COMPARISONS[op](first, second))
     have = {collation.key(value) for value in as_list(left)}
     wanted = [collation.key(value) for value in as_list(right)]
     if isinstance(left, str) and op.startswith(("contains", "excludes")):

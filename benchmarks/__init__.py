@@ -1,0 +1,1 @@
+"""Seeded measurements of whole processes. docs/figures.md has the current results."""

@@ -1,0 +1,36 @@
+"""The wall time and peak memory of a whole process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def time_module(module, *arguments, cache=None):
+    """Without a `cache` folder, the process starts with an empty one."""
+    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as output:
+        environment = {**os.environ, "TAUREC_CACHE_DIR": str(cache or empty)}
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        began = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.PIPE, env=environment)
+        errors = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{errors.decode()}{output.read()[:2000]}")
+        unit = 1 if sys.platform == "darwin" else 1024
+        return Timing(seconds, usage.ru_maxrss * unit / 1e6, output.read())
+
+
+def median_of(rounds, measure):
+    return sorted(measure() for _ in range(rounds))[rounds // 2]
