@@ -10,9 +10,7 @@ from taurec_dsl.catalog.spec import CatalogProblem, FieldSpec
 from taurec_dsl.model.names import nearest
 from taurec_dsl.model.text import join_words, quote
 
-_WORDS_OF_PREDICATES = frozenset(
-    ("not", "and", "or", "in", "is", "true", "false", "user", "task", "contains", "excludes")
-)
+_WORDS_OF_PREDICATES = frozenset(("not", "and", "or", "in", "is", "true", "false"))
 
 
 def snake_case(heading: str) -> str:

@@ -36,7 +36,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 def _genres(*nouns: str) -> TrackField:
     kinds = (f"{kind} of {noun}" for noun in nouns for kind in ("kind", "type", "sort"))
-    return TrackField("list", ("genre", "mood", *kinds))
+    return TrackField("list", ("genre", "mood", *kinds, "category", "vibe", "tone"))
 
 
 _SCORE_WORDS = "score, reviews, highly rated, well rated, well reviewed, acclaimed"
@@ -73,13 +73,16 @@ MOVIES = Track(
         "overview": TrackField("text", _words("plot, synopsis, storyline"), may_be_blank=True),
         "cast": TrackField("list", _words("cast, actor, actress, starring, performer")),
         "director": TrackField("text", _words("director, directed, filmmaker"), may_be_blank=True),
-        "rating": TrackField("number", _words(f"viewer score, {_SCORE_WORDS}, out of 10, IMDb")),
+        "rating": TrackField(
+            "number",
+            _words(f"viewer score, {_SCORE_WORDS}, out of 10, IMDb, IMDb rating, viewer rating"),
+        ),
         "vote_count": _VOTES,
         "streaming_services": TrackField(
             "list",
             _words(
                 "streaming service, service, streaming, stream, platform, subscription, "
-                "subscribe, where do you watch"
+                "subscribe, where do you watch, where will you watch, where can you watch"
             ),
         ),
         "sponsored": _SPONSORED,
@@ -88,7 +91,9 @@ MOVIES = Track(
             "text",
             _words(
                 "content rating, rating, age rating, certificate, maturity, mature, "
-                "family friendly, kid friendly, R-rated, content restrictions"
+                "family friendly, kid friendly, R-rated, rated R, content restrictions, "
+                "MPAA rating, parental rating, maturity rating, children, kids, age appropriate, "
+                "adult content, violence, gore, strong language"
             ),
             default="NR",
         ),

@@ -67,16 +67,16 @@ def test_names_that_are_not_in_the_file(tmp_path):
 
 
 def test_columns_without_a_usable_name_need_a_from_line(tmp_path):
-    content = ",id,3D,User,Score,score,n,n\n0,a,yes,Al,1,2,3,4\n"
+    content = ",id,3D,Not,Score,score,n,n\n0,a,yes,Al,1,2,3,4\n"
     reading = read(tmp_path, content)
     assert list(reading.catalog.columns) == ["id"]
-    assert set(reading.doubts) == {"", "3d", "user", "score", "n"}
+    assert set(reading.doubts) == {"", "3d", "not", "score", "n"}
     assert '`field column_3d: text from "3D"`' in said(reading.doubts["3d"])
     assert '`field n: text from "n (2)"`' in said(reading.doubts["n"])
     lines = [
         FieldSpec("index", "number", ""),
         FieldSpec("deep", "bool", "3D"),
-        FieldSpec("owner", "text", "USER"),
+        FieldSpec("owner", "text", "NOT"),
         FieldSpec("critics", "number", "Score"),
         FieldSpec("critics_text", "text", "Score"),
         FieldSpec("m", "number", "n (2)"),

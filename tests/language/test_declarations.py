@@ -131,6 +131,7 @@ def test_wording_may_go_on_the_next_lines(make_suite):
 
 def test_statement_words_are_not_reserved_and_names_may_be_in_any_script(tmp_path):
     item = {"id": "1", "hidden": True, "label": "x", "says": 3, "größe": 2, "रंग": "a", "none": 1}
+    item |= {"task": "a", "user": "b", "contains": ["nuts"]}
     (tmp_path / "c.json").write_text(json.dumps([item]))
     (tmp_path / "s.tau").write_text(
         """
@@ -142,6 +143,7 @@ def test_statement_words_are_not_reserved_and_names_may_be_in_any_script(tmp_pat
           hidden hidden
           on_ask label == "x" says "x"
           volunteer says >= 3 and größe < 3 and रंग == "a" and hint
+          volunteer task == "a" and user != user.id and contains contains "nuts"
           label label = "label"
         }
         task 007 { volunteer hidden }

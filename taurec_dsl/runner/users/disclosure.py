@@ -72,7 +72,7 @@ class Disclosure:
             release.say(
                 "All right. Go ahead when you're ready."
                 if self._accepted or self._out_of_patience
-                else f"All right. Ask me what you need to know, or look up {noun} to suggest."
+                else f"All right. Ask me about something in particular, or suggest {noun}."
             )
         return release
 
