@@ -20,7 +20,7 @@ def expected_after(block: str | None, start: str) -> frozenset[str]:
                     break
         except (UnexpectedInput, Malformed):
             return frozenset()
-        accepted = parser.accepts()
+        accepted: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
     spellings = grammar().spellings
     words = {word for name in accepted if (word := spellings.get(name, "")).isidentifier()}
     return frozenset(words | accepted.intersection(_PLAIN_TERMINALS))
