@@ -29,6 +29,7 @@ def rewrite_lines(out, records):
     (out / "trials.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
+@pytest.mark.generated
 @pytest.mark.parametrize(("name", "format"), [("info", info_format), ("trials", trial_format)])
 def test_the_published_schema_is_fresh(name, format):
     schema = json.dumps(format().json_schema(), indent=2) + "\n"
