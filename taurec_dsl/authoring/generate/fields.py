@@ -1,7 +1,7 @@
 """What a field is to a person: a code, prose, or something to have a wish about, and which way."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -74,7 +74,7 @@ def sense_of(field: Field) -> Sense:
     for signs in ({*words}, {"minutes" if unit == "min" else unit}):
         if found := next((s for s in _SENSES if signs.intersection(s.signs.split())), None):
             return found
-    return UNKNOWN
+    return replace(UNKNOWN, wanted="more") if _COUNTING & {*words} else UNKNOWN
 
 
 def _sample(column: Column) -> list[str]:

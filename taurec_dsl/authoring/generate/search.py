@@ -12,7 +12,6 @@ from taurec_dsl.semantics.itemset import ItemSet
 from taurec_dsl.semantics.suite import World
 
 _CANDIDATES = 5
-_MOST_ON_A_FIELD = 3
 _HIDDEN_STEP = 2.5
 _TOO_FEW = "the catalog has too few items or fields for every constraint to rule one out"
 
@@ -127,7 +126,7 @@ class Search:
             return self._random.expovariate(trait.weight * repeat ** topics.count(trait.topic))
 
         for trait in sorted(self._traits, key=turn):
-            if fields.count(trait.field.name) < _MOST_ON_A_FIELD:
+            if fields.count(trait.field.name) < trait.room:
                 wishes = trait.wishes(row, self._random)
                 wishes = [w for w in wishes if all(map(w.goes_with, state.wishes))]
                 yield self._random.sample(wishes, min(len(wishes), 2 * _CANDIDATES))

@@ -55,7 +55,8 @@ class Wish:
             return False
         if self.field.type == "list":
             return self.form != other.form or len(self.values) == len(other.values) == 1
-        return {self.form, other.form} in ({"not"}, {"from", "up to"})
+        forms = {self.form, other.form}
+        return forms == {"not"} or (forms == {"from", "up to"} and sense_of(self.field) == TIME)
 
 
 def _wish(field: Field, form: str, op: Operator, *values: Scalar) -> Wish:
@@ -70,6 +71,8 @@ class Trait(Protocol):
     topic: str
     """The same for fields that say much the same, as two sites' scores do."""
     weight: float
+    room: int
+    """How many wishes one person may have about it."""
 
     def wishes(self, row: int, random: Random) -> list[Wish]:
         """Some that this item meets."""
@@ -82,7 +85,10 @@ class Scale:
     def __init__(self, world: World, field: Field) -> None:
         column, sense = world.catalog.columns[field.name], sense_of(field)
         self.field = field
-        self.topic = field.name if sense == UNKNOWN or field.type == "bool" else sense.name
+        self.topic = (
+            field.name if sense.name == UNKNOWN.name or field.type == "bool" else sense.name
+        )
+        self.room = 2
         self.weight = 0.7 if field.order else sense.weight
         if not isinstance(column, NumericColumn):
             wishes = _grades(field)
@@ -148,6 +154,7 @@ class Kind:
         self.field = field
         self.topic = field.name
         self.counts = common_values(column)
+        self.room = 3 if len(self.counts) <= _FEW_VALUES else 1
         self.unwanted = bool(_UNWANTED.search(field.name))
         self._column = column
         self._listed = field.type == "list"
@@ -194,6 +201,8 @@ def traits_of(world: World, unusable: frozenset[str]) -> list[Trait]:
         # People want their own size, not any up to it.
         if isinstance(column, NumericColumn) or (field.order and "size" not in field.name):
             if (scale := Scale(world, field)).options:
+                # Of several scores or prices, the first is taken to be the one that people know.
+                scale.weight *= 0.3 if any(t.topic == scale.topic for t in traits) else 1
                 traits.append(scale)
         elif (kind := Kind(world, field, column)).weight > 0.1 and len(column.vocabulary) > 1:
             traits.append(kind)

@@ -43,7 +43,9 @@ class Workspace:
         self._includes = [""]
         if not self.inside:
             self._includes = list(dict.fromkeys(self._ways_to_include(analysis)))
-            self._analyzer = Analyzer(output, catalog)
+            # A path with `..` in it can be followed only from a folder that exists.
+            self._output.parent.mkdir(parents=True, exist_ok=True)
+            self._analyzer = Analyzer(self._output, catalog)
 
     def analyze(self, header: str, body: str) -> tuple[str, list[Diagnostic]]:
         """The whole file, and what `check` would say of the suite that it then belongs to."""
@@ -101,8 +103,12 @@ def _faults(analysis: Analysis) -> list[Diagnostic]:
 
 
 def _facts_at_fault(analysis: Analysis) -> set[str]:
-    errors = (error for error in analysis.errors if error.task is None)
-    return {name for error in errors for name in _FACT.findall(error.span.text)}
+    """Those that an error points at, or else those on its line."""
+    names = set()
+    for span in (error.span for error in analysis.errors if error.task is None):
+        pointed_at = span.passage.text[max(0, span.start - len("user.")) : span.end]
+        names.update(_FACT.findall(pointed_at) or _FACT.findall(span.source_line))
+    return names
 
 
 def _kinds(passages: list[Parsed]) -> set[str]:
@@ -120,6 +126,9 @@ def _refuse_unfit_output(output: Path) -> None:
     try:
         text = read_source(output, str(output)).text if output.is_file() else ""
     except Unreadable:
+        return
+    # An earlier output is long, and is spared the parser.
+    if not re.search(rf"\b(?:{'|'.join(sorted(_SHARED))})\s", text):
         return
     if shared := sorted(_kinds(parse_file(str(output), text, None)) & _SHARED):
         raise UsageError(f"{output} declares a {shared[0]}, which would be lost; name another file")

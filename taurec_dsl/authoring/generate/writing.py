@@ -7,6 +7,7 @@ from itertools import chain, count
 from random import Random
 
 from faker import Faker
+from faker.providers.date_time import Provider as Calendar
 
 from taurec_dsl.authoring.generate.drafting import Draft
 from taurec_dsl.authoring.generate.fields import sense_of
@@ -15,7 +16,7 @@ from taurec_dsl.authoring.generate.wishes import Wish
 from taurec_dsl.catalog.search import words
 from taurec_dsl.model.domain import Domain
 from taurec_dsl.model.task import Constraint, Fact, Seen
-from taurec_dsl.model.text import plural, quote
+from taurec_dsl.model.text import join_words, plural, quote
 from taurec_dsl.runner.users.phrases import label, with_article
 from taurec_dsl.syntax.formatter import format_source
 from taurec_dsl.syntax.printing import literal_source, name_source, predicate_source
@@ -102,6 +103,9 @@ class Writer:
     def _constraint(self, constraint: Constraint, wish: Wish, in_family: bool) -> str:
         tag = "$tag" if in_family and constraint.reveal != "volunteer" else constraint.reveal
         line = f"{tag} {predicate_source(constraint.predicate, self._domain)}"
+        if (countries := _countries(wish)) and tag != "hidden":
+            lead = "nothing" if wish.form == "not" else "something"
+            line += " says " + quote(f"{lead} from {join_words(countries, 'or')}")
         # To name a flag is to give its value.
         if constraint.reveal == "hidden" and wish.field.type != "bool":
             line += f" hint {quote(self._random.choice(_HINTS).format(label(wish.field)))}"
@@ -136,6 +140,16 @@ def _seen(seen: Seen) -> str:
     return quote(seen.id) if seen.rating is None else f"{quote(seen.id)} rated {seen.rating}"
 
 
+def _countries(wish: Wish) -> list[str]:
+    """People name a country, where a catalog gives its ISO code."""
+    if not re.search(r"(?:^|production_|origin_)countr(?:y|ies)(?:_of_origin)?$", wish.field.name):
+        return []
+    names = {country.alpha_2_code: country.name for country in Calendar.countries}
+    found = [names.get(str(value), "") for value in wish.values]
+    article = re.compile(r"United|Netherlands|Philippines|.*Republic")
+    return [f"the {name}" if article.match(name) else name for name in found] if all(found) else []
+
+
 def _slug(text: str) -> str:
     kept = words(text)
     while len(kept) > 1 and len("_".join(kept)) > _LONGEST_WORD:
@@ -145,12 +159,12 @@ def _slug(text: str) -> str:
 
 def _word(wish: Wish) -> str:
     """A wish in a word or two, for a task's name."""
-    value = wish.values[0]
+    value = next(iter(_countries(wish)), wish.values[0])
     if wish.form == "between":
         return f"{str(value)[:4]}s"
     if wish.form in ("from", "up to"):
         if wish.field.type == "date" or "year" in wish.field.name.split("_"):
             return f"{'since' if wish.form == 'from' else 'before'}_{_slug(str(value)[:4])}"
         return f"{'high' if wish.form == 'from' else 'low'}_{_slug(wish.field.name)}"
-    named = _slug(value) if isinstance(value, str) else ""
+    named = _slug(value.removeprefix("the ")) if isinstance(value, str) else ""
     return f"{'no_' if wish.form == 'not' else ''}{named or _slug(wish.field.name)}"

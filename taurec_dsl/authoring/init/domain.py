@@ -133,7 +133,7 @@ def domain_source(sketch: Sketch, catalog_path: str, invented: bool) -> str:
         key=catalog.key if sketch.keyed else None,
         title=catalog.title if by_name[catalog.title].column else None,
         search=sorted(search, key=lambda name: name != catalog.title),
-        summary=_summary(catalog, meaningful),
+        summary=_summary(catalog, [f for f in meaningful if f.name != sketch.services]),
         services=sketch.services,
         tools=tools,
         filters=len(catalog) > FILTER_FROM or not search,
