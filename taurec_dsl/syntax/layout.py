@@ -54,7 +54,8 @@ def _has_comment(nodes: list[Node]) -> bool:
 
 
 def _first_width(text: str) -> int:
-    return len(text.partition("\n")[0])
+    """Without spaces after a long string's opening quotes, which `_reindent` drops."""
+    return len(text.partition("\n")[0].rstrip())
 
 
 def _gap(before: Node | None, node: Node) -> str:
