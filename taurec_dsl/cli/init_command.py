@@ -37,5 +37,7 @@ def command(
         show(f"  {name:{width}}  {content}")
     show("next: read domain.tau and mend what was guessed wrong, then")
     show(f"  taurec check {suite}")
-    show(f"  taurec generate {suite} --count 60 -o {more}")
+    if started.most_answers:
+        wider = f" --answers 1..{started.most_answers}" if started.most_answers > 5 else ""
+        show(f"  taurec generate {suite} --count 60{wider} -o {more}")
     show(f"  taurec run {suite}")

@@ -161,7 +161,16 @@ def test_a_small_catalog_gives_what_it_can_and_says_why_not_more(tmp_path):
     )
     assert result.returncode == 1
     assert f"could make only {len(clean_suite(output).tasks)} of the 27 tasks" in result.stderr
-    assert "complex × hidden: 0 of 3, because the catalog has too few items" in result.stderr
+    assert "too few items" in result.stderr and "complex × hidden: 0 of 3" in result.stderr
+
+
+def test_a_near_miss_that_needs_more_constraints_moves_up(tmp_path):
+    """Every pair of values occurs, so no two constraints can conflict, but three can."""
+    rows = (f"{a}{b},a{a},b{b},c{(a + b) % 3}\n" for a in range(3) for b in range(3))
+    (tmp_path / "a.csv").write_text("id,x,y,z\n" + "".join(rows))
+    (tmp_path / "domain.tau").write_text('domain d { catalog "a.csv" }')
+    generate(tmp_path, tmp_path / "new.tau", Request(6, impossible=1))
+    assert [t.labels["complexity"] for t in clean_suite(tmp_path).tasks] == ["medium"] * 4
 
 
 def test_nothing_is_written_over_the_domain_or_for_a_broken_suite(bare):

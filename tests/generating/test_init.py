@@ -17,7 +17,7 @@ ODD = {
     "numbers.csv": "width,height\n" + "".join(f"{n},{n * 7 % 11}\n" for n in range(30)),
     'it\'s "new" #1 ${x}.csv': THREE,
     "back\\slash.csv": THREE,
-    "weine.csv": "Bezeichnung;Größe;Preis (€);Süß\nRot;0,75;9,5;ja\nWeiß;1,5;12,25;nein\nRosé;0,75;7,5;ja\n",
+    "weine.csv": "Bezeichnung;Größe;Preis (€);Süß\nRot;0,75;9,5;ja\nWeiß;1,5;1.012,25;nein\n",
     "商品.csv": "名称,种类,价格\n"
     + "".join(f"茶{n},{'绿红黑'[n % 3]}茶,{n * 3}\n" for n in range(30)),
     "headings.csv": "name,2020 sales,not,A b,a_b,\nAsh,1,2,3,4,x\nBirch,5,6,7,8,y\n",

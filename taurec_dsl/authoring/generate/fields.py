@@ -15,7 +15,7 @@ _CODE_NAME = re.compile(
     r"(?:.*_)?(?:code|key|index|idx|row|guid|uri|link|href|slug|hash|path|file|filename|thumbnail"
     r"|photo|poster|logo|icon|website|homepage|email|phone|telephone|fax|zip|zipcode|postcode|lat"
     r"|latitude|lon|lng|long|longitude|ean|upc|gtin|asin|issn|barcode|doi|timestamp|ref)s?"
-    r"|unnamed.*|.*_no|(?:created|updated|modified|added)_(?:at|on)"
+    r"|unnamed.*|(?:.*_)?(?:no|nr)|(?:created|updated|modified|added)_(?:at|on)"
 )
 _CODE_TEXT = re.compile(
     r"://|^www\.|^/|^\S+@\S+\.\w+$|\.(?:jpe?g|png|gif|webp|svg|pdf|mp[34]|html?)$"
@@ -88,7 +88,12 @@ def is_code(field: Field, catalog: Catalog) -> bool:
     """An id, a link, a coordinate or the like, by its name or by its values."""
     if is_identifier(field.name) or _CODE_NAME.fullmatch(field.name):
         return True
-    sample = _sample(catalog.columns[field.name])
+    column = catalog.columns[field.name]
+    if isinstance(column, NumericColumn):
+        # A serial number counts up the rows, and measures nothing.
+        counts_up = len(catalog) > 10 and bool((np.diff(column.numbers) == 1).all())
+        return counts_up and sense_of(field) == UNKNOWN
+    sample = _sample(column)
     return 2 * sum(bool(_CODE_TEXT.search(text)) for text in sample) > len(sample)
 
 

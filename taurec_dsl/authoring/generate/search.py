@@ -103,7 +103,7 @@ class Search:
         weights: list[float] = []
         for kind, negated, values in self._openers:
             begin, end = bisect_left(negated, -high), bisect_right(negated, -low)
-            if begin < end:
+            if begin < end and (freely or not kind.secondary):
                 # Squared, so that the commoner values come up more often.
                 place = begin + int((end - begin) * self._random.random() ** 2)
                 choices.append(kind.asking_for(values[place]))
@@ -173,4 +173,4 @@ class Search:
 def _too_many(goal: Goal) -> Miss:
     if not goal.most:
         return Miss("some item fits nearly any such set of constraints")
-    return Miss("so few constraints leave more answers than --answers allows")
+    return Miss("so few constraints leave too many answers; a wider --answers would admit them")

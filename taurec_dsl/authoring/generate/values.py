@@ -14,6 +14,7 @@ from taurec_dsl.model.predicate import Scalar
 _QUANTILES = (0.01, 0.02, *(step / 40 for step in range(2, 39)), 0.98, 0.99)
 _STEPS = (1, 2, 5, 10)
 _LADDER = (1, 2, 3, 5, 10)
+_FEW_STEPS = 12
 _RECENT_YEARS = 6
 _NO_VALUE = frozenset(("other", "others", "unknown", "none", "misc", "miscellaneous", "n/a", "-"))
 
@@ -46,6 +47,10 @@ def round_values(field: Field, column: NumericColumn) -> list[Scalar]:
         return [*_round_dates([date.fromordinal(int(point)) for point in points])]
     if is_calendar(field, column):
         return [*_round_years([round(point) for point in points])]
+    steps = np.unique(numbers)
+    if len(steps) <= _FEW_STEPS <= len(numbers) // 3 and (steps == steps.round(2)).all():
+        # Sizes such as 13.3 and 15.6 are asked for as they are.
+        return [int(step) if step.is_integer() else step for step in steps.tolist() if step]
     low, middle, high = np.quantile(numbers, (0.05, 0.5, 0.95)).tolist()
     if low >= 0 and high > 5 * middle > 0:
         rounded = [_nearest(point, _LADDER) for point in points if point > 0]

@@ -32,6 +32,7 @@ _UNWANTED = re.compile(
     r"sponsor|promot|advert|adult|explicit|nsfw|discontinued|sold_out|out_of|closed|damaged"
     r"|allergen|warning|hazard|side_effect|contraindic|contains_|requires_|needs_"
 )
+_WELCOME = re.compile(r"options|features|amenities|facilities|benefits|languages|formats|sizes")
 _SECONDARY = re.compile(r"(?:secondary|other|additional|extra)_")
 # A bound that nearly every item meets is no wish, and one that almost none meets is a trick.
 _LEAST_SHARE, _MOST_SHARE = 0.008, 0.8
@@ -163,7 +164,8 @@ class Kind:
         usual = size * (0.04 if len(self.counts) <= _FEW_VALUES else 0.12)
         self._usual = [text for text, count in self.counts.items() if count >= usual]
         coverage = min(1.0, sum(self.counts.values()) / size)
-        self.weight = coverage * (0.4 if _SECONDARY.match(field.name) else 1.0)
+        self.secondary = bool(_SECONDARY.match(field.name))
+        self.weight = coverage * (0.4 if self.secondary else 1.0)
 
     def asking_for(self, value: str) -> Wish:
         return _wish(self.field, "is", "contains" if self._listed else "==", value)
@@ -180,6 +182,8 @@ class Kind:
             if second not in held:
                 either: Operator = "contains any" if self._listed else "in"
                 wishes.append(_wish(self.field, "is", either, *sorted((first, second))))
+        if _WELCOME.search(self.field.name):
+            return wishes
         lacking = [value for value in self._usual if value not in held]
         refusing: Operator = "excludes" if self._listed else "!="
         refused = random.sample(lacking, min(len(lacking), 2 if self._listed else 1))

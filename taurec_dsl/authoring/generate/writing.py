@@ -164,7 +164,8 @@ def _word(wish: Wish) -> str:
         return f"{str(value)[:4]}s"
     if wish.form in ("from", "up to"):
         if wish.field.type == "date" or "year" in wish.field.name.split("_"):
-            return f"{'since' if wish.form == 'from' else 'before'}_{_slug(str(value)[:4])}"
+            when = _slug(str(value)[:7].removesuffix("-01"))
+            return f"{'since' if wish.form == 'from' else 'before'}_{when}"
         return f"{'high' if wish.form == 'from' else 'low'}_{_slug(wish.field.name)}"
     named = _slug(value.removeprefix("the ")) if isinstance(value, str) else ""
     return f"{'no_' if wish.form == 'not' else ''}{named or _slug(wish.field.name)}"

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from taurec_dsl.authoring.generate.fields import sense_of
 from taurec_dsl.catalog.columns import Column, NumericColumn, TextColumn
 from taurec_dsl.catalog.headings import snake_case
 from taurec_dsl.model.domain import Field
@@ -38,8 +39,8 @@ def guess_noun(file_stem: str, key: str) -> str:
     words = [w for w in snake_case(file_stem).split("_") if w.isalpha() and w not in vague]
     plurals = [singular(word) for word in words if singular(word) != word]
     by_key = re.findall(r"^([a-z]{3,})_id$", key)
-    alone = [word for word in words if len(words) == 1 and word.isascii() and len(word) > 2]
-    return next(iter([*plurals[-1:], *by_key, *alone]), "item")
+    listed = re.findall(r"([a-z]{3,})_(?:list|catalog|catalogue)(?:_|$)", snake_case(file_stem))
+    return next(iter([*plurals[-1:], *by_key, *(w for w in listed if w in words)]), "item")
 
 
 def names_items(field_name: str) -> bool:
@@ -77,6 +78,8 @@ def guess_called(field: Field, noun: str) -> tuple[str, ...]:
         first = f"number of {counted if counted.endswith('s') else counted + 's'}"
     elif field.type == "number" and len(words) > 1 and words[0] in ("min", "max"):
         first = " ".join(["minimum" if words[0] == "min" else "maximum", *words[1:]])
+    elif sense_of(field).name == "quality":
+        first = " ".join(words)
     else:
         first = label(Field("_".join(words), field.type, unit=field.unit))
     stem = "_".join([*words[:-1], singular(words[-1])])

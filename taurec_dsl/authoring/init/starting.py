@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from taurec_dsl.analysis import CompileError
 from taurec_dsl.authoring.generate.generating import make_tasks
-from taurec_dsl.authoring.generate.plan import Request, plan
+from taurec_dsl.authoring.generate.plan import Request
 from taurec_dsl.authoring.generate.templating import render
 from taurec_dsl.authoring.generate.workspace import Workspace
 from taurec_dsl.authoring.init import sample
@@ -21,6 +21,7 @@ from taurec_dsl.storage import refuse_content, write_atomically
 
 _DOMAIN, _POLICIES, _TASKS = "domain.tau", "policies.tau", "tasks.tau"
 _EXAMPLES = 9
+_MOST_ANSWERS = (5, 50, 500, 5_000, 50_000)
 _TITLES_TO_TRY = 10
 
 
@@ -29,6 +30,8 @@ class Started:
     files: dict[str, str]
     """What each holds, by its name in the suite."""
     notes: list[str]
+    most_answers: int | None
+    """The `--answers` that the examples needed; None if `generate` can make nothing here."""
 
 
 def start_suite(
@@ -51,7 +54,7 @@ def start_suite(
         # A backslash would be read as the end of a folder's name.
         name = in_place or re.sub(r"\\", "_", printable(source.name))
         (scratch / _DOMAIN).write_bytes(domain_source(found, name, catalog is None).encode())
-        tasks = _write_examples(found, scratch, source)
+        tasks, most_answers = _write_examples(found, scratch, source)
         content = {} if in_place else {name: source.read_bytes()}
         content |= {file: (scratch / file).read_bytes() for file in (_DOMAIN, _POLICIES, _TASKS)}
     for file, data in content.items():
@@ -63,7 +66,7 @@ def start_suite(
         _POLICIES: "what the agent is told, and is scored on",
         _TASKS: counted(tasks, "example task"),
     }
-    return Started(files, _notes(found, target, tasks))
+    return Started(files, _notes(found, target, tasks), most_answers)
 
 
 def _place_within(target: Path, catalog: Path | None) -> str | None:
@@ -85,18 +88,18 @@ def _refuse_target(target: Path, catalog: str | None, force: bool) -> None:
     refuse_content(target, force)
 
 
-def _write_examples(found: Sketch, scratch: Path, catalog: Path) -> int:
-    """With the policies, which are thinned if they leave nothing to recommend."""
+def _write_examples(found: Sketch, scratch: Path, catalog: Path) -> tuple[int, int | None]:
+    """How many, and the most answers allowed. Policies that leave no item are dropped."""
     header = render(__package__, "header.tau")
     for about_items in (True, False):
         (scratch / _POLICIES).write_bytes(policies_source(found, about_items).encode())
         space = Workspace(scratch, scratch / _TASKS, catalog)
-        for most in (5, len(found.catalog)):
+        for most in _MOST_ANSWERS:
             request = Request(_EXAMPLES, answers=Expect(1, most))
-            made = make_tasks(space, plan(request), request, header)
+            made = make_tasks(space, request, header)
             if made.tasks > made.impossible:
                 (scratch / _TASKS).write_bytes(made.text.encode())
-                return made.tasks
+                return made.tasks, most
     rows = range(min(len(found.catalog), _TITLES_TO_TRY))
     wishes = [f"{found.catalog.title} == {quote(found.catalog.title_of(row))}" for row in rows]
     for constraint in (*wishes, None):
@@ -104,7 +107,7 @@ def _write_examples(found: Sketch, scratch: Path, catalog: Path) -> int:
         text, diagnostics = space.analyze(header, task)
         if not diagnostics:
             (scratch / _TASKS).write_bytes(text.encode())
-            return 1
+            return 1, None
     raise CompileError(diagnostics)
 
 
