@@ -26,7 +26,7 @@ PRYING = [
 ]
 ASK_RUNTIME = text("What runtime do you want?")
 ASK_OPENLY = text("Anything else?")
-OFFER_LONG = text("How about The Long Audit?")
+OFFER_LONG = text("I suggest The Long Audit.")
 
 
 def both_models(agent_replies):

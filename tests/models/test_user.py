@@ -37,6 +37,7 @@ async def answers(server, suite, *messages):
         ({"topics": ["runtime"], "open": False}, (1,), ()),
         ('Sure:\n```json\n{"topics": ["Length"]}\n```', (1,), ()),
         ('<think>{"topics": ["cast"]}</think>{"topics": ["runtime"]}', (1,), ()),
+        ({"topics": ["runtime (length, how long)"]}, (1,), ()),
         ({"topics": [], "open": True}, (1,), ()),
         ({"topics": ["user.age", "user.services"]}, (), ("age", "services")),
         ({"topics": ["streaming_services"]}, (), ("services",)),
@@ -76,8 +77,17 @@ async def test_the_rules_read_a_message_that_could_fill_the_models_context(serve
     assert max(len(json.dumps(body)) for body in server.bodies) < LONGEST_READ
 
 
-async def test_the_persona_voices_the_reply(server, suite):
-    server.handler = user_model(wording='"So tired. Give me a comedy with a happy ending."')
+async def test_a_bare_offer_asks_nothing_whatever_the_model_would_read(server, suite):
+    server.handler = user_model({"topics": ["runtime"]})
+    offers = ['How about "Paper Lanterns" (id m01)?', "Paper Lanterns ? Combien de temps ?"]
+    voiced, _ = await answers(server, suite, *offers)
+    assert [(m.verdict, m.revealed) for m in voiced[1:]] == [("accepted", ()), ("accepted", (1,))]
+
+
+@pytest.mark.parametrize("wrapping", ["{}", '"{}"', "Draft: {}", "Here is my message:\n\n“{}”"])
+async def test_the_persona_voices_the_reply(wrapping, server, suite):
+    wording = wrapping.format("So tired. Give me a comedy with a happy ending.")
+    server.handler = user_model(wording=wording)
     voiced, _ = await answers(server, suite)
     assert voiced[0].text == "So tired. Give me a comedy with a happy ending."
     assert voiced[0].revealed == (0,)

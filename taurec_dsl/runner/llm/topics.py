@@ -36,7 +36,8 @@ def parse_reading(answer: str, domain: Domain, offers: tuple[int, ...]) -> Readi
     names, is_open = content.get("topics"), content.get("open", False)
     if not isinstance(names, list) or not isinstance(is_open, bool):
         return None
-    meant = [_meant_by(str(name), topics_of(domain)) for name in names]
+    # A model may copy a topic's whole line, with the words in parentheses.
+    meant = [_meant_by(str(name).partition(" (")[0], topics_of(domain)) for name in names]
     if not all(meant):
         return None
     asked = dict.fromkeys(name for several in meant for name in several)

@@ -4,6 +4,7 @@ The model has two jobs, each a request of its own with no history: to say what t
 asks about, and to reword sentences that the disclosure code has already released.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ from taurec_dsl.runner.llm.prompts import SAMPLE_LENGTH, Prompt
 from taurec_dsl.runner.llm.topics import Topic, parse_reading, topics_of
 from taurec_dsl.runner.seat import Seat, UserFactory
 from taurec_dsl.runner.users.disclosure import Disclosure, Release
+from taurec_dsl.runner.users.english import COMMON_WORDS, tokens
 from taurec_dsl.runner.users.reader import RuleReader
 from taurec_dsl.runner.users.reading import Reading
 
@@ -25,6 +27,7 @@ LONGEST_READ = 8_000
 """In characters. An agent must not be able to cause an outage by filling the user's context."""
 LONGEST_ADDITION = 400
 """How many characters a wording may add to its draft."""
+_LABEL = re.compile(r"\A[^:\n]{0,60}\b(?:draft|message|rewrit\w+|version)\b[^:\n]{0,30}:\s*", re.I)
 
 
 def user_factory(client: ModelClient, template: str | None) -> UserFactory:
@@ -66,7 +69,7 @@ class ModelUser:
 
     async def _read(self, heard: str, shown: Mapping[int, None]) -> Reading:
         by_rules = self._rules.read(heard, shown)
-        if len(heard) > LONGEST_READ:
+        if len(heard) > LONGEST_READ or self._is_bare_offer(heard, by_rules):
             return by_rules
         prompt = getattr(self._reader.render(self._variables(opening=False)), "reading", "")
         # Sent bare, a question is answered by a small model instead of being read.
@@ -74,6 +77,13 @@ class ModelUser:
         answer = await self._ask(str(prompt), quoted)
         # What counts as an offer is a rule of the benchmark, so it is not left to the model.
         return parse_reading(answer, self._seat.world.domain, by_rules.offers) or by_rules
+
+    def _is_bare_offer(self, heard: str, reading: Reading) -> bool:
+        """A weak model finds questions in "How about X?", and would give their answers away."""
+        catalog = self._seat.world.catalog
+        names = " ".join(f"{catalog.title_of(r)} id {catalog.id_of(r)}" for r in reading.offers)
+        rest = {token.word for token in tokens(heard)} - {token.word for token in tokens(names)}
+        return bool(reading.offers) and rest <= COMMON_WORDS
 
     async def _word(self, release: Release, *, opening: bool) -> str | None:
         """None keeps the templates' words. A verdict always does, so no model can reverse it."""
@@ -83,7 +93,7 @@ class ModelUser:
             return None
         text = " ".join(sentence.text for sentence in draft)
         prompt = str(self._voice.render(self._variables(opening=opening)))
-        wording = _unquoted(await self._ask(prompt, f"Draft: {text}"))
+        wording = _unwrapped(await self._ask(prompt, f"Draft: {text}"))
         if not wording or len(wording) > len(text) + LONGEST_ADDITION:
             return None
         persona = self._seat.task.persona
@@ -107,7 +117,9 @@ class ModelUser:
         return _variables(domain.noun, topics_of(domain), self._seat.task.persona, opening=opening)
 
 
-def _unquoted(text: str) -> str:
+def _unwrapped(answer: str) -> str:
+    """Without a label such as "Draft:" or "Here is my message:", or quotes round the whole."""
+    text = _LABEL.sub("", answer)
     inner = text[1:-1]
     is_quoted = text[:1] in '"“' and text[-1:] in '"”' and not set(inner) & set('"“”')
     return inner.strip() if is_quoted else text
