@@ -119,6 +119,7 @@ async def test_every_request_survives_half_typed_text(editor, uri):
         "policy p { must call get_metadata(item_id: id) }\n"
         'task t for $g in ["Drama"] {\n  hidden cast excludes [$g, "🎬\\""] # c\n}\n'
     )
+    editor.published.clear()
     for end in range(0, len(text), 2):
         marked = text[:end] + CURSOR
         assert await editor.complete(uri, marked) is not None
@@ -126,7 +127,7 @@ async def test_every_request_survives_half_typed_text(editor, uri):
         await editor.fixes(uri, marked)
     assert all(
         found.code
-        for params in editor.published[-200:]
+        for params in editor.published
         if params.uri == uri
         for found in params.diagnostics
     )

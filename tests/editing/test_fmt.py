@@ -17,6 +17,7 @@ MESSY, TIDY = 'task é{about"🎬"} #c\n', 'task é {\n  about "🎬"\n}  #c\n'
     [
         ("hidden not(x in 1 .. -2.5)and y>=3", "hidden not (x in 1..-2.5) and y >= 3"),
         ('on_ask x in[\n"a" ,\n"b",\n]', 'on_ask x in ["a", "b"]'),
+        ("hidden x>\u200b-6.5\u200b", "hidden x > -6.5"),
         ("policies a ,b,", "policies a, b"),
         ('on_ask x\nsays "a"\n\nhint "b"', 'on_ask x says "a" hint "b"'),
         (f"on_ask x says {A} hint {B}", f"on_ask x\n  says {A}\n  hint {B}"),

@@ -84,3 +84,9 @@ def test_the_editor_may_be_opened_on_a_subfolder(tmp_path):
 def test_files_that_include_each_other(tmp_path):
     write(tmp_path, {"a.tau": (include("b.tau", DOMAIN), ""), "b.tau": (include("a.tau"), "")})
     assert Survey({}, [tmp_path], None).root_of(tmp_path / "a.tau") == tmp_path / "b.tau"
+
+
+def test_a_linked_subfolder_belongs_where_it_was_opened(tmp_path):
+    write(tmp_path, {"s/d.tau": (DOMAIN, ""), "elsewhere/t.tau": (TASK, "")})
+    (link := tmp_path / "s" / "more").symlink_to(tmp_path / "elsewhere")
+    assert Survey({}, [], None).root_of(link / "t.tau") == tmp_path / "s"

@@ -88,9 +88,9 @@ class Survey:
         whole = self._domains([file]) and self._has_tasks([file])
         fallback = path
         for folder in self._folders_around(path, whole_suite=bool(whole)):
-            files = self._files_in(folder)
-            if file not in files:
+            if not _is_read_with(path, folder):
                 break
+            files = list(dict.fromkeys([*self._files_in(folder), file]))
             domains = self._domains(files)
             is_home = folder == path.parent
             includers = [f for f in files if f != file and file in self._reach(f)]
@@ -195,15 +195,15 @@ class Survey:
         """The nearest first, and not all of them in a huge tree."""
         if folder not in self._listings:
             real = _real(folder)
-            found = [
-                path
-                for path in self._unsaved
-                if path.is_relative_to(real)
-                and path.suffix.lower() == ".tau"
-                and not any(part.startswith(".") for part in path.relative_to(real).parts)
-            ]
+            found = [path for path in self._unsaved if _is_read_with(path, real)]
             self._listings[folder] = list(dict.fromkeys([*_nearest_sources(real), *found]))
         return self._listings[folder]
+
+
+def _is_read_with(path: Path, folder: Path) -> bool:
+    if path.suffix.lower() != ".tau" or not path.is_relative_to(folder):
+        return False
+    return not any(part.startswith(".") for part in path.relative_to(folder).parts)
 
 
 def _nearest_sources(root: Path) -> Iterator[Path]:
