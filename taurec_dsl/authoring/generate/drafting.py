@@ -21,6 +21,7 @@ from taurec_dsl.semantics.solution import Solution
 from taurec_dsl.semantics.suite import World
 
 MOST_GUESS_RATE = 0.5
+_PERSISTENCE = 6
 _SIZES = {"simple": (2,), "medium": (3, 4), "complex": (5, 5, 6)}
 
 
@@ -64,6 +65,7 @@ class Drafter:
         self._search = Search(world, traits, random)
         self._users = Users(world, tasks)
         self._used = {frozenset(c.predicate for c in task.constraints) for task in tasks}
+        self._met: set[Order] = set()
         self._exhausted: dict[Order, str] = {}
         self._traps: dict[Order, Iterator[Policy | None]] = {}
 
@@ -76,7 +78,9 @@ class Drafter:
         if order not in self._exhausted:
             trap = None if order.impossible else self._next_trap(order)
             reasons = Counter[str]()
-            for standard in _STANDARDS:
+            # A kind of task that has been made before is given up less readily.
+            persistence = _PERSISTENCE if order in self._met else 0
+            for standard in (*_STANDARDS, *_STANDARDS[-1:] * persistence):
                 for _ in range(standard.attempts):
                     try:
                         return self._attempt(
@@ -115,11 +119,14 @@ class Drafter:
                 task = self._proved(blank, predicates, tags, standard, trap)
                 if task is not None:
                     self._used.add(frozenset(predicates))
+                    self._met.add(order)
                     return Draft(order, found.wishes, task)
         raise Miss("what is volunteered and the policies leave too little to withhold")
 
     def _goal(self, order: Order, standard: _Standard, seen_one: bool) -> Goal:
         size = self._random.choice(_SIZES[order.complexity])
+        if standard.freely and order.complexity == "complex":
+            size = min(_SIZES["complex"])
         if order.impossible:
             return Goal(size, 0, 0, (0, 0), standard.reach)
         if size == 2 and order.tags == ("volunteer",) and standard.freely:
