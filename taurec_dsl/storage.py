@@ -40,6 +40,15 @@ def write_atomically(path: Path, content: bytes) -> None:
         scratch.unlink(missing_ok=True)
 
 
+def file_stamp(path: Path) -> tuple[int, ...] | None:
+    """Changes when the file does, without reading it."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
 def has_content(path: Path) -> bool:
     if path.is_dir():
         return any(path.iterdir())

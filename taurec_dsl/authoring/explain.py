@@ -167,13 +167,16 @@ class Explanation:
 
 
 def _with_values(world: World, row: int, predicate: Predicate) -> str:
-    item = world.catalog.item(row)
-    values = (
-        f"{name} {'missing' if item[name] is None else literal_source(item[name], field.type):.60}"
-        for name in mentioned_fields(predicate)
-        for field in [world.domain.field[name]]
-    )
-    return f"{quote(world.catalog.title_of(row))}: {', '.join(values)}".removesuffix(": ")
+    item, values = world.catalog.item(row), []
+    for name in mentioned_fields(predicate):
+        value, kind = item[name], world.domain.field[name].type
+        values.append(f"{name} {'missing' if value is None else literal_source(value, kind)}")
+    line = f"{quote(world.catalog.title_of(row))}: {', '.join(values)}".removesuffix(": ")
+    return _cut(line, WIDTH - 4)
+
+
+def _cut(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 1] + "…"
 
 
 def _turn(event: Event) -> Iterator[tuple[str, str]]:
@@ -181,5 +184,4 @@ def _turn(event: Event) -> Iterator[tuple[str, str]]:
         yield event.type, event.text
     else:
         yield "agent", f"{event.name}({json.dumps(event.arguments, ensure_ascii=False)})"
-        room = WIDTH - 14
-        yield "tool", event.result if len(event.result) <= room else event.result[: room - 1] + "…"
+        yield "tool", _cut(event.result, WIDTH - 14)

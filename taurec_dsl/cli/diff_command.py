@@ -10,9 +10,7 @@ from taurec_dsl.model.errors import UsageError
 
 def command(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="Sources or a bundle.")],
-    new: Annotated[
-        Path | None, typer.Argument(metavar="[NEW]", help="Sources or a bundle.")
-    ] = None,
+    new: Annotated[Path | None, typer.Argument(metavar="NEW", help="Sources or a bundle.")] = None,
     catalog: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Compare OLD with itself over this catalog.")
     ] = None,

@@ -7,7 +7,7 @@ from taurec_dsl.cli.output import show
 
 def command(
     code: Annotated[
-        str | None, typer.Argument(metavar="[CODE]", help="Without one, all are listed.")
+        str | None, typer.Argument(metavar="CODE", help="Without one, all are listed.")
     ] = None,
 ) -> None:
     """Explain a diagnostic, with a bad and a good example."""

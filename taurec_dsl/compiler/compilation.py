@@ -19,8 +19,11 @@ from taurec_dsl.compiler.tasks import Personas, compile_task
 from taurec_dsl.model.diagnostic import Diagnostic
 from taurec_dsl.model.limits import MAX_FAMILY_TASKS, MAX_SUITE_TASKS
 from taurec_dsl.model.source import Passage, Span
-from taurec_dsl.syntax.parser import Parsed
+from taurec_dsl.storage import file_stamp
+from taurec_dsl.syntax.parser import UNNAMED, Parsed
 from taurec_dsl.syntax.tree import Block, Setting
+
+NO_TASKS = "the suite has no tasks"
 
 
 @dataclass(eq=False)
@@ -94,7 +97,7 @@ class Compiler:
         facts = collect_facts([*declared.personas.values(), *declared.tasks], reporter)
         shared = (declared.defines, declared.tools, declared.policies)
         key = (declared.domain, [list(kind.values()) for kind in shared], facts, sources.whole)
-        catalog_changed = self._reading and _stamp(self._reading[0].path) != self._reading[1]
+        catalog_changed = self._reading and file_stamp(self._reading[0].path) != self._reading[1]
         if self._environment is None or self._environment[0] != key or catalog_changed:
             self._environment = key, compile_environment(declared, facts, sources, self._read)
             self._blocks = {}
@@ -102,18 +105,10 @@ class Compiler:
 
     def _read(self, spec: CatalogSpec) -> Reading:
         spec = replace(spec, path=self._other_catalog or spec.path)
-        stamp = _stamp(spec.path)
+        stamp = file_stamp(spec.path)
         if self._reading is None or self._reading[:2] != (spec, stamp):
             self._reading = spec, stamp, read_catalog(spec)
         return self._reading[2]
-
-
-def _stamp(path: Path) -> Hashable:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def persona_name(task: Block) -> str | None:
@@ -133,8 +128,8 @@ def _check_extent(declared: Declarations, sources: Sources, reporter: Reporter) 
             reporter.error("limit", message, block.name.span, "split it into several suites")
             declared.tasks = []
             return
-    if not sources.whole:
-        return
+    if sources.diagnostics:
+        return  # What seems to be missing may be what does not parse.
     name, file = next(iter(sources.files.items()))
     start = Span(Passage(name, file.text.partition("\n")[0]), 0, 0)
     if declared.domain is None:
@@ -143,7 +138,7 @@ def _check_extent(declared: Declarations, sources: Sources, reporter: Reporter) 
         reporter.error("incomplete", "the suite has no `domain`", start, advice, hint)
     elif not declared.tasks:
         advice = "add a `task`, or have `taurec generate` write some"
-        reporter.error("incomplete", "the suite has no tasks", declared.domain.name.span, advice)
+        reporter.error("incomplete", NO_TASKS, declared.domain.name.span, advice)
 
 
 def _persona(block: Block, environment: Environment) -> CompiledBlock:
@@ -172,8 +167,8 @@ def _tasks(block: Block, environment: Environment, personas: Personas) -> Compil
 
 
 def _claim_ids(ids: list[str], block: Block, places: dict[str, Span], reporter: Reporter) -> bool:
-    if block.damaged and block.name.text == "_":
-        return True  # Recovery could not make out its name.
+    if block.damaged and block.name.text == UNNAMED:
+        return True
     for task_id in ids:
         if task_id in places:
             clash = Reporter(task_id)

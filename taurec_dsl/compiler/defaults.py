@@ -1,26 +1,18 @@
 """What a domain gets for the lines that it leaves out."""
 
-import re
-
 from taurec_dsl.catalog.table import Catalog
-from taurec_dsl.model.domain import Domain, Field
+from taurec_dsl.model.domain import Domain, Field, is_identifier
 from taurec_dsl.model.predicate import as_list
 from taurec_dsl.model.signatures import BUILT_IN_TOOLS
 
 _SAMPLE_ROWS = 100
 _SHORT = 40
 _SUMMARY_EXTRAS = 5
-_IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|isbn\d*|sku|uuid|url|urls|image|images)$")
 
 
 def is_numbered(domain: Domain) -> bool:
     """The catalog has no key of its own, so its ids are row numbers."""
     return not domain.field[domain.key].column
-
-
-def is_identifier(field_name: str) -> bool:
-    """Going by its name, the field is a code or a link, which no one has wishes about."""
-    return _IDENTIFIER.search(field_name) is not None
 
 
 def default_tools(domain: Domain, has_services: bool) -> tuple[str, ...]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from taurec_dsl.catalog.columns import NumericColumn, as_number
-from taurec_dsl.compiler.defaults import is_identifier
 from taurec_dsl.lint.splits import common_values, threshold, values_keeping
+from taurec_dsl.model.domain import is_identifier
 from taurec_dsl.model.predicate import (
     ORDERINGS,
     AllOf,

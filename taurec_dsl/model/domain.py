@@ -1,5 +1,6 @@
 """The kind of item that a suite is about, and the tools that an agent gets."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -8,6 +9,13 @@ from taurec_dsl.model.predicate import Predicate
 from taurec_dsl.model.stored import Stored
 
 FieldType: TypeAlias = Literal["text", "number", "date", "bool", "list"]
+
+_IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|isbn\d*|sku|uuid|url|urls|image|images)$")
+
+
+def is_identifier(field_name: str) -> bool:
+    """Going by its name, the field is a code or a link, which no one has wishes about."""
+    return _IDENTIFIER.search(field_name) is not None
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,8 @@ from taurec_dsl.runner.trial import UNFINISHED, Job, Keep
 from taurec_dsl.runner.venue import Venue, Watcher
 
 _MOST_ERRORS_SHOWN = 10
+# Against a server that is down, each trial spends most of a minute on its retries.
+OUTAGES_BEFORE_GIVING_UP = 32
 
 
 async def play_run(plan: Plan, path: Path, watcher: Watcher) -> None:
@@ -80,6 +82,8 @@ class Driver:
         self._store = store
         self._watcher = watcher
         self._errors_shown: set[str] = set()
+        self._scored_before = tally.scored
+        self._outages = 0
 
     async def play(self, jobs: Iterable[Job]) -> None:
         self._watcher.update(self._tally)
@@ -127,12 +131,21 @@ class Driver:
                 finished = await ended.get()
                 in_play.remove(finished)
                 finished.result()
+                self._give_up_if_nothing_works()
         finally:
             for unfinished in in_play:
                 unfinished.cancel()
             await asyncio.gather(*in_play, return_exceptions=True)
 
+    def _give_up_if_nothing_works(self) -> None:
+        if self._outages >= OUTAGES_BEFORE_GIVING_UP and self._tally.scored == self._scored_before:
+            raise RunAborted(
+                f"{self._outages} trials errored and none was scored, so the run is stopped and "
+                "incomplete. Mend the cause, then resume it with the same -o"
+            )
+
     def _keep(self, trial: Trial) -> None:
+        self._outages += trial.score is None
         if trial.error is not None:
             trial = replace(trial, error=self._plan.redact(trial.error))
         self._store(trial)

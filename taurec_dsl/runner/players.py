@@ -55,7 +55,13 @@ class Players:
         return self.agent_is_model or is_model_spec(self.user)
 
     def origins(self) -> dict[str, str]:
-        urls = {"agent": self.agent_options.base_url, "user": self.user_options.base_url}
+        from taurec_dsl.runner.llm.factories import base_url_in_use
+
+        seats = {
+            "agent": (self.agent_name, self.agent_options),
+            "user": (self.user, self.user_options),
+        }
+        urls = {r: base_url_in_use(*seat) for r, seat in seats.items() if is_model_spec(seat[0])}
         origins = {role: public_address(url) for role, url in urls.items() if url}
         if self.agent_is_own_code and (digest := module_digest(self.agent_name)):
             origins["agent"] = digest

@@ -17,6 +17,9 @@ from taurec_dsl.syntax.passages import mask, split_passages
 from taurec_dsl.syntax.slips import explain
 from taurec_dsl.syntax.tree import Block, Declaration, Define, Name
 
+UNNAMED = "_"
+"""Stands for a name that recovery could not make out."""
+
 _MAX_ERRORS_IN_A_PASSAGE = 20
 _OPENING = re.compile(r"\s*(\w+)[^\w\n{]*(\w*)")
 
@@ -67,7 +70,8 @@ def _parse_passage(passage: Passage) -> Parsed:
                 return Parsed(passage, tuple(declarations), tuple(diagnostics))
         lost_brace = failure.at_end and not failure.open_bracket and not failure.statement
         # An earlier slip, such as an open quote, may have swallowed the `}`.
-        if not (lost_brace and diagnostics and "}" in passage.text):
+        explained = diagnostics and ("}" in passage.text or "{" not in passage.text)
+        if not (lost_brace and explained):
             task = name.text if name and kind == "task" else None
             diagnostics.append(replace(explain(failure), task=task))
         if kind not in STATEMENT_WORDS or (footer and failure.at_end):
@@ -98,7 +102,7 @@ def _salvage(passage: Passage) -> tuple[str, Name | None]:
 
 
 def _stand_in_header(kind: str) -> str:
-    return "tool _() {\n" if kind == "tool" else f"{kind} _ {{\n"
+    return f"{kind} {UNNAMED}{'()' if kind == 'tool' else ''} {{\n"
 
 
 def _header_end(text: str, failure: Failure) -> int:
@@ -118,8 +122,13 @@ def _as_damaged(declaration: Declaration, name: Name | None) -> Declaration:
 
 def _husk(passage: Passage, kind: str, name: Name | None, errors: list[Diagnostic]) -> Parsed:
     """Keeps the name alone, so that its uses draw no errors of their own."""
+    if kind == "task":
+        name = name or Name(UNNAMED, Span(passage, 0, 0))
     if name is None or kind in ("", "include"):
-        return Parsed(passage, (), tuple(errors), lost=True)
+        # A stray word or `}` declares nothing, and must not cast doubt on the rest of the suite.
+        return Parsed(
+            passage, (), tuple(errors), lost=kind == "include" or "{" in mask(passage.text)
+        )
     husk: Declaration = (
         Define(name, None, None, name.span)
         if kind == "define"

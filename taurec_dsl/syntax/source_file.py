@@ -64,5 +64,5 @@ def read_source(path: Path, name: str) -> SourceFile:
     if "\0" in text:
         message = "this file is not UTF-8 text: it has zero bytes"
         raise Unreadable(Diagnostic("syntax", message, start, advice))
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text else "\n"
     return SourceFile(path, unify_newlines(text), mark, encoding, newline)

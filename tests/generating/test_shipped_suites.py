@@ -23,8 +23,7 @@ def test_a_suite_is_clean_whole_and_reproducible(tmp_path, name, tasks, catalog)
     assert {policy for task in suite.tasks for policy in task.policies} == set(suite.world.policies)
     for path in (SOURCES / name).rglob("*.tau"):
         assert not re.search(r"^\s*allow ", path.read_text(encoding="utf-8"), re.MULTILINE)
-        if path.name != "domain.tau":
-            assert_formatted(path)
+        assert_formatted(path)
     script = SOURCES / name / "source" / "build_catalog.py"
     subprocess.run([sys.executable, script, tmp_path / catalog], check=True)
     assert (tmp_path / catalog).read_bytes() == (SOURCES / name / catalog).read_bytes()

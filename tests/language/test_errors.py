@@ -41,6 +41,13 @@ def test_a_slip_in_a_declaration_draws_no_errors_at_its_uses():
     assert [(d.code, d.line) for d in found] == [("syntax", 2), ("syntax", 4), ("syntax", 8)]
 
 
+@pytest.mark.parametrize("stray", ["}", "t", "on_ask runtime <= 90", "task { }", "task"])
+def test_a_stray_line_hides_nothing(stray):
+    mistake = (CASES / "mistakes" / "all_seen.tau").read_text().replace("../", "")
+    found = analyze_text(f"{mistake}{stray}\n").diagnostics
+    assert [d.code for d in found] == ["blocked-by-policy", "syntax"]
+
+
 def test_a_file_that_is_not_utf8_is_refused_at_the_byte(tmp_path):
     (tmp_path / "a.tau").write_bytes('task a {\n  about "Zoë"\n}'.encode("cp1252"))
     [error] = analyze(tmp_path).diagnostics

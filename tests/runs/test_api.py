@@ -13,7 +13,7 @@ from taurec_dsl.runner.background import Background
 from tests.runs.helpers import picks_m01, scored_jobs
 from tests.support import CASES, ROOT
 
-PAGES = [ROOT / "docs" / name for name in ("python-api.md", "running.md", "run-format.md")]
+PAGES = [ROOT / "docs" / name for name in ("python-api.md", "running.md", "formats.md")]
 EXAMPLES = {
     f"{page.name}-{number}": code
     for page in PAGES

@@ -187,3 +187,19 @@ def test_a_terminal_gets_a_bar_and_an_agents_escape_codes_stay_text(bundle, out,
     os.close(ours)
     assert b"12/12 trials, pass^1 0.000" in shown
     assert b"[bold]\\u001b]0;title" in shown
+
+
+def test_a_run_in_which_nothing_works_stops_early(bundle, out, server):
+    server.handler = script(failure(503))
+    result = taurec("run", bundle, *model(server), "-o", out, "--trials", 500, "--concurrency", 4)
+    assert result.returncode == 1 and "none was scored" in result.stderr
+    assert 32 <= len(lines(out)) < 40 and scored_jobs(out) == []
+
+
+def test_a_base_url_from_the_environment_is_recorded(bundle, out, server):
+    command = ("run", bundle, "--agent", "openai/mock", "-o", out, "--trials")
+    taurec(*command, 1, env={"OPENAI_BASE_URL": server.url})
+    moved = taurec(
+        *command, 2, env={"OPENAI_BASE_URL": server.url.replace("127.0.0.1", "localhost")}
+    )
+    assert "the agent's server has changed" in moved.stderr

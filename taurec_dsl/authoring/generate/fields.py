@@ -8,8 +8,7 @@ import numpy as np
 
 from taurec_dsl.catalog.columns import Column, NumericColumn
 from taurec_dsl.catalog.table import Catalog
-from taurec_dsl.compiler.defaults import is_identifier
-from taurec_dsl.model.domain import Field
+from taurec_dsl.model.domain import Field, is_identifier
 
 _CODE_NAME = re.compile(
     r"(?:.*_)?(?:code|key|index|idx|row|guid|uri|link|href|slug|hash|path|file|filename|thumbnail"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from taurec_dsl.analysis import Analysis, Analyzer, CompileError
 from taurec_dsl.authoring.generate.users import PLAIN_VALUES
+from taurec_dsl.compiler.compilation import NO_TASKS
 from taurec_dsl.model.diagnostic import Diagnostic
 from taurec_dsl.model.errors import UsageError
 from taurec_dsl.model.text import quote
@@ -98,8 +99,7 @@ class Workspace:
 
 def _faults(analysis: Analysis) -> list[Diagnostic]:
     """Having no tasks yet is none."""
-    bare = analysis.world is not None and not analysis.compilation.declarations.tasks
-    return [e for e in analysis.errors if not (bare and e.message == "the suite has no tasks")]
+    return [error for error in analysis.errors if error.message != NO_TASKS]
 
 
 def _facts_at_fault(analysis: Analysis) -> set[str]:

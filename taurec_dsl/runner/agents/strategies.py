@@ -2,6 +2,7 @@
 
 from random import Random
 
+from taurec_dsl.model.domain import is_identifier
 from taurec_dsl.model.predicate import UserRef, mentioned_fields, operands
 from taurec_dsl.model.text import join_words
 from taurec_dsl.runner.agents import duties
@@ -46,7 +47,7 @@ def _ask(view: View) -> Steps[None]:
         field.name: duties.permitted([as_topic(field)], forbidden)
         for field in domain.fields
         if field.name not in (domain.key, domain.title, domain.services)
-        and field.name.rpartition("_")[2] not in ("id", "url")
+        and not is_identifier(field.name)
     }
     facts = (f"your {name.replace('_', ' ')}" for name in domain.fact if name not in view.facts)
     about_fields = join_words(filter(None, topics.values()), "or")

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
 
-from taurec_dsl.model.errors import UsageError
+from taurec_dsl.runner.extras import missing_extra
 from taurec_dsl.runner.llm.options import ModelOptions
 from taurec_dsl.runner.seat import AgentFactory, UserFactory
 
@@ -46,7 +46,4 @@ def _extra_needed(spec: str) -> Iterator[None]:
         yield
     except ImportError as error:
         cause = error.__cause__ if isinstance(error.__cause__, ImportError) else error
-        raise UsageError(
-            f"`{spec}` needs the extra `llm` (cannot import {cause.name}): "
-            'run `pip install ".[llm]"` in taurec\'s source folder'
-        ) from None
+        raise missing_extra(f"`{spec}`", "llm", cause) from None

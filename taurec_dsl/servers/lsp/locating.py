@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from taurec_dsl.compiler.sources import suite_files
+from taurec_dsl.storage import file_stamp
 from taurec_dsl.syntax.passages import mask
 from taurec_dsl.syntax.source_file import Unreadable, read_source
 
@@ -39,14 +40,6 @@ def _targets(matches: Iterable[re.Match[str]], folder: Path) -> Iterator[Path]:
     for match in matches:
         with suppress(ValueError):
             yield _real(folder / json.loads(match[1], strict=False).replace("\\", "/"))
-
-
-def _stamp(path: Path) -> Hashable:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 class Outline:
@@ -120,7 +113,7 @@ class Survey:
         outlines = {path: self._outline(path) for path in self._reach_all(files)}
         catalogs = {path for outline in outlines.values() for path in outline.catalogs}
         return frozenset(
-            [*((p, o.state) for p, o in outlines.items()), *((p, _stamp(p)) for p in catalogs)]
+            [*((p, o.state) for p, o in outlines.items()), *((p, file_stamp(p)) for p in catalogs)]
         )
 
     def _folders_around(self, path: Path, whole_suite: bool) -> Iterator[Path]:
@@ -181,7 +174,7 @@ class Survey:
     def _outline(self, file: Path) -> Outline:
         if file not in self._outlines:
             text = self._unsaved.get(file)
-            state = _stamp(file) if text is None else text
+            state = file_stamp(file) if text is None else text
             known = self._earlier.get(file)
             if known is None or known.state != state:
                 with suppress(OSError, Unreadable):

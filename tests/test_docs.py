@@ -1,0 +1,75 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from taurec_dsl.analysis import analyze
+from tests.support import CASES, ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("tasks_src/*/README.md")]
+FENCE = re.compile(r"^```(\w*) ?(\w*)\n(.*?)^```", re.S | re.M)
+EXAMPLES = {
+    f"{page.stem}-{number}": (source, mark == "bad")
+    for page in PAGES
+    # These two have tests that compile their examples in the right surroundings.
+    if page.name not in ("tutorial.md", "rules.md")
+    for number, (kind, mark, source) in enumerate(FENCE.findall(page.read_text(encoding="utf-8")))
+    if kind == "tau"
+}
+EXAMPLES["rules-0"] = (FENCE.search((ROOT / "docs/rules.md").read_text(encoding="utf-8"))[3], False)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_tau_example_compiles(name, tmp_path):
+    source, is_bad = EXAMPLES[name]
+    for file in ("movies.json", "base.tau", "tau_rec_policies.tau"):
+        shutil.copy(CASES / file, tmp_path)
+    (tmp_path / "films.csv").write_text("sku,Release Date,runtime,genres\na,01/02/2024,90,x|y\n")
+    if not re.search("^domain ", source, re.M):
+        source += 'include "base.tau"\n'
+    if not re.search("^task ", source, re.M):
+        source += "task any { volunteer runtime > 0 }\n"
+    (tmp_path / "example.tau").write_text(source, encoding="utf-8")
+    assert bool(analyze(tmp_path / "example.tau").errors) == is_bad
+
+
+def test_the_tutorial_does_what_it_shows(tmp_path):
+    shutil.copy(ROOT / "docs" / "trails.csv", tmp_path)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    printed, commands = "", 0
+    for kind, _, text in FENCE.findall((ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")):
+        if kind == "tau":
+            (tmp_path / "walks" / "mine.tau").write_text(text, encoding="utf-8")
+        elif kind == "sh":
+            result = subprocess.run(
+                ["sh", "-ec", text],
+                cwd=tmp_path,
+                env={**os.environ, "PATH": path},
+                capture_output=True,
+                encoding="utf-8",
+            )
+            assert result.returncode == ("# exits with 1" in text), result.stderr
+            printed, commands = result.stdout, commands + 1
+        else:
+            assert text in (printed if kind == "text" else (tmp_path / "trails.csv").read_text())
+    assert commands == 6
+    assert (tmp_path / "report.html").stat().st_size
+
+
+def anchors(page):
+    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
