@@ -70,6 +70,6 @@ def test_a_run_of_format_1_opens_whole_and_scores_the_same(tmp_path):
         assert (again.reward, again.violations) == (trial.score.reward, trial.score.violations)
     [report] = taurec_dsl.report_runs(run)["runs"]
     assert (report["complete"], report["trials"], report["errored"]) == (False, 5, 1)
-    assert report["pass"]["1"]["value"] == pytest.approx(2 / 3)
+    assert report["pass"]["1"]["value"] == pytest.approx((1 + 0.5 + 1) / 3)
     assert report["behaviour"]["usage"]["agent"]["requests"] > 0
     assert "incomplete" in taurec_dsl.render_report(run, format="html")
