@@ -56,6 +56,7 @@ def read_inferred(table: RawTable, raw: RawColumn, name: str) -> tuple[Column, F
     is_wording = bool(_WORDING.fullmatch(name))
     is_code = bool(_CODE.fullmatch(name))
     keeps_numbers = table.typed and str not in kinds
+    plural = bool(_PLURAL.fullmatch(name))
     mixed = None
     if kinds == {tuple}:
         return read_declared(table, raw, replace(text, type="list"))
@@ -63,6 +64,8 @@ def read_inferred(table: RawTable, raw: RawColumn, name: str) -> tuple[Column, F
         try:
             line = _scalar_line(cells, name, keeps_numbers, is_wording or is_code)
             if line:
+                if plural and line.type == "number" and str in kinds:
+                    lists.refuse_number_pairs(cells, line)
                 values, line = _parse(table, raw, cells, line, declared=False)
                 return _column(raw, line, markers, values), line
         except Misfit as misfit:
@@ -74,7 +77,6 @@ def read_inferred(table: RawTable, raw: RawColumn, name: str) -> tuple[Column, F
         list_markers = missing.markers_in_list(markers, raw.cells)
         # A file that has arrays would have used one here.
         has_arrays = table.typed and any(tuple in column.kinds for column in table.columns)
-        plural = bool(_PLURAL.fullmatch(name))
         found = lists.infer_list(
             _given(raw, list_markers),
             replace(text, type="list"),

@@ -15,7 +15,9 @@ def fold(text: str) -> str:
     """Drop what comparisons ignore: letter case, outer spaces and Unicode normal form."""
     if text.isascii():
         return text.strip().lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text.strip()).casefold())
+    # A no-break space looks like any other, and is read as one from a CSV file.
+    text = text.strip().replace("\xa0", " ").replace("\u202f", " ")
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
 
 
 def _is_word_character(text: str, index: int) -> bool:

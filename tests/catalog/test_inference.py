@@ -19,6 +19,8 @@ TEXT = [
     ("original_title", ["1776", "300", "Me, Myself, I"]),
     ("content_rating", ["NR", "Unrated", "PG", "None"]),
     ("country", ["NA", "ZA", "NO"]),
+    ("region", ["NA", "EMEA", "APAC"]),
+    ("motto", ['"Onward, upward"', '"Ever true"']),
     ("language", ["no", "en"]),
     ("sex", ["F"]),
     ("grade", ["+", "-", "++"]),
@@ -67,6 +69,14 @@ TYPED = [
     ("tags", ["US|NA", "NA"], [("US", "NA"), ("NA",)], None),
     ("tags", [r"""["it's", 'a, b', 'c\'d\xe9']"""], [("it's", "a, b", "c'dé")], None),
     ("tags", ["[‘it’s’, ‘b’]"], [("it’s", "b")], None),
+    ("tags", ['{a,"b c"}', "{b}", "{}"], [("a", "b c"), ("b",), ()], None),
+    ("tags", ["{'a', 'b'}", "set()"], [("a", "b"), ()], None),
+    ("tags", ["('a', 'b')", "('b',)", "()"], [("a", "b"), ("b",), ()], None),
+    ("tags", ['"a", "b"', '"b"'], [("a", "b"), ("b",)], None),
+    ("allergens", ["MILK", "NA", "EGG|MILK"], [("MILK",), None, ("EGG", "MILK")], None),
+    ("sex", ["MALE", "NA", "FEMALE"], ["MALE", None, "FEMALE"], None),
+    ("rated", ["PG", "NA", "R"], ["PG", None, "R"], None),
+    ("prices", ["12,50", "24,99", "9,99"], [12.5, 24.99, 9.99], None),
     ("tags", ["[a, b]", "[c]"], [("a", "b"), ("c",)], None),
     ("sizes", ["38", "40", "38, 40"], [("38",), ("40",), ("38", "40")], None),
     ("genre", ["War, Drama", "Drama"], [("War", "Drama"), ("Drama",)], None),
@@ -84,6 +94,15 @@ def test_inferred_values(tmp_path, name, cells, expected, unit):
     assert not reading.doubts
     assert repr(values(reading, name)) == repr(expected)
     assert reading.catalog.fields[1].unit == unit
+
+
+def test_pairs_of_numbers_under_a_plural_are_not_taken_for_decimals(tmp_path):
+    cells = ["38,40", "40,42", "36"]
+    assert "may be one number or a list" in column(tmp_path, "sizes", cells).doubts["sizes"].message
+    for kind, first in (("list", ("38", "40")), ("number", 38.4)):
+        assert (
+            values(column(tmp_path, "sizes", cells, FieldSpec("sizes", kind)), "sizes")[0] == first
+        )
 
 
 # The cells, the start of the message, the line that it offers, and what that line gives.

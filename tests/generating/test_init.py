@@ -35,6 +35,17 @@ def started(tmp_path, name, text, **options):
     return clean_suite(tmp_path / "suite")
 
 
+@pytest.mark.parametrize(
+    ("heading", "code", "key"),
+    [("Art.-Nr.", "{:04}", "art_nr"), ("Item No", "{}", "item_no"), ("IATA", "X{}", "iata")],
+)
+def test_a_column_of_codes_is_the_key_though_names_repeat(tmp_path, heading, code, key):
+    rows = "".join(f"{code.format(n * 3)},Blend {n % 12},{n * 7 % 11}\n" for n in range(20))
+    domain = started(tmp_path, "a.csv", f"{heading},Tea Name,Weight in lbs\n{rows}").world.domain
+    assert (domain.key, domain.title) == (key, "tea_name")
+    assert domain.field["weight_in_lbs"].called[0] == "weight"
+
+
 def test_the_invented_suite_runs(tmp_path):
     result = taurec("init", "demo", cwd=tmp_path)
     assert "taurec run demo" in result.stdout

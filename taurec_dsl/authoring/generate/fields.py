@@ -47,7 +47,7 @@ _SENSES = (
     Sense("popularity", "more", 0.5, "votes ratings reviews popularity likes downloads plays"),
     Sense("quality", "more", 1.0, "rating score stars points metascore"),
     Sense("benefit", "more", 0.7, "battery warranty storage memory ram protein fibre fiber range"),
-    Sense("saving", "more", 0.4, "discount stock mpg efficiency speed resolution"),
+    Sense("saving", "more", 0.4, "discount stock mpg gallon efficiency speed resolution"),
     Sense("price", "less", 1.0, "price cost fee rent fare msrp dollars usd eur euros gbp $ € £ ¥"),
     TIME,
     Sense("length", "less", 1.0, "runtime duration time playtime minutes mins hours pages wait"),

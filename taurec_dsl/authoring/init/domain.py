@@ -7,7 +7,7 @@ from pathlib import Path
 from taurec_dsl.authoring.generate.fields import is_code, is_prose, meaningful_fields, sense_of
 from taurec_dsl.authoring.generate.templating import render
 from taurec_dsl.authoring.init import english
-from taurec_dsl.catalog.columns import ListColumn, NumericColumn, TextColumn
+from taurec_dsl.catalog.columns import Column, ListColumn, NumericColumn, TextColumn
 from taurec_dsl.catalog.headings import snake_case
 from taurec_dsl.catalog.reading import read_catalog
 from taurec_dsl.catalog.spec import CatalogSpec, FieldSpec, Reading
@@ -26,7 +26,8 @@ _MOST_SERVICES = 60
 _SERVICES = re.compile(
     r"(?:.*_)?(?:services|platforms|providers|apps|stores|shops|retailers|channels)|available_on"
 )
-_KEY = re.compile(r"(?:.*_)?(?:sku|isbn\d*|uuid|guid|code|key|slug|asin|ean|upc|ref)")
+_KEY = re.compile(r"(?:.*_)?(?:sku|isbn\d*|uuid|guid|code|key|slug|asin|ean|upc|ref|no|nr)")
+_MOST_CODE_LENGTH = 12
 _FLAGS = {
     "sponsored": re.compile(r"(?:is_)?(?:sponsored|promoted|advertised)"),
     "in_stock": re.compile(r"(?:is_)?(?:in_stock|available)"),
@@ -95,7 +96,7 @@ def _likely_title(first: Sketch) -> str | None:
         field.name
         for field in first.sound_fields
         if field.name != catalog.key
-        and _distinct_share(catalog, field.name) > 0.7
+        and _distinct_share(catalog, field.name) > (0.5 if english.names_items(field.name) else 0.7)
         and not is_code(field, catalog)
         and (english.names_items(field.name) or not is_prose(field, catalog))
     ]
@@ -104,9 +105,25 @@ def _likely_title(first: Sketch) -> str | None:
 
 def _likely_key(first: Sketch, title: str) -> str | None:
     """Anything that tells the items apart outlasts an edit of the file better than a row number."""
-    names = [field.name for field in first.sound_fields if _KEY.fullmatch(field.name)]
-    names += [title] if title != first.catalog.key else []
-    return next((name for name in names if _distinct_share(first.catalog, name) == 1), None)
+    catalog, fields = first.catalog, [field for field in first.sound_fields if field.column]
+    names = [field.name for field in fields if _KEY.fullmatch(field.name)]
+    names += [title] if title != catalog.key else []
+    names += [field.name for field in fields if _holds_codes(catalog.columns[field.name])]
+    return next((name for name in names if _is_unique(catalog.columns[name], len(catalog))), None)
+
+
+def _holds_codes(column: Column) -> bool:
+    return isinstance(column, TextColumn) and all(
+        len(text) <= _MOST_CODE_LENGTH and text == text.upper() and text.isalnum()
+        for text in column.vocabulary
+    )
+
+
+def _is_unique(column: Column, size: int) -> bool:
+    if isinstance(column, NumericColumn):
+        numbers = column.numbers
+        return column.type == "number" and len(set(numbers[numbers % 1 == 0].tolist())) == size
+    return isinstance(column, TextColumn) and len(column.vocabulary) == size
 
 
 def domain_source(sketch: Sketch, catalog_path: str, invented: bool) -> str:

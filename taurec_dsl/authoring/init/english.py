@@ -72,7 +72,7 @@ def guess_called(field: Field, noun: str) -> tuple[str, ...]:
     """The first is the one for sentences."""
     words = field.name.split("_")
     if len(words) > 1 and field.unit and field.unit == _known()["units"].get(words[-1]):
-        words.pop()
+        del words[-2 if words[1:-1][-1:] == ["in"] else -1 :]
     if field.type == "number" and len(words) > 1 and words[-1] == "count":
         counted = " ".join(words[:-1])
         first = f"number of {counted if counted.endswith('s') else counted + 's'}"

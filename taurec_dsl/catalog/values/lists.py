@@ -18,6 +18,9 @@ _ENTRY = re.compile(
 )
 _NAME_ENDING = re.compile(r"(?:Inc|Ltd|LLC|LLP|Corp|GmbH|Jr|Sr|Ph\.?D)\.?|Co\.|M\.D\.|D\.C\.")
 _CLAUSE = re.compile(r"(?:and|but|or|so|with|which|who|then|though|not|very|the|a|it|we|i) ")
+_QUOTED_ENTRIES = re.compile(r"""(["'])(?:(?!\1).)+\1(?:, ?\1(?:(?!\1).)+\1)*""")
+_SEVERAL = re.compile(r"""^[{(].*,|["'], ?["']""")
+_NUMBER_PAIR = re.compile(r"(\d{2,}),(\d{2,})")
 _NESTED = "holds objects or lists, but a list holds only text"
 
 
@@ -82,15 +85,39 @@ def _bracketed(cell: str, separator: str | None) -> tuple[str, ...] | None:
         if not found:
             raise Misfit(cell, _NESTED if inner[0] in "[{" else "is not a well-formed list")
         single, double, bare = found.groups("")
-        if bare.strip() not in ("None", "null", "nan"):
+        if bare.strip() not in ("None", "null", "NULL", "nan"):
             entries.append(_unescape(single or double).strip() or bare.strip())
         position = found.end()
     return tuple(filter(None, entries)) or None
 
 
+def _rebracketed(cell: Cell) -> str | None:
+    """In square brackets: PostgreSQL's `{a,b}`, Python's `{'a'}` and `('a',)`, or `"a", "b"`."""
+    if not isinstance(cell, str):
+        return None
+    if cell in ("set()", "()"):
+        return "[]"
+    in_braces = cell[0] + cell[-1] == "{}" and not re.match(r"""\{\s*(["']?)[^"',]*\1\s*:""", cell)
+    if in_braces or (cell.startswith(("('", '("')) and cell.endswith(")")):
+        return f"[{cell[1:-1]}]"
+    return f"[{cell}]" if _QUOTED_ENTRIES.fullmatch(cell) else None
+
+
+def _in_one_notation(cells: Sequence[Cell]) -> Sequence[Cell]:
+    """Rewritten only if the whole column is written so, and some cell has several entries."""
+    if not all(map(_rebracketed, cells)) or not any(_SEVERAL.search(str(c)) for c in cells):
+        return cells
+    return [_rebracketed(cell) for cell in cells]
+
+
 def read_lists(cells: Sequence[Cell], line: FieldSpec) -> Parsed:
     if set(map(type, cells)) == {tuple}:
         return Parsed(cells, line)
+    if (rewritten := _in_one_notation(cells)) is not cells:
+        try:
+            return Parsed([_bracketed(str(cell), None) for cell in rewritten], line)
+        except Misfit as misfit:
+            raise Misfit(cells[rewritten.index(misfit.cell)], misfit.reason) from None
     separator = line.split or next(iter(_separators_in(cells)), None)
     # Among plain entries, "[REC]" is a name.
     brackets = _all_bracketed(cells)
@@ -133,6 +160,8 @@ def infer_list(
     cells: Sequence[Cell], line: FieldSpec, plural: bool, commas_are_text: bool
 ) -> Parsed | None:
     """None if the cells are plain text."""
+    if _in_one_notation(cells) is not cells and not _is_prose(_plain_texts(cells), "|"):
+        return read_lists(cells, line)
     texts = _plain_texts(cells)
     literals = len(cells) - len(texts) and sum(map(_is_literal, cells))
     if literals * 2 >= len(cells) or any(isinstance(cell, tuple) for cell in cells if literals):
@@ -146,6 +175,21 @@ def infer_list(
         if _parts_entries(texts, chosen, separator, plural):
             return read_lists(cells, chosen)
     return None
+
+
+def refuse_number_pairs(cells: Sequence[Cell], line: FieldSpec) -> None:
+    """Under `Sizes`, "38,40" beside "40,42" is hardly 38.4."""
+    texts = [cell for cell in cells if isinstance(cell, str) and "," in cell]
+    pairs = [found.groups() for text in texts if (found := _NUMBER_PAIR.fullmatch(text))]
+    rising = all(len(first) == len(second) and first < second for first, second in pairs)
+    if pairs and len(pairs) == len(texts) and rising:
+        wholes = {as_text(cell).partition(",")[0] for cell in cells}
+        if sum(second in wholes for _, second in pairs) * 3 >= len(pairs):
+            remedies = (
+                ("to read it as a list", replace(line, type="list", split=",")),
+                ("to read it as a number", line),
+            )
+            raise Misfit(texts[0], "may be one number or a list of two", remedies=remedies)
 
 
 def _is_sentence(text: str) -> bool:

@@ -11,6 +11,7 @@ _DASHES = frozenset(("-", "--", "–", "—"))
 # Each of these can also be a real name, code or category.
 _WORDS = frozenset(("na", "none", "nil", "NaT", ".", "0000-00-00"))
 _UNKNOWN = frozenset(("?", "unknown", "tbd", "tba", "tbc", "not available", "missing"))
+_REGIONS = frozenset(("EU", "EMEA", "APAC", "LATAM", "OCE"))
 _ANY = frozenset(
     spelling
     for word in _NOT_AVAILABLE | _NULLS | _DASHES | _WORDS | _UNKNOWN
@@ -30,7 +31,7 @@ def markers_in_text(markers: set[Cell], cells: Sequence[Cell], typed: bool) -> s
         meant |= _NULLS
         others = [c for c in cells if isinstance(c, str) and c not in markers]
         # Not where they stand among their own kind: "NA" by "EU", or "-" by "+".
-        if "NA" in markers and others and not _mostly("[A-Z][A-Z0-9-]{0,5}", others):
+        if "NA" in markers and others and not _are_places(others):
             meant.add("NA")
         if markers & _DASHES and not _mostly(r"[-+0o/]+", others):
             meant |= _DASHES
@@ -45,6 +46,11 @@ def markers_in_list(markers: set[Cell], cells: Sequence[Cell]) -> set[Cell]:
     return unknown | markers_in_text(markers, cells, typed=False)
 
 
-def _mostly(pattern: str, texts: list[str]) -> bool:
+def _are_places(texts: list[str]) -> bool:
+    """Codes of countries or regions, as "MALE", "PG-13" and "XL" are not."""
+    return not _REGIONS.isdisjoint(texts) or _mostly("[A-Z]{2}", texts, share=0.6)
+
+
+def _mostly(pattern: str, texts: list[str], share: float = 1 / 3) -> bool:
     matches = re.compile(rf"(?:{pattern})(?:[|;,] ?(?:{pattern}))*").fullmatch
-    return sum(bool(matches(text)) for text in texts) * 3 > len(texts)
+    return sum(bool(matches(text)) for text in texts) > share * len(texts)
