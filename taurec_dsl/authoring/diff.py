@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from taurec_dsl.analysis import load_unproved
+from taurec_dsl.authoring.pairing import Pairing
 from taurec_dsl.lint.subject import MOST_TITLES
 from taurec_dsl.model.task import Constraint, Task
 from taurec_dsl.model.text import counted, quote
@@ -64,13 +65,14 @@ def diff_suites(old: Path, new: Path, catalog: Path | None = None) -> list[TaskC
     """`catalog` is read in place of the one that `new` names."""
     before, after = _Side(old), _Side(new, catalog)
     known_before, known_after = set(before.ids), set(after.ids)
+    pairing = Pairing(before.world, after.world)
     changes = []
     for task_id in dict.fromkeys([*after.ids, *before.ids]):
         change = TaskChange(task_id)
         if task_id in known_before and task_id in known_after:
             # A history item that leaves the catalog is an error, but the answers are still known.
             stand_in = before.tasks.get(task_id) if catalog else None
-            _compare_answers(change, before.solve(task_id), after.solve(task_id, stand_in))
+            _compare_answers(change, before.solve(task_id), after.solve(task_id, stand_in), pairing)
             _compare_constraints(change, before.compiled.get(task_id), after.compiled.get(task_id))
             _compare_findings(change, before, after)
         else:
@@ -82,26 +84,25 @@ def diff_suites(old: Path, new: Path, catalog: Path | None = None) -> list[TaskC
     return [change for change in changes if change.changes]
 
 
-def _answer_ids(solution: Solution) -> dict[str, int]:
-    return {solution.engine.catalog.id_of(row): row for row in solution.answers.rows().tolist()}
-
-
-def _compare_answers(change: TaskChange, old: Solution | None, new: Solution | None) -> None:
+def _compare_answers(
+    change: TaskChange, old: Solution | None, new: Solution | None, pairing: Pairing
+) -> None:
     change.answers_before = len(old.answers) if old else None
     change.answers_after = len(new.answers) if new else None
     if old is None or new is None:
         if old is not new:
             change.changes.append("cannot be solved" if old else "can be solved again")
         return
-    was, now = _answer_ids(old), _answer_ids(new)
-    for answers, others, own, other, items, absent, failing in (
-        (was, now, old, new, change.lost, "left the catalog", "now fails"),
-        (now, was, new, old, change.gained, "new in the catalog", "used to fail"),
+    was, now = old.answers, new.answers
+    for own, other, counterpart, items, absent, failing in (
+        (old, new, pairing.new_row, change.lost, "left the catalog", "now fails"),
+        (new, old, pairing.old_row, change.gained, "new in the catalog", "used to fail"),
     ):
-        for item_id, row in answers.items():
-            if item_id not in others:
-                why = _why_no_answer(other, item_id, absent, failing)
-                items.append(ItemChange(item_id, own.engine.catalog.title_of(row), why))
+        catalog = own.engine.catalog
+        for row in own.answers.rows().tolist():
+            if (there := counterpart(row)) is None or there not in other.answers:
+                why = absent if there is None else f"{failing} {_failed_tests(other, there)}"
+                items.append(ItemChange(catalog.id_of(row), catalog.title_of(row), why))
     if was and not now:
         change.changes.append("lost its answers")
     elif now and not was:
@@ -110,16 +111,14 @@ def _compare_answers(change: TaskChange, old: Solution | None, new: Solution | N
         )
     elif len(was) == 1 < len(now):
         change.changes.append("stopped being unique")
-    elif was.keys() != now.keys():
+    elif change.lost or change.gained:
         change.changes.append("answers changed")
 
 
-def _why_no_answer(solution: Solution, item_id: str, absent: str, failing: str) -> str:
-    if (row := solution.engine.catalog.row_of(item_id)) is None:
-        return absent
+def _failed_tests(solution: Solution, row: int) -> str:
     texts = (constraint.text for constraint in solution.task.constraints)
     tests = [*zip(texts, solution.fitting, strict=True), *solution.admitted.items()]
-    return f"{failing} {', '.join(f'`{text}`' for text, items in tests if row not in items)}"
+    return ", ".join(f"`{text}`" for text, items in tests if row not in items)
 
 
 def _compare_constraints(change: TaskChange, old: Task | None, new: Task | None) -> None:

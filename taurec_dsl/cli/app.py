@@ -53,7 +53,4 @@ def _options(
 
 
 for _name in COMMANDS:
-    try:
-        app.command(_name)(import_module(f"taurec_dsl.cli.{_name}_command").command)
-    except ModuleNotFoundError:
-        continue
+    app.command(_name)(import_module(f"taurec_dsl.cli.{_name}_command").command)

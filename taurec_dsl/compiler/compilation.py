@@ -21,6 +21,7 @@ from taurec_dsl.model.limits import MAX_FAMILY_TASKS, MAX_SUITE_TASKS
 from taurec_dsl.model.source import Passage, Span
 from taurec_dsl.storage import file_stamp
 from taurec_dsl.syntax.parser import UNNAMED, Parsed
+from taurec_dsl.syntax.passages import mask
 from taurec_dsl.syntax.tree import Block, Setting
 
 NO_TASKS = "the suite has no tasks"
@@ -136,6 +137,7 @@ def _check_extent(declared: Declarations, sources: Sources, reporter: Reporter) 
         advice = 'declare one, as in `domain shop { catalog "items.csv" }`, or `include` its file'
         hint = "if this file is part of a larger suite, name the suite's folder instead"
         reporter.error("incomplete", "the suite has no `domain`", start, advice, hint)
+        sources.whole = False  # Its policies and personas are likely to be where its domain is.
     elif not declared.tasks:
         advice = "add a `task`, or have `taurec generate` write some"
         reporter.error("incomplete", NO_TASKS, declared.domain.name.span, advice)
@@ -156,8 +158,9 @@ def _persona(block: Block, environment: Environment) -> CompiledBlock:
 def _tasks(block: Block, environment: Environment, personas: Personas) -> CompiledBlock:
     family = Reporter(block.name.text)
     compiled = CompiledBlock(family.diagnostics)
+    lost_parameters = block.damaged and not block.axes and "$" in mask(block.span.passage.text)
     for task_id, bindings in expand_family(block, family):
-        reporter = Reporter(task_id, environment.whole)
+        reporter = Reporter(task_id, environment.whole and not lost_parameters)
         checked = compile_task(task_id, block, Literals(reporter, bindings), environment, personas)
         compiled.ids.append(task_id)
         compiled.diagnostics += reporter.diagnostics

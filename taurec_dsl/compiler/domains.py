@@ -7,6 +7,7 @@ from typing import cast
 
 from taurec_dsl.catalog.spec import CatalogProblem, CatalogSpec, FieldSpec, Reading
 from taurec_dsl.catalog.table import Catalog
+from taurec_dsl.compiler.checked import Mention
 from taurec_dsl.compiler.defaults import default_search, default_summary, default_tools
 from taurec_dsl.compiler.literals import Literals, field_type
 from taurec_dsl.compiler.reporter import Rejected, Reporter
@@ -34,6 +35,7 @@ class CompiledDomain:
     doubts: Mapping[str, CatalogProblem]
     excused: set[str] = field(default_factory=set)
     """Fields and tools whose own errors are reported, so that their uses draw no more."""
+    orders: list[Mention] = field(default_factory=list)
 
     def require_field(self, name: Name, reporter: Reporter) -> Field | None:
         """The field, or None if there is none. Rejects one that could not be read for certain."""
@@ -73,6 +75,7 @@ class _DomainLines:
         self.wording: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {}
         self.places: dict[str, Span] = {}
         self.excused: set[str] = set()
+        self.orders: list[Mention] = []
         seen: dict[str, Span] = {}
         for line in block.lines:
             with reporter.recovering():
@@ -116,6 +119,8 @@ class _DomainLines:
                 "`split` is empty", options["split"].span, 'write, say, "|"'
             )
         self.wording[name] = strings("called"), order
+        if order:
+            self.orders.append(Mention(name, self.literals.texts(options["order"].values, "order")))
         self.places[name] = line.span
         self.specs[name] = FieldSpec(
             name,
@@ -171,7 +176,7 @@ class _DomainLines:
             self.block.name.text, "item", catalog.key, catalog.title, fields, (), (), None, ()
         )
         compiled = CompiledDomain(
-            bare, catalog, spec.path, catalog_span, reading.doubts, self.excused
+            bare, catalog, spec.path, catalog_span, reading.doubts, self.excused, self.orders
         )
         noun = bare.noun
         if "noun" in self.settings:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 from taurec_dsl.compiler.literals import Type
 from taurec_dsl.model.domain import Field
@@ -78,7 +79,10 @@ def _kind_clash(left: Side, op: Operator, right: Side) -> Clash | None:
     if not left.type.agrees(right.type):
         have = f"holds {Type(left.type.kind)}" if left.type.many else f"is {left.type}"
         message = f"`{left}` {have}, but `{right}` is {right.type}"
-        if literal := _respelt(right, left.type.kind, op):
+        literal = _respelt(right, left.type.kind, op)
+        if not literal and op in ("==", "!=") and (year := range_respelt(left, right, right)):
+            return Clash(message, rewrite=f"{left} {'in' if op == '==' else 'not in'} {year}")
+        if literal:
             return Clash(message, rewrite=f"{left} {op} {literal}")
         return Clash(message, f"compare it with {Type(left.type.kind)}")
     for side in (left, right):
@@ -103,7 +107,25 @@ def _order_clash(left: Side, op: Operator, right: Side) -> Clash | None:
     return Clash(f"`{subject}` is text, which has no order for `{op}` to go by", advice)
 
 
-def _respelt(side: Side, kind: str, op: Operator) -> str | None:
+def range_respelt(subject: Side, low: Side, high: Side) -> str | None:
+    """Both ends as the subject's kind, such as years as their first and last days."""
+    kind = subject.type.kind
+    ends = [
+        str(end) if end.type == subject.type else _respelt(end, kind, op)
+        for end, op in ((low, ">="), (high, "<="))
+    ]
+    plain = kind in ("number", "date") and not any(s.type.many for s in (subject, low, high))
+    return f"{ends[0]}..{ends[1]}" if plain and all(ends) else None
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False
+
+
+def _respelt(side: Side, kind: str, op: str) -> str | None:
     """The literal as the wanted kind, where it is plain what that would be."""
     if not isinstance(side.operand, Constant):
         return None
@@ -116,7 +138,7 @@ def _respelt(side: Side, kind: str, op: Operator) -> str | None:
             spellings.append(f"{text}-01-01" if op in (">=", "<") else f"{text}-12-31")
         elif kind == "bool" and text.lower() in ("yes", "no", "true", "false", "1", "0"):
             spellings.append("true" if text.lower() in ("yes", "true", "1") else "false")
-        elif re.fullmatch(r"\d{4}-\d\d-\d\d" if kind == "date" else r"-?\d+(\.\d+)?", text):
+        elif _is_date(text) if kind == "date" else re.fullmatch(r"-?\d+(\.\d+)?", text):
             spellings.append(text)
         else:
             return None

@@ -1,20 +1,19 @@
 """Checks the names and types in a predicate, and lowers it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from taurec_dsl.catalog.columns import NumericColumn
+from taurec_dsl.compiler.bare_words import meant_by
 from taurec_dsl.compiler.checked import Mention
 from taurec_dsl.compiler.domains import CompiledDomain
 from taurec_dsl.compiler.facts import USER_ATTRIBUTES, Facts
 from taurec_dsl.compiler.literals import Literals, Text, Type, field_type
-from taurec_dsl.compiler.operators import Side, find_clash
+from taurec_dsl.compiler.operators import Clash, Side, find_clash, range_respelt
 from taurec_dsl.compiler.reporter import Rejected
 from taurec_dsl.model import predicate as model
 from taurec_dsl.model.diagnostic import Fix
 from taurec_dsl.model.limits import MAX_PREDICATE_DEPTH, MAX_PREDICATE_TESTS
-from taurec_dsl.model.names import nearest
 from taurec_dsl.model.predicate import ORDERINGS, Operator, Predicate
 from taurec_dsl.model.source import Span
 from taurec_dsl.model.text import fold, join_words, quote
@@ -99,27 +98,41 @@ class Lowering:
     def _range(self, node: tree.Range) -> Lowered:
         subject = self.side(node.subject)
         low, high = self.side(node.low, subject), self.side(node.high, subject)
+        if clash := find_clash(subject, ">=", low) or find_clash(subject, "<=", high):
+            mended = range_respelt(subject, low, high)
+            rewrite = mended and f"{subject} {'not in' if node.negated else 'in'} {mended}"
+            raise self._mismatch(replace(clash, rewrite=rewrite), node.span)
         ends = model.AllOf(
             (
-                self._condition(subject, ">=", low, node.span, whole=False),
-                self._condition(subject, "<=", high, node.span, whole=False),
+                self._condition(subject, ">=", low, node.span),
+                self._condition(subject, "<=", high, node.span),
             )
         )
         return Lowered(model.Not(ends) if node.negated else ends, 2, 3)
 
+    def _mismatch(self, clash: Clash, span: Span) -> Rejected:
+        advice = [f"write `{clash.rewrite}`" if clash.rewrite else "", clash.advice]
+        fix = Fix(f"Write {clash.rewrite}", span, clash.rewrite) if clash.rewrite else None
+        return self.reporter.error(
+            "type-mismatch", clash.message, span, *filter(None, advice), fix=fix
+        )
+
+    def _title_for_id(self, left: Side, op: Operator, right: Side | None) -> Clash | None:
+        """No title is in a history, so such a policy would let every seen item through."""
+        compiled, history = self.vocabulary.domain, model.UserRef("history")
+        if compiled is None or right is None or compiled.domain.title == compiled.domain.key:
+            return None
+        key, title = compiled.domain.key, model.FieldRef(compiled.domain.title)
+        if {left.operand, right.operand} != {title, history}:
+            return None
+        rewrite = f"{key} {op} {right}" if left.operand == title else f"{left} {op} {key}"
+        return Clash("`user.history` holds ids, not titles", rewrite=rewrite)
+
     def _condition(
-        self, left: Side, op: Operator, right: Side | None, span: Span, whole: bool = True
+        self, left: Side, op: Operator, right: Side | None, span: Span
     ) -> model.Condition:
-        if clash := find_clash(left, op, right):
-            advice = [f"write `{clash.rewrite}`" if clash.rewrite else "", clash.advice]
-            fix = Fix(f"Write {clash.rewrite}", span, clash.rewrite) if clash.rewrite else None
-            raise self.reporter.error(
-                "type-mismatch",
-                clash.message,
-                span,
-                *filter(None, advice),
-                fix=fix if whole else None,
-            )
+        if clash := find_clash(left, op, right) or self._title_for_id(left, op, right):
+            raise self._mismatch(clash, span)
         if right and op in ORDERINGS:
             self._check_ranked(left, right, span)
             self._check_ranked(right, left, span)
@@ -175,40 +188,12 @@ class Lowering:
                 message, name.span, f"write `{name.text}` or `not {name.text}`"
             )
         known = [*compiled.domain.field, *self.vocabulary.defines]
-        if self.reporter.whole and (rewrite := self._meant(name, compared_with, known, compiled)):
+        facts, parameters = self.vocabulary.facts.types, self.literals.bindings
+        meant = meant_by(name, compared_with, known, facts, parameters, compiled.catalog)
+        if self.reporter.whole and meant:
             message = f"there is no field or define `{name.text}`"
-            advice, fix = rewrite
+            advice, fix = meant
             raise self.reporter.error("unknown-field", message, name.span, advice, fix=fix)
         advice = "the catalog's key is `" + compiled.domain.key + "`"
         hints = [advice] if name.text == "id" else []
         raise self.reporter.unknown("field or define", name, known, *hints, code="unknown-field")
-
-    def _meant(
-        self, name: tree.Name, subject: Side | None, known: list[str], compiled: CompiledDomain
-    ) -> tuple[str, Fix] | None:
-        """For a word that is not a misspelt field, but something else without its marks."""
-        word, safe = name.text, False
-        guess = nearest(word, known)
-        if word in self.literals.bindings:
-            lead, text = "a parameter starts with `$`", f"${word}"
-        elif word in USER_ATTRIBUTES.keys() - {"id"} or word in self.vocabulary.facts.types:
-            lead, text = "that belongs to the user", f"user.{word}"
-        elif (
-            subject
-            and subject.type.kind == "bool"
-            and word.lower() in ("true", "false", "yes", "no")
-        ):
-            lead, text = "there are two truth values", str(word.lower() in ("true", "yes")).lower()
-        elif subject and subject.type.kind == "text":
-            column = compiled.catalog.columns[subject.field.name] if subject.field else None
-            if column is not None and not isinstance(column, NumericColumn):
-                safe = fold(word) in column.codes_by_folded
-            if guess and not safe:
-                return None
-            lead, text, safe = "text goes in quotes", quote(word), safe and not guess
-        elif word[0].isdigit():
-            number = word[: len(word) - len(word.lstrip("0123456789"))]
-            lead, text = "a number is written in plain digits, without its unit", number
-        else:
-            return None
-        return f"{lead}: write `{text}`", Fix(f"Write {text}", name.span, text, safe)

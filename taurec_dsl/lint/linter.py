@@ -71,6 +71,8 @@ class Linter:
                 world, environment.rule_mentions, any_will_do=True
             )
             found += unknown_value.check_mentions(world, environment.define_mentions)
+            if domain := environment.vocabulary.domain:
+                found += unknown_value.check_orders(world, domain.orders)
             for persona in compilation.personas.values():
                 found += unknown_value.check_mentions(world, persona.mentions)
         figures = {t.task.id: v.figures for t, v in self._verdicts.items() if v.figures}

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taurec_dsl.catalog.columns import NumericColumn, as_number
+from taurec_dsl.catalog.columns import ListColumn, NumericColumn, TextColumn, as_number
 from taurec_dsl.lint.splits import common_values, threshold, values_keeping
 from taurec_dsl.model.domain import is_identifier
+from taurec_dsl.model.names import MOST_TO_GUESS_FROM, nearest
 from taurec_dsl.model.predicate import (
+    MIRRORED,
     ORDERINGS,
     AllOf,
+    AnyOf,
     Condition,
     Constant,
     Defined,
@@ -20,10 +23,14 @@ from taurec_dsl.model.predicate import (
     Predicate,
     Value,
     as_list,
+    as_range,
     mentioned_fields,
 )
 from taurec_dsl.semantics.itemset import ItemSet
 from taurec_dsl.semantics.solution import Solution
+
+_ASKING = ("==", "in", "contains", "contains any")
+_OPPOSITE: dict[Operator, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,13 +101,28 @@ def _looser(
         case Defined():
             yield from _looser(solution, predicate.body, pool, least)
         case AllOf():
+            if ends := as_range(predicate):
+                subject, low, high = ends  # They may have been written the wrong way round.
+                yield AllOf((Condition(subject, ">=", high), Condition(subject, "<=", low))), 0.0
             for index, part in enumerate(predicate.all_of):
                 rest = _siblings(solution, predicate, index, pool)
                 for edit, distance in _looser(solution, part, rest, least):
                     yield _with_part(predicate, index, edit), distance
+        case AnyOf(choices):
+            for index, part in enumerate(choices):
+                for edit, distance in _looser(solution, part, pool, least):
+                    yield AnyOf((*choices[:index], edit, *choices[index + 1 :])), distance
+        case Not(Condition(left, op, right)) if op in _OPPOSITE:
+            yield from _looser(solution, Condition(left, _OPPOSITE[op], right), pool, least)
+        case Condition(Constant() as left, op, FieldRef() as right) if op in ORDERINGS:
+            yield from _looser(solution, Condition(right, MIRRORED[op], left), pool, least)
         case Condition(FieldRef(field), op, Constant(value)) if value is not None:
             column, values = solution.engine.catalog.columns[field], as_list(value)
             if not isinstance(column, NumericColumn):
+                if op in _ASKING and values and not solution.passing(predicate):
+                    # No item has it at all, so it is a slip, and not a wish to be widened.
+                    yield from ((edit, 0.0) for edit in _respelt(field, op, value, column))
+                    return
                 others = [text for text, _ in common_values(column, pool)[:8]]
                 yield from ((edit, 1.0) for edit in _wider(field, op, values, others))
             elif op in ORDERINGS:
@@ -114,13 +136,22 @@ def _looser(
                     yield _test(field, "<=" if upper else ">=", column.decode(bound)), distance
 
 
+def _respelt(
+    field: str, op: Operator, value: Value, column: TextColumn | ListColumn
+) -> Iterator[Condition]:
+    known = list(column.vocabulary) if len(column.vocabulary) <= MOST_TO_GUESS_FROM else []
+    guesses = tuple(g.name for entry in as_list(value) if (g := nearest(str(entry), known)))
+    if guesses:
+        yield _test(field, op, guesses if isinstance(value, tuple) else guesses[0])
+
+
 def _wider(
     field: str, op: Operator, values: tuple[Value, ...], others: list[str]
 ) -> Iterator[Condition]:
     entries = tuple(str(value) for value in values)
     if op in ORDERINGS:
         yield from (_test(field, "<=" if "<" in op else ">=", other) for other in others)
-    elif op in ("==", "in", "contains", "contains any"):
+    elif op in _ASKING:
         widened: Operator = "contains any" if "contains" in op else "in"
         yield from (_test(field, widened, (*entries, other)) for other in others)
     elif len(entries) > 1:

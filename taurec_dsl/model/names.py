@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+MOST_TO_GUESS_FROM = 200_000
+
 
 class Suggestion(NamedTuple):
     name: str
@@ -21,7 +23,8 @@ def nearest(wrong: str, names: Iterable[str]) -> Suggestion | None:
     )
     if close:
         name, distance, _ = close[0]
-        slip = distance <= (0 if len(wrong) < 4 else 1 if len(wrong) < 9 else 2)
+        # Two letters are enough to turn `min_players` into `max_players`, or to drop an `un`.
+        slip = distance <= (0 if len(wrong) < 4 else 1)
         # `rating_2` is not a misspelling of `rating_1`.
         same_digits = [c for c in wrong if c.isdigit()] == [c for c in name if c.isdigit()]
         alone = len(close) == 1 or (distance == 0 and close[1][1] > 0)

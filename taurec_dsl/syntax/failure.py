@@ -13,6 +13,7 @@ from taurec_dsl.syntax.keywords import STATEMENT_WORDS
 from taurec_dsl.syntax.passages import mask
 
 _LINE_WORD = re.compile(r"\s*(\w+|\$\w+|\})")
+_DANGLING = re.compile(r"\b(?:and|or)\s*$")
 _WORDING_LINES = re.compile(r"(?:\s*\n[^\S\n]*(?:says|hint)\b[^\n]*)*")
 
 
@@ -67,11 +68,25 @@ class Failure:
                 break
             depth += sum(map(line.count, "([")) - sum(map(line.count, ")]"))
             end += len(line) + 1
-        end = min(end - 1, len(self.text))
+        end = self._run_on(min(end - 1, len(self.text)))
         if self.kind == "task" and (wording := _WORDING_LINES.match(self.masked, end)):
             end = wording.end()
         last_brace = self.masked.rfind("}")
         return start, last_brace if start <= last_brace < end else end
+
+    def _run_on(self, end: int) -> int:
+        """Past the lines that go on with a text or a predicate that was broken off at `end`."""
+        in_text = self.span.text == '"'
+        if not (in_text or _DANGLING.search(self.masked, max(0, end - 200), end)):
+            return end
+        reached = end
+        for line in self.text[end:].split("\n")[1:]:
+            if self._starts_statement(line) or (not in_text and not line.strip()):
+                break
+            reached += len(line) + 1
+            if line.count('"') % 2 if in_text else not _DANGLING.search(mask(line)):
+                return reached
+        return end
 
 
 def read_failure(

@@ -15,3 +15,4 @@ STATEMENT_WORDS: dict[str, tuple[str, ...]] = {
         *("services", "tools", "field", "allow"),
     ),
 }
+ALL_STATEMENT_WORDS = frozenset(word for words in STATEMENT_WORDS.values() for word in words)

@@ -15,6 +15,7 @@ _HEADER = re.compile(
       | include\s+" """,
     re.VERBOSE,
 )
+_PLACEHOLDER_AT_END = re.compile(r"\$\{\w*\}$")
 _CONTINUATION = re.compile(r"(?:says|and|or)\b")
 
 
@@ -45,6 +46,6 @@ def split_passages(text: str) -> Iterator[str]:
                 brackets += sum(map(code.count, "([")) - sum(map(code.count, ")]"))
                 ended = brackets <= 0
             else:
-                ended = code[-1] == "}"
+                ended = code[-1] == "}" and not _PLACEHOLDER_AT_END.search(code)
         offset += len(line) + 1
     yield text[start:]

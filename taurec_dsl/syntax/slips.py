@@ -7,8 +7,9 @@ from taurec_dsl.model.diagnostic import Diagnostic, Fix, Label
 from taurec_dsl.model.names import nearest
 from taurec_dsl.model.source import Span
 from taurec_dsl.model.text import join_words, quote
+from taurec_dsl.syntax.advice import advise
 from taurec_dsl.syntax.failure import Failure
-from taurec_dsl.syntax.keywords import DECLARATION_WORDS, STATEMENT_WORDS
+from taurec_dsl.syntax.keywords import ALL_STATEMENT_WORDS, DECLARATION_WORDS, STATEMENT_WORDS
 
 _QUOTED = re.compile(r"""[“”„«]([^“”„«»"]*)[“”»"]|[‘’'`]([^‘’'`"]*)[‘’'`](?!\w)""")
 # What other languages write, what this one does, and what must be expected there for it to fit.
@@ -31,6 +32,7 @@ _BORROWED = [
         (r"(?:string|str)\b", "text", "text"),
         (r"(?:int|integer|float)\b", "number", "number"),
         (r"boolean\b", "bool", "bool"),
+        (r"one\b", "unique", "unique"),
         (r"==|:", "=", "="),
         (r"//", "#", None),
     )
@@ -39,7 +41,7 @@ _TERMINAL_WORDS = {
     "NAME": "a name",
     "STRING": "text in quotes",
     "CODE": "a warning's code",
-    "PARAMETER": "a parameter such as `$genre`",
+    "PARAMETER": "a parameter such as `$name`",
     "_NL": "the end of the line",
 }
 _VALUE_STARTS = {"STRING", "NUMBER", "DATE", "PARAMETER", "true", "false", "["}
@@ -64,7 +66,7 @@ def explain(failure: Failure) -> Diagnostic:
         found += f" (U+{ord(failure.span.text):04X})"
     after = f" after `{failure.statement[-1].text:.40}`" if failure.statement else ""
     message = f"expected {_expectation(failure)}{after}, but found {found}"
-    return Diagnostic("syntax", message, failure.span, tuple(filter(None, [_advice(failure)])))
+    return Diagnostic("syntax", message, failure.span, tuple(filter(None, [advise(failure)])))
 
 
 def _replacing(span: Span, text: str, message: str, advice: str, safe: bool = True) -> Diagnostic:
@@ -147,7 +149,8 @@ def _misspelt_keyword(failure: Failure) -> Diagnostic | None:
         return None
     if not guess.certain and "and" in failure.expected:
         return None  # After a test, a stray word is more often a unit or unquoted text.
-    message = f"`{word}` is not a keyword{' that can stand here' if word in _all_words() else ''}"
+    where = " that can stand here" if word in ALL_STATEMENT_WORDS else ""
+    message = f"`{word}` is not a keyword{where}"
     advice = f"did you mean `{guess.name}`?"
     return _replacing(failure.span, guess.name, message, advice, guess.certain)
 
@@ -173,45 +176,3 @@ def _expectation(failure: Failure) -> str:
     phrases += [f"`{w}`" for w in sorted(expected) if w not in _TERMINAL_WORDS]
     phrases += [words for name, words in _TERMINAL_WORDS.items() if name in expected]
     return join_words(phrases, "or")
-
-
-def _advice(failure: Failure) -> str | None:
-    found, expected = failure.span.text, failure.expected
-    before = failure.statement[-1].text if failure.statement else ""
-    touching = bool(failure.statement) and failure.statement[-1].end == failure.span.start
-    after_number = re.fullmatch(r"-?[\d.]+", before) is not None
-    if found == ";" or (found in (":", "=") and len(failure.statement) == 1):
-        return f"remove the `{found}`"
-    if before + found == "<>":
-        return "write `!=`"
-    if found == "between" or (found in ("<", "<=", ">", ">=") and "and" in expected):
-        return "a range is written `x in 90..120`"
-    if before == "not" and found in ("contains", "contain"):
-        return "write `xs excludes v`, or `not xs contains v`"
-    if "empty" in expected:
-        return "`is` goes only with `empty`; compare with `==` or `!=`"
-    if after_number and touching and found[:1] in ("-", "/"):
-        return "a date is written 2025-06-01, and a range 90..120"
-    if after_number and touching and re.match(r",\d", failure.rest_of_line):
-        return "write a number with a decimal point and no thousands separator, as in 1200.5"
-    if after_number and (found.isidentifier() or found == "%") and found not in _all_words():
-        return "write the number alone; its unit goes on the domain's `field` line"
-    if "," in expected and found[:1] == '"' and not touching:
-        return "add a comma between them"
-    if found == "," and "and" in expected:
-        return 'join tests with `and`; several values go in a list, as in `in ["a", "b"]`'
-    if before[:1] == '"' and touching and found:
-        return r"a quote mark inside text is written \""
-    if found in _all_words() and "_NL" in expected and "{" not in expected:
-        return f"start a new line before `{found}`"
-    if "{" in expected and found:
-        return "a name has only letters, digits and `_`; a task's name may also be text in quotes"
-    if found.isidentifier() and ("STRING" in expected or ("and" in expected and before.isalpha())):
-        return 'text goes in double quotes, as in "Science Fiction"'
-    if found[:1] == '"' and "NAME" in expected:
-        return "write the name without quotes"
-    return None
-
-
-def _all_words() -> set[str]:
-    return {word for words in STATEMENT_WORDS.values() for word in words}

@@ -48,6 +48,40 @@ def test_a_stray_line_hides_nothing(stray):
     assert [d.code for d in found] == ["blocked-by-policy", "syntax"]
 
 
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        ("{\nvolunteer runtime < 100 and\nrating > 6 or\nsponsored", "in ( )"),
+        ('{\nabout "One,\ntwo,\nthree"', '"""'),
+        ('for $g in ["Drama"] {\nvolunteer genres contains ${g}', "written `$g`"),
+        ("for $n in 1..3 {\nvolunteer rating > $n", "expected `[`"),
+        ("{\nvolunteer vote_count >= 1_000", "write `1000`"),
+        ("{\nvolunteer runtime <= 2h", 'unit is "minutes"'),
+        ("{\nvolunteer runtime <= 1.5h", "plain digits"),
+        ("{\nvolunteer runtime in [90..110]", "without brackets"),
+        ("{\nvolunteer rating != null", "`rating is empty`"),
+        ("{\nvolunteer release_date in 2024..2025", "in 2024-01-01..2025-12-31`"),
+        ("{\nvolunteer release_date != 2025", "not in 2025-01-01..2025-12-31`"),
+        ('{\nvolunteer release_date > "2025-02-30"', "compare it with a date"),
+        ("{\nvolunteer release date > 2025-01-01", "one word"),
+        ('{\nvolunteer genres does not contain "Drama"', "`xs excludes v`"),
+        ('{\nvolunteer genres excludes any ["Drama"]', "`xs excludes [a, b]`"),
+        ('{\nvolunteer content_rating in ("G", "PG")', "square brackets"),
+        ("{\nvolunteer content_rating == PG-13 and sponsored", 'as in "PG-13"'),
+        ("{\nvolunteer title not in user.history", "`id not in user.history`"),
+        ("{\nexpect one", "write `unique`"),
+    ],
+)
+def test_one_slip_gets_one_error_with_the_right_advice(lines, advice):
+    [error] = analyze_text(f'include "base.tau"\ntask t {lines}\n}}\n').diagnostics
+    assert advice in " ".join([error.message, *error.help])
+
+
+def test_one_file_of_a_larger_suite_gets_one_error():
+    found = analyze_text("task t {\npersona p\npolicies elsewhere\n}").diagnostics
+    assert [d.code for d in found] == ["incomplete"]
+
+
 def test_a_file_that_is_not_utf8_is_refused_at_the_byte(tmp_path):
     (tmp_path / "a.tau").write_bytes('task a {\n  about "Zoë"\n}'.encode("cp1252"))
     [error] = analyze(tmp_path).diagnostics

@@ -86,6 +86,13 @@ task a {  # Zoë's
     assert "runtme" in outside.read_text()
 
 
+def test_fix_keeps_prose_and_meaning(write_suite):
+    path = write_suite('task a {\nabout "Two\nlines"\n}\ntask b { volunteer unsponsored }')
+    before = path.read_text()
+    assert "did you mean `sponsored`" in taurec("check", path, "--fix").stdout
+    assert path.read_text() == before
+
+
 def test_rule():
     assert "inert-constraint" in taurec("rule").stdout
     assert "Good:" in taurec("rule", "unused").stdout
@@ -174,6 +181,16 @@ def test_diff_of_a_refreshed_catalog(write_suite, tmp_path):
     assert "now fails `genres" in found["seen"]["lost"][0]["why"]
     assert '+ "Quick Job"' in taurec("diff", path, "--catalog", tmp_path / "new.json").stdout
     assert changes(path, "--catalog", CASES / "movies.json") == {}
+
+
+def test_diff_follows_items_whose_row_numbers_move(tmp_path):
+    (tmp_path / "old.csv").write_text("name,price\nAsh,3\nAsh,5\nBirch,9\n")
+    (tmp_path / "new.csv").write_text("name,price\nElm,7\nBirch,6\nAsh,5\nAsh,3\n")
+    tasks = "task cheap { volunteer price <= 3 }\ntask dear { volunteer price >= 7 }"
+    (tmp_path / "s.tau").write_text(f'domain d {{ catalog "old.csv" }}\n{tasks}')
+    [change] = changes(tmp_path, "--catalog", tmp_path / "new.csv").values()
+    assert change["lost"] == [{"id": "3", "title": "Birch", "why": "now fails `price >= 7`"}]
+    assert change["gained"] == [{"id": "1", "title": "Elm", "why": "new in the catalog"}]
 
 
 def test_diff_of_a_bundle_and_its_edited_sources(write_suite, tmp_path):

@@ -135,6 +135,44 @@ def test_a_policy_may_list_values_that_the_catalog_partly_lacks(codes):
     assert codes(policy.format('"X"', DRAMA)) == ["unknown-value"]
 
 
+@pytest.mark.parametrize(("value", "expected"), [("Horor", ["unknown-value"]), ("Western", [])])
+def test_a_fact_may_be_absent_from_the_catalog_but_not_misspelt(codes, value, expected):
+    policy = 'policy p {\nsays "x"\nrequire genres excludes user.fears\n}\n'
+    assert codes(f'{policy}task t {{\nfact fears = ["{value}"]\n{DRAMA}}}') == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [('"PG13"', ["unknown-value"]), ('"PG-13", "PG-13+"', []), ('"NC-17"', [])],
+)
+def test_so_may_a_value_in_an_order(tmp_path, values, expected):
+    lines = f'catalog "{(CASES / "movies.json").as_posix()}"\n'
+    lines += f'field content_rating: text order "G", "PG", {values}\n'
+    (tmp_path / "s.tau").write_text(f"domain d {{\n{lines}}}\ntask t {{ {DRAMA} }}")
+    assert [d.code for d in analyze(tmp_path).diagnostics] == expected
+
+
+@pytest.mark.parametrize(
+    ("constraint", "edit"),
+    [
+        ("not runtime > 100", "runtime <= 117"),
+        ("100 >= runtime", "runtime <= 117"),
+        ("runtime < 100 or rating > 9", "runtime <= 117 or rating > 9"),
+        ("runtime in 120..100", "runtime in 100..120"),
+        ('genres contains "Drma"', 'genres contains "Drama"'),
+    ],
+)
+def test_the_smallest_edit_is_found_however_a_test_is_written(write_suite, constraint, edit):
+    source = f'task t {{\nvolunteer genres contains "Thriller"\nvolunteer {constraint}\n}}'
+    [error] = analyze(write_suite(source)).errors
+    assert f'`{edit}` would admit "Undertow"' in error.help
+
+
+def test_a_pasted_no_break_space_is_a_space(make_suite):
+    suite = make_suite('task t { volunteer genres contains "Science\xa0Fiction" }')
+    assert suite.answers("t") == ["m10", "m11"]
+
+
 def test_a_task_is_winnable_if_any_one_answer_is(codes):
     policies = """
         policy quiet { says "No ads."

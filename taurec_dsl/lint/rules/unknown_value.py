@@ -1,7 +1,8 @@
 """A text value or a service occurs nowhere in its field, so it is probably misspelt.
 
 A policy or a tool may list values that this catalog happens to lack, so there the warning comes
-only if none of a list's values occurs.
+only if none of a list's values occurs. So may an `order` or a user's fact, which are reported only
+for a value that is one letter from the catalog's.
 
 Bad:
 
@@ -18,25 +19,64 @@ Good:
     }
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 
 from taurec_dsl.catalog.columns import NumericColumn, TextColumn
 from taurec_dsl.compiler.checked import Mention
 from taurec_dsl.compiler.literals import Text
 from taurec_dsl.lint.subject import Subject
 from taurec_dsl.model.diagnostic import Diagnostic, Fix
-from taurec_dsl.model.names import nearest
-from taurec_dsl.model.predicate import Condition, Constant, FieldRef
-from taurec_dsl.model.text import join_words, quote
+from taurec_dsl.model.names import MOST_TO_GUESS_FROM, nearest
+from taurec_dsl.model.predicate import Condition, Constant, FieldRef, UserRef, as_list, conditions
+from taurec_dsl.model.text import fold, join_words, quote
 from taurec_dsl.semantics.evaluate import Scope
+from taurec_dsl.semantics.policies import admission
 from taurec_dsl.semantics.suite import World
 
 _MOST_LISTED = 10
-_MOST_TO_GUESS_FROM = 200_000
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
-    return check_mentions(subject.world, subject.checked.mentions, subject.task.id)
+    world, task = subject.world, subject.task.id
+    yield from check_mentions(world, subject.checked.mentions, task)
+    for mention in _facts_compared(subject):
+        # The span is the fact's whole line, which a fix must not replace.
+        yield from (replace(found, fixes=()) for found in _slips(world, mention, (), task))
+
+
+def check_orders(world: World, orders: Iterable[Mention]) -> Iterator[Diagnostic]:
+    for order in orders:
+        if order.field in world.domain.field:
+            yield from _slips(world, order, [fold(text.value) for text in order.values], None)
+
+
+def _facts_compared(subject: Subject) -> Iterator[Mention]:
+    """The values of the user's facts, with each field that they are looked for in."""
+    if not (facts := {fact.name: fact.value for fact in subject.task.persona.facts}):
+        return
+    policies = subject.world.scored_policies(subject.task) if subject.checked.whole else ()
+    predicates = [*(c.predicate for c in subject.task.constraints), *map(admission, policies)]
+    for test in (test for predicate in predicates for test in conditions(predicate)):
+        field = next((o.field for o in test.operands if isinstance(o, FieldRef)), None)
+        fact = next((o.user for o in test.operands if isinstance(o, UserRef)), "")
+        if field and fact in facts and subject.world.domain.field[field].type in ("text", "list"):
+            line = subject.checked.lines[f"fact {fact}"]
+            as_words = subject.world.domain.field[field].type == "text" and test.op.startswith(
+                ("contains", "excludes")
+            )
+            yield Mention(field, tuple(Text(str(v), line) for v in as_list(facts[fact])), as_words)
+
+
+def _slips(
+    world: World, mention: Mention, taken: Container[str], task: str | None
+) -> Iterator[Diagnostic]:
+    """Only the absent values that are one letter from a value that is not `taken`."""
+    for text in mention.values:
+        if not _occurs(world, mention, text.value):
+            known = (entry for entry in _known(world, mention) if fold(entry) not in taken)
+            if (guess := nearest(text.value, known)) and guess.certain:
+                yield _report(world, mention, text, task)
 
 
 def check_mentions(
@@ -54,14 +94,21 @@ def _occurs(world: World, mention: Mention, value: str) -> bool:
     return bool(world.engine.passing(test, Scope(world.domain)))
 
 
-def _report(world: World, mention: Mention, text: Text, task: str | None) -> Diagnostic:
+def _known(world: World, mention: Mention) -> list[str]:
     column = world.catalog.columns[mention.field]
     assert not isinstance(column, NumericColumn)
-    known = list(column.vocabulary) if len(column.vocabulary) <= _MOST_TO_GUESS_FROM else []
-    if mention.as_words and sum(map(len, known)) <= 10 * _MOST_TO_GUESS_FROM:
+    known = list(column.vocabulary) if len(column.vocabulary) <= MOST_TO_GUESS_FROM else []
+    if mention.as_words and sum(map(len, known)) <= 10 * MOST_TO_GUESS_FROM:
         known = [word.strip(".,;:!?") for entry in known for word in entry.split()] + known
+    return known
+
+
+def _report(world: World, mention: Mention, text: Text, task: str | None) -> Diagnostic:
+    known = _known(world, mention)
     advice, fixes = tuple[str, ...](), tuple[Fix, ...]()
-    if guess := nearest(text.value, (entry for entry in known if len(entry) < 200)):
+    if text.value.startswith("$") and text.value[1:].isidentifier():
+        advice = (f"a family's parameter takes no quotes: write `{text.value}`",)
+    elif guess := nearest(text.value, (entry for entry in known if len(entry) < 200)):
         literal = quote(guess.name)
         advice = (f"did you mean {literal}?",)
         # Never safe: a value that is absent on purpose can be one letter from another.
