@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUITES := $(notdir $(wildcard tasks_src/*))
 
-.PHONY: demo test lint bundles refresh bench
+.PHONY: demo test lint bundles refresh bench bytecode
 
 demo: .venv/core
 	run=$$(mktemp -d) && trap 'rm -rf "$$run"' EXIT && \
 		$(BIN)/taurec run compiled/movies -o "$$run/careful"
 
-test: .venv/dev
+test: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/dev
@@ -31,9 +31,12 @@ bundles: .venv/core
 refresh: .venv/dev bundles
 	TAUREC_REFRESH=1 $(BIN)/pytest -m generated
 
-bench: .venv/dev
-	$(BIN)/python -m compileall -q taurec_dsl
+bench: bytecode
 	$(BIN)/python -m benchmarks
+
+# Tests and benchmarks start many processes, which may be set not to write bytecode themselves.
+bytecode: .venv/dev
+	$(BIN)/python -m compileall -q taurec_dsl
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("taurec needs Python 3.11 or later: run make PYTHON=python3.11")'
