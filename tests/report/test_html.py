@@ -153,6 +153,26 @@ def test_stored_text_stays_text(show, tmp_path, make_suite):
     expect(page.locator("img")).to_have_count(0)
 
 
+def test_stored_text_cannot_turn_the_page_round(show, tmp_path, make_suite):
+    suite = make_suite('task "a\\u202eb" {\n volunteer runtime < 200\n policies none\n}')
+    records = [played(suite, "a\u202eb", 0, RIGHT, AgentMessage("c\u202ed", 0))]
+    page = show(write_run(tmp_path / "run", suite, records, trials=1))
+    page.locator("[data-open-task]").click()
+    expect(page.locator("#viewer-title")).to_have_text("a\\u202eb")
+    expect(page.locator(".agent p")).to_have_text("c\\u202ed")
+
+
+@pytest.mark.parametrize("width", [380, 1280])
+def test_the_main_figures_stay_in_sight(show, tmp_path, suite, width):
+    records = winning(suite, {"plain": 4, "asked": 2, "secret": 0})
+    page = show(*(write_run(tmp_path / n, suite, records, name=n * 120) for n in "ab"))
+    page.set_viewport_size({"width": width, "height": 800})
+    cut_off = "part => part.parentElement.scrollWidth > part.parentElement.clientWidth"
+    for table in (".standings:visible", ".grid:visible", "#task-table"):
+        assert not page.locator(table).evaluate(cut_off), table
+    assert listed(page).first.get_by_role("button").bounding_box()["height"] < 30
+
+
 def test_it_follows_the_systems_theme_until_told_otherwise(show):
     def brightness():
         colour = page.evaluate("getComputedStyle(document.body).backgroundColor")

@@ -1,7 +1,12 @@
 // The three scripts are joined into one module. Stored text enters the page only as text nodes.
 const find = (selector) => document.querySelector(selector);
 const findAll = (selector) => [...document.querySelectorAll(selector)];
-const index = JSON.parse(find("#index").textContent);
+// As in the rest of the page: a character that turns the text round is shown, and not obeyed.
+const UNSEEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const parse = (json) =>
+  JSON.parse(json, (_, value) => (typeof value === "string" ? value.replace(UNSEEN, escaped) : value));
+const index = parse(find("#index").textContent);
 
 for (const run of index.runs) {
   run.rows = run.rows.map(([task, scored, wins, trials]) => ({

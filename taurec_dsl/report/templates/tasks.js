@@ -98,7 +98,7 @@ find("#more").onclick = () => showMore().querySelector("button").focus();
 for (const select of findAll(".run-choice")) select.onchange = () => chooseRun(select.value);
 for (const button of findAll("[data-open-task]")) {
   button.onclick = () => {
-    const id = JSON.parse(button.dataset.openTask);
+    const id = parse(button.dataset.openTask);
     openTask(index.runs[button.dataset.openRun].rows.find((row) => row.task.id === id));
   };
 }

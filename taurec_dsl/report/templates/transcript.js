@@ -12,7 +12,7 @@ let latestRequest = 0;
 function unpack(id) {
   const bytes = Uint8Array.from(atob(find(`#${id}`).textContent), (c) => c.charCodeAt(0));
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).json();
+  return new Response(stream).text().then(parse);
 }
 
 function openTask(row, trial = row.trials[0]) {
