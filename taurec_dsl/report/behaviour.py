@@ -1,7 +1,10 @@
 """What a run's trials show beyond wins and losses, added up one trial at a time."""
 
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import accumulate
+from math import ceil
 
 from taurec_dsl.model.task import Task
 from taurec_dsl.model.trace import Score, ToolUse, Trace, Trial, Usage, UserMessage
@@ -18,19 +21,25 @@ class Durations:
 
     def add(self, seconds: float) -> None:
         self.total += seconds
-        self.counts[float(f"{seconds:.3g}")] += 1
+        self.counts[_three_digits(seconds)] += 1
 
     @property
     def mean(self) -> float | None:
         return share(self.total, self.counts.total())
 
     def quantile(self, level: float) -> float | None:
-        remaining = level * self.counts.total()
-        for seconds in sorted(self.counts):
-            remaining -= self.counts[seconds]
-            if remaining <= 0:
-                return seconds
-        return None
+        """Between two times it is interpolated, so the median of 1 and 3 is 2."""
+        if not self.counts:
+            return None
+        times = sorted(self.counts)
+        ends = list(accumulate(self.counts[seconds] for seconds in times))
+        place = level * (ends[-1] - 1)
+        below, above = (times[bisect_right(ends, rank)] for rank in (int(place), ceil(place)))
+        return _three_digits(below + (above - below) * (place % 1))
+
+
+def _three_digits(seconds: float) -> float:
+    return float(f"{seconds:.3g}")
 
 
 @dataclass

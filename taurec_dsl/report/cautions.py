@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from taurec_dsl.model.text import counted, join_words
 from taurec_dsl.report.figures import RunFigures
+from taurec_dsl.scoring.intervals import FEW_CLUSTERS
 
 _NAMED_AT_MOST = 3
 _DIGEST_SHOWN = 12
@@ -17,7 +18,8 @@ class Caution:
 
 
 def cautions(runs: Sequence[RunFigures]) -> list[Caution]:
-    return [*_unlike(runs), *(caution for run in runs for caution in _of_run(run))]
+    of_runs = (caution for run in runs for caution in _of_run(run))
+    return list(dict.fromkeys([*_unlike(runs), *of_runs]))
 
 
 def _unlike(runs: Sequence[RunFigures]) -> Iterator[Caution]:
@@ -28,6 +30,7 @@ def _unlike(runs: Sequence[RunFigures]) -> Iterator[Caution]:
         ("bundles", "bundles", ours, _bundle),
         ("users", "simulated users", ours, _user),
         ("versions", "versions of the user's and the tools' behaviour", ours, _version),
+        ("bundles", "task, catalog or policy files", theirs, _bundle),
         ("users", "user simulators", theirs, _user),
         ("versions", "harness generations", theirs, _version),
         ("tasks", "selections of tasks", runs, _selection(runs)),
@@ -96,6 +99,12 @@ def _of_run(run: RunFigures) -> Iterator[Caution]:
             "shared-connection",
             f"{run.name} played {counted(results.shared_connection, 'trial')} on a shared MCP "
             "connection, so its client may have remembered earlier ones.",
+        )
+    if (units := len(results.clusters(results.tallies))) < FEW_CLUSTERS <= len(results.tallies):
+        yield Caution(
+            "few-families",
+            f"The intervals are wide because a family's tasks are resampled together, which makes "
+            f"the {len(results.tallies):,} tasks only {counted(units, 'independent unit')}.",
         )
     if results.suite and not results.run and len(results.tallies) < len(results.suite.tasks):
         yield Caution(

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from taurec_dsl.bundle.folder import is_bundle, read_bundle
 from taurec_dsl.model.errors import UsageError
@@ -14,6 +15,9 @@ from taurec_dsl.report.text import render_text
 from taurec_dsl.runner import store
 from taurec_dsl.semantics.suite import Suite
 from taurec_dsl.storage import write_atomically
+
+if TYPE_CHECKING:
+    from taurec_dsl.compiler.compilation import Compilation
 
 _RUN_FILES = (store.INFO_FILE, store.TRIALS_FILE, store.IN_PLAY_FILE, store.BUNDLE_FOLDER)
 
@@ -47,16 +51,20 @@ def _encoded(summary: Summary, format: str) -> bytes:
 
 
 def read_suite(path: Path) -> tuple[Suite, list[Path]]:
-    """The suite, and the sources and catalog that it was compiled from, wherever they lie."""
+    """The suite, and the files that it was compiled from."""
     if is_bundle(path):
         return read_bundle(path), []
     from taurec_dsl.analysis import analyze
 
     analysis = analyze(path)
-    files = [file.path for file in analysis.compilation.sources.files.values()]
-    if domain := analysis.compilation.environment.vocabulary.domain:
-        files.append(domain.catalog_path)
-    return analysis.require_suite(), files
+    return analysis.require_suite(), input_files(analysis.compilation)
+
+
+def input_files(compiled: "Compilation") -> list[Path]:
+    """The sources and the catalog, wherever they lie."""
+    files = [file.path for file in compiled.sources.files.values()]
+    domain = compiled.environment.vocabulary.domain
+    return [*files, domain.catalog_path] if domain else files
 
 
 def refuse_overwrite(file: Path, inputs: Iterable[Path]) -> None:

@@ -97,7 +97,7 @@ def _run(run: RunFigures, brief: bool) -> Iterator[Block]:
 
 def _labels(run: RunFigures, brief: bool) -> Iterator[Block]:
     ks = _few(run.ks) if brief else run.ks
-    shown = dict(run.by)
+    shown, mark = dict(run.by), wording.incomplete_mark(run.results.complete)
     if brief:
         small = [entry for entry in shown.items() if len(entry[1]) <= _BRIEF_ROWS + 1]
         shown = dict(small[:_BRIEF_LABELS])
@@ -106,7 +106,7 @@ def _labels(run: RunFigures, brief: bool) -> Iterator[Block]:
             (value, f"{len(ids):,}", *(wording.with_interval(run.estimate(k, ids)) for k in ks))
             for value, ids in values.items()
         ]
-        yield Table((f"By {label}", "tasks", *(f"pass^{k}" for k in ks)), rows, "<><")
+        yield Table((f"By {label}{mark}", "tasks", *(f"pass^{k}" for k in ks)), rows, "<><")
     if rest := [f"{n} ({counted(len(v), 'value')})" for n, v in run.by.items() if n not in shown]:
         yield Paragraph(f"The other formats also break it down by {', '.join(rest)}.")
 

@@ -45,8 +45,10 @@ def rate(value: float | None, decimals: int = 3) -> str:
     """Never rounded to all or nothing when it is neither."""
     if value is None:
         return ABSENT
-    step = 10**-decimals
-    return f"{min(max(value, step), 1 - step) if 0 < value < 1 else value:.{decimals}f}"
+    text, step = f"{value:.{decimals}f}", 10**-decimals
+    if 0 < value < 1 and float(text) in (0, 1):
+        return f"<{step:.{decimals}f}" if value < step else f">{1 - step:.{decimals}f}"
+    return text
 
 
 def interval(estimate: Estimate) -> str:
@@ -70,13 +72,17 @@ def finding(pair: Pair) -> str:
 
 
 def percent(part: int, whole: int) -> str:
-    return f"{float(rate(part / whole, 2)):.0%}" if whole else ABSENT
+    """As with `rate`, only all is 100% and only none is 0%."""
+    text = f"{part / whole:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < part < whole else text
 
 
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "unknown"
-    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${max(cost, 0.0001):.4f}"
+    if cost >= 0.1 or not cost:
+        return f"${cost:,.2f}"
+    return f"${cost:.4f}" if cost >= 0.0001 else "<$0.0001"
 
 
 def description(run: RunFigures) -> str:
@@ -91,8 +97,12 @@ def description(run: RunFigures) -> str:
     return ", ".join(parts)
 
 
+def incomplete_mark(complete: bool) -> str:
+    return "" if complete else " [incomplete]"
+
+
 def health_title(outcome: Outcome, tasks: list[FlatTask]) -> str:
-    mark = "" if all(task.complete for task in tasks) else " [incomplete]"
+    mark = incomplete_mark(all(task.complete for task in tasks))
     return f"{counted(len(tasks), 'task')} {outcome.replace('_', ' ')}{mark}"
 
 
@@ -183,5 +193,5 @@ def _latency(times: Durations, of: str) -> str:
 
 def _duration(seconds: float) -> str:
     if seconds >= 1:
-        return f"{seconds:,.1f} s"
+        return f"{seconds:,.{1 if seconds < 100 else 0}f} s"
     return f"{seconds * 1000:.0f} ms" if seconds >= 0.001 else "<1 ms"

@@ -15,7 +15,7 @@ TAIL = 0.025
 DIGITS = 12
 """Figures that agree to this many decimals differ only by rounding."""
 
-_FEW_CLUSTERS = 10
+FEW_CLUSTERS = 10
 _CELLS_AT_ONCE = 500_000
 
 # Each distinct (total, size) of a cluster, with the number of clusters that have it.
@@ -41,7 +41,7 @@ def estimate(clusters: Iterable[Sequence[float]], least: float = 0.0) -> Estimat
         # Both signs of a sample are drawn as one, so that a - b is the exact mirror of b - a.
         sign = max((1, -1), key=lambda sign: _kinds(totals, sign))
         low, high = sorted(sign * end + 0.0 for end in _bca(_kinds(totals, sign)))  # No -0.0.
-    if len(totals) < _FEW_CLUSTERS or not round(high - low, DIGITS):
+    if len(totals) < FEW_CLUSTERS or not round(high - low, DIGITS):
         # A bootstrap cannot draw what the sample lacks. This share of all tasks could be missed
         # by a sample so small, and could score anything; for all wins it is Clopper-Pearson.
         unseen = 1 - TAIL ** (1 / len(totals))

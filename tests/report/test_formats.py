@@ -100,6 +100,7 @@ def test_text_is_short_with_many_families_and_trials(tmp_path, make_suite):
 
 
 def test_rounding_never_shows_all_or_nothing_when_it_is_neither():
-    assert [rate(v) for v in (0, 0.0001, 0.9999, 1)] == ["0.000", "0.001", "0.999", "1.000"]
-    assert [percent(part, 1000) for part in (0, 1, 999, 1000)] == ["0%", "1%", "99%", "100%"]
-    assert [dollars(cost) for cost in (None, 0, 1e-7)] == ["unknown", "$0.00", "$0.0001"]
+    assert [rate(v) for v in (0, 0.0001, 0.9999, 1)] == ["0.000", "<0.001", ">0.999", "1.000"]
+    assert [percent(part, 1000) for part in (0, 1, 999, 1000)] == ["0%", "<1%", ">99%", "100%"]
+    assert [dollars(cost) for cost in (None, 0, 1e-7)] == ["unknown", "$0.00", "<$0.0001"]
+    assert (rate(0.003, 2), rate(0.007, 2), percent(7, 1000)) == ("<0.01", "0.01", "1%")

@@ -153,8 +153,29 @@ def test_a_pick_is_verified_by_reading_its_record_earlier(tmp_path, suite, look_
 def test_latency(tmp_path, suite):
     records = [played(suite, "plain", n, RIGHT, seconds=n + 1.0) for n in range(20)]
     seconds = run_document(tmp_path, suite, records, trials=20)["behaviour"]["seconds"]
-    assert seconds["trial"] == {"mean": 10.5, "median": 10, "p95": 19}
+    assert seconds["trial"] == {"mean": 10.5, "median": 10.5, "p95": 19.1}
     assert seconds["reply"] == {"mean": None, "median": None, "p95": None}
+
+
+def test_a_long_latency_shows_no_digit_that_was_not_kept(tmp_path, suite):
+    records = [played(suite, "plain", n, RIGHT, seconds=s) for n, s in enumerate((100.4, 300.4))]
+    text = render_text(summary_of(write_run(tmp_path, suite, records)))
+    assert "trial median 200 s, p95 290 s" in text
+
+
+def test_the_label_tables_of_an_incomplete_run_are_marked(tmp_path, suite):
+    text = render_text(summary_of(write_run(tmp_path, suite, winning(suite, {"secret": 1}))))
+    heads = [line for line in text.splitlines() if line.startswith("By ")]
+    assert ["[incomplete]" in head for head in heads] == [True] * 3
+
+
+def test_a_run_of_few_families_says_why_its_intervals_are_wide(tmp_path, make_suite):
+    bounds = list(range(200, 212))
+    suite = make_suite(f"task t for $n in {bounds} {{\n volunteer runtime < $n\n policies none\n}}")
+    run = write_run(tmp_path / "run", suite, winning(suite, dict.fromkeys(suite.task_ids, 4)))
+    (warning,) = document_of(run, run)["warnings"]
+    assert warning["code"] == "few-families"
+    assert "the 12 tasks only 1 independent unit" in warning["message"]
 
 
 def test_errored_and_replayed_trials_were_paid_for(tmp_path, suite):
