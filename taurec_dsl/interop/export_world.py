@@ -51,15 +51,9 @@ def foreignness(domain: Domain) -> str | None:
 
 def export_items(world: World) -> list[dict[str, Any]]:
     catalog = world.catalog
-    return [
-        {
-            field.name if field.name in MOVIES.fields else field.column: _cell(
-                field, item[field.name]
-            )
-            for field in catalog.fields
-        }
-        for item in map(catalog.item, range(len(catalog)))
-    ]
+    keys = {f.name if f.name in MOVIES.fields else f.column: f for f in catalog.fields}
+    items = map(catalog.item, range(len(catalog)))
+    return [{key: _cell(field, item[field.name]) for key, field in keys.items()} for item in items]
 
 
 def _cell(field: Field, value: Value) -> Any:
@@ -73,17 +67,15 @@ def _cell(field: Field, value: Value) -> Any:
 
 
 def item_faults(items: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
-    """Each field with values that τ-Rec would not load, and the reason."""
+    """Each line, as "field NAME", with values that τ-Rec would not load, and the reason."""
     for name, known in MOVIES.fields.items():
+        line = f"field {name}"
         values = {quote(item["id"]): item[name] for item in items if name in item}
         if gaps := [id for id, value in values.items() if value is None]:
-            cure = "fill it in, or give the field a `default`"
-            yield (
-                name,
-                f"τ-Rec needs `{name}` of every movie, and it is missing for {some(gaps)}; {cure}",
-            )
+            lack = f"τ-Rec needs `{name}` of every movie, and it is missing for {some(gaps)}"
+            yield line, f"{lack}; fill it in, or give the field a `default`"
         elif known.whole and (parted := [id for id, value in values.items() if value % 1]):
-            yield name, f"τ-Rec's `{name}` is a whole number, and here it is not for {some(parted)}"
+            yield line, f"τ-Rec's `{name}` is a whole number, and here it is not for {some(parted)}"
 
 
 def tool_faults(world: World) -> Iterator[tuple[str, str]]:

@@ -35,6 +35,7 @@ from taurec_dsl.interop.task_format import TaskFile, encode_task
 from taurec_dsl.interop.tracks import MOVIES
 from taurec_dsl.model.errors import TaurecError, UsageError
 from taurec_dsl.model.text import counted
+from taurec_dsl.report.delivery import input_files
 from taurec_dsl.runner.store import is_run
 from taurec_dsl.semantics.suite import Suite
 from taurec_dsl.storage import refuse_content
@@ -64,13 +65,8 @@ def export_suite(source: Path, target: Path, force: bool = False) -> Exported:
         raise _refusal([f"{places.of(None)}: {reason}, so it cannot take {tasks}"])
     items = export_items(world)
     flags = flags_of(MOVIES, world.domain)
-    faults = [
-        *(
-            f"{places.of(None, f'field {name}', 'catalog')}: {why}"
-            for name, why in item_faults(items)
-        ),
-        *(f"{places.of(None, line)}: {why}" for line, why in tool_faults(world)),
-    ]
+    faults = [f"{places.of(None, line, 'catalog')}: {why}" for line, why in item_faults(items)]
+    faults += [f"{places.of(None, line)}: {why}" for line, why in tool_faults(world)]
     files = list(_task_files(suite, items, flags, places, faults))
     if faults:
         raise _refusal(faults)
@@ -80,12 +76,10 @@ def export_suite(source: Path, target: Path, force: bool = False) -> Exported:
         **{name: json_bytes(encode_task(file)) for name, file in _named(files)},
     }
     licences = {} if target.resolve() == folder.resolve() else licence_files(folder)
-    moved = fill_folder(
-        target, content, licences, target.glob(f"{TASKS_FOLDER}/*.json"), places.files
-    )
-    return Exported(
-        len(files), len(items), _left_out(suite), [*_notes(suite, files, flags), *moved]
-    )
+    inputs = input_files(analysis.compilation) if analysis else []
+    moved = fill_folder(target, content, licences, target.glob(f"{TASKS_FOLDER}/*.json"), inputs)
+    notes = [*_notes(suite, files, flags), *moved]
+    return Exported(len(files), len(items), _left_out(suite), notes)
 
 
 def _refusal(faults: list[str]) -> TaurecError:

@@ -3,12 +3,13 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from taurec_dsl.model.errors import UsageError
+from taurec_dsl.model.errors import TaurecError, UsageError
 from taurec_dsl.model.text import join_words, quote
 from taurec_dsl.storage import write_atomically
 
@@ -20,6 +21,15 @@ SET_ASIDE_FOLDER = ".replaced"
 
 class Unfit(Exception):
     """Something cannot be carried over. The message is the reason; the catcher adds the place."""
+
+
+@contextmanager
+def required(path: Path) -> Iterator[None]:
+    """For a file that the work cannot go on without."""
+    try:
+        yield
+    except Unfit as reason:
+        raise TaurecError(f"{path}: {reason}") from None
 
 
 def read_text(path: Path) -> str:

@@ -9,9 +9,10 @@ from typing import Any
 from taurec_dsl.catalog.reading import read_catalog
 from taurec_dsl.catalog.spec import CatalogProblem, CatalogSpec, FieldSpec, Reading
 from taurec_dsl.catalog.table import Catalog
+from taurec_dsl.interop.entries import brief
 from taurec_dsl.interop.files import CATALOG_FILE, Unfit, json_bytes, parse_json, read_text, some
 from taurec_dsl.interop.layout import block, texts_line
-from taurec_dsl.interop.task_format import PlainScan, brief
+from taurec_dsl.interop.task_format import PlainScan
 from taurec_dsl.interop.tracks import Track, track_of
 from taurec_dsl.model.domain import Domain
 from taurec_dsl.model.text import quote
@@ -79,7 +80,12 @@ def import_catalog(path: Path, notes: list[str]) -> ImportedCatalog:
 
 def _misreadings(items: list[dict[str, Any]], catalog: Catalog) -> Iterator[str]:
     """For each field, the first value that our reader takes as something else, such as "N/A"."""
+    nested = {name for item in items for name, value in item.items() if isinstance(value, dict)}
+    for name in sorted(nested):
+        yield f"{CATALOG_FILE}: `{name}` holds objects, and each of their keys becomes a field"
     for field in catalog.fields:
+        if field.column.partition(".")[0] in nested:
+            continue
         column = catalog.columns[field.name]
         for row, item in enumerate(items):
             given, read = item.get(field.column), column.value(row)

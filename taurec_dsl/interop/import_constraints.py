@@ -4,9 +4,10 @@ import calendar
 import re
 from datetime import date
 
+from taurec_dsl.interop.entries import brief, is_number
 from taurec_dsl.interop.files import Unfit
 from taurec_dsl.interop.import_catalog import ImportedCatalog
-from taurec_dsl.interop.task_format import Comparison, brief, is_number
+from taurec_dsl.interop.task_format import Comparison
 from taurec_dsl.model.domain import Field, FieldType
 from taurec_dsl.model.names import did_you_mean
 from taurec_dsl.model.predicate import (

@@ -1,13 +1,14 @@
 """From policy.md and the flags that tasks use to `policy` declarations."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from taurec_dsl.interop.files import POLICY_FILE
 from taurec_dsl.interop.flags import CONTENT_TOOL, RESTRICTED_RATINGS, Flag, seven_flags
 from taurec_dsl.interop.import_catalog import ImportedCatalog
 from taurec_dsl.interop.layout import block, comment, fresh_name, policy_lines, prose_line, words_of
+from taurec_dsl.model.predicate import mentioned_fields
 from taurec_dsl.model.text import quote
 from taurec_dsl.syntax.printing import predicate_source
 
@@ -39,25 +40,21 @@ def policies_source(
     domain = catalog.engine.domain
     declared: dict[str, list[str]] = {}
     for section in sections:
+        says = prose_line("says", section.text)
         if flag := owners.get(section):
-            declared[flag.name] = [
-                *prose_line("says", section.text),
-                *policy_lines(flag.policy, domain),
-            ]
+            declared[flag.name] = [*says, *policy_lines(flag.policy, domain)]
         else:
             name = fresh_name(words_of(section.heading)[:5], "policy", {*flags, *declared})
             remark = "τ-Rec has no check for this one: the agent reads it, and no task scores it."
-            declared[name] = [*comment(remark), *prose_line("says", section.text)]
+            declared[name] = [*comment(remark), *says]
             notes.append(
                 f"{POLICY_FILE}: {quote(section.heading)} is no policy that τ-Rec checks; "
                 f"it is shown to the agent as `{name}`, and never scored"
             )
     for flag in flags.values():
         if flag.name in used and flag.name not in declared:
-            declared[flag.name] = [
-                f"says {quote(flag.policy.says)}",
-                *policy_lines(flag.policy, domain),
-            ]
+            says = prose_line("says", flag.policy.says)
+            declared[flag.name] = [*says, *policy_lines(flag.policy, domain)]
             if document is not None:
                 notes.append(f"{POLICY_FILE} has no section for `{flag.name}`; it is in our words")
     blocks = {f"policy {name}": lines for name, lines in declared.items()}
@@ -69,6 +66,19 @@ def policies_source(
         for header in {"policy age_restricted", tool} & blocks.keys():
             blocks[header].append('allow unknown-value "nothing in this catalog is restricted"')
     return "\n\n".join(block(header, lines) for header, lines in blocks.items())
+
+
+def policy_differences(used: Iterable[Flag], catalog: ImportedCatalog) -> Iterator[str]:
+    for flag in used:
+        if flag.differs:
+            yield f"the policy `{flag.name}`: here {flag.differs}"
+        for name in mentioned_fields(flag.policy.when):
+            present = catalog.engine.catalog.columns[name].present()
+            if gaps := frozenset(row for row, has in enumerate(present) if not has):
+                yield (
+                    f"the policy `{flag.name}`: `{name}` is missing for {catalog.titles(gaps)}, "
+                    "which τ-Rec exempts and we do not, as missing data never counts as safe"
+                )
 
 
 def _sections(document: str) -> list[_Section]:

@@ -14,11 +14,12 @@ from taurec_dsl.interop.files import (
     licence_files,
     parse_json,
     read_text,
+    required,
     some,
 )
 from taurec_dsl.interop.flags import Flag, flags_of
 from taurec_dsl.interop.import_catalog import ImportedCatalog, domain_source, import_catalog
-from taurec_dsl.interop.import_policies import policies_source
+from taurec_dsl.interop.import_policies import policies_source, policy_differences
 from taurec_dsl.interop.import_tasks import ImportedTask, import_task, tasks_source
 from taurec_dsl.interop.layout import comment
 from taurec_dsl.model.errors import TaurecError, UsageError
@@ -53,10 +54,10 @@ def import_suite(source: Path, target: Path, force: bool = False) -> Imported:
     _check_folders(source, target)
     refuse_content(target, force)
     result = Imported()
-    try:
+    with required(source / CATALOG_FILE):
         catalog = import_catalog(source / CATALOG_FILE, result.notes)
-    except Unfit as reason:
-        raise TaurecError(f"{source / CATALOG_FILE}: {reason}") from None
+    with required(source / POLICY_FILE):
+        policy = read_text(source / POLICY_FILE) if (source / POLICY_FILE).exists() else None
     flags = flags_of(catalog.track, catalog.engine.domain)
     tasks = list(_read_tasks(source / TASKS_FOLDER, catalog, flags, result))
     if not tasks:
@@ -64,17 +65,13 @@ def import_suite(source: Path, target: Path, force: bool = False) -> Imported:
         raise TaurecError("\n  ".join([problem, *result.left_out]))
     result.tasks, result.items = len(tasks), len(catalog.engine.catalog)
     used = {flag for task in tasks for flag in task.file.flags}
-    result.differences += [
-        f"the policy `{name}`: here {flags[name].differs}"
-        for name in sorted(used)
-        if flags[name].differs
-    ]
+    result.differences += policy_differences((flags[name] for name in sorted(used)), catalog)
     licences = licence_files(source)
     terms = f" Its terms of use and its credits are in {join_words(licences)}." if licences else ""
     personas, task_blocks = tasks_source(tasks)
     texts = {
         "domain.tau": "\n".join([*comment(_CREDIT + terms), "", domain_source(catalog)]),
-        "policies.tau": policies_source(_read_policy(source), flags, used, catalog, result.notes),
+        "policies.tau": policies_source(policy, flags, used, catalog, result.notes),
         "personas.tau": personas,
         "tasks.tau": task_blocks,
     }
@@ -114,13 +111,6 @@ def _other_sources(target: Path) -> list[Path]:
     if nested := [path for path in found if path.parent != target]:
         raise UsageError(f"{nested[0]} would become part of the suite; choose another folder")
     return found
-
-
-def _read_policy(source: Path) -> str | None:
-    try:
-        return read_text(source / POLICY_FILE) if (source / POLICY_FILE).exists() else None
-    except Unfit as reason:
-        raise TaurecError(f"{source / POLICY_FILE}: {reason}") from None
 
 
 def _read_tasks(

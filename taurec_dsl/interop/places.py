@@ -11,8 +11,6 @@ class Places:
     """A bundle has no sources, so all its places are the bundle itself."""
 
     def __init__(self, suite: Path, compiled: Compilation | None) -> None:
-        self.files: list[Path] = []
-        """The sources and the catalog."""
         self._suite = suite
         self._spans: dict[tuple[str | None, int | str], Span] = {}
         if compiled:
@@ -30,11 +28,8 @@ class Places:
         return str(self._suite)
 
     def _read(self, compiled: Compilation) -> None:
-        spans = self._spans
-        self.files = [file.path for file in compiled.sources.files.values()]
-        declared, domain = compiled.declarations, compiled.environment.vocabulary.domain
-        if declared.domain and domain:
-            self.files.append(domain.catalog_path)
+        spans, declared = self._spans, compiled.declarations
+        if declared.domain:
             spans[None, ""] = declared.domain.name.span
             for line in declared.domain.lines:
                 if isinstance(line, Setting):

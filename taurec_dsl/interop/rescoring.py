@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from taurec_dsl.model.errors import TaurecError, UsageError
 from taurec_dsl.model.names import did_you_mean
 from taurec_dsl.model.text import counted, quote
 from taurec_dsl.model.trace import Score
+from taurec_dsl.report.wording import one_line
 from taurec_dsl.runner.store import TRIALS_FILE, StoredRun, is_run, read_run
 from taurec_dsl.scoring.reward import score
 from taurec_dsl.semantics.suite import Suite
@@ -65,25 +66,25 @@ class Rescored:
                 for trial in self.trials
             ],
             "complete": self.complete,
-            "unscored": [{"place": u.place, "reason": u.reason} for u in self.unscored],
+            "unscored": list(map(asdict, self.unscored)),
             "missing": self.missing,
             "warnings": self.warnings,
         }
 
     def lines(self) -> Iterator[str]:
         """A table for each agent, with its total."""
-        width = max((len(trial.task_id) for trial in self.trials), default=0)
+        width = max(map(len, ["task", *(trial.task_id for trial in self.trials)]))
         for agent in dict.fromkeys(trial.agent for trial in self.trials):
             trials = [trial for trial in self.trials if trial.agent == agent]
-            yield f"{'task':{max(width, 4)}}  trial  reward  why"
+            yield f"{'task':{width}}  trial  reward  why"
             for trial in trials:
                 why = "; ".join(trial.score.reasons)
                 why += f" (was {trial.stored_reward:g})" if trial.changed else ""
-                cells = f"{trial.task_id:{max(width, 4)}}  {trial.trial:5}  {trial.score.reward:6}"
-                yield f"{cells}  {why}".replace("\n", " ")
+                cells = f"{trial.task_id:{width}}  {trial.trial:5}  {trial.score.reward:6}"
+                yield one_line(f"{cells}  {why}")
             wins, tasks = sum(t.score.reward for t in trials), len({t.task_id for t in trials})
             total = f"won {wins:,} of {counted(len(trials), 'scored trial')}"
-            yield f"\n{agent or 'the agent'} {total}, on {counted(tasks, 'task')}\n"
+            yield f"\n{one_line(agent or 'the agent')} {total}, on {counted(tasks, 'task')}\n"
         if not self.complete:
             gaps = {"could not be scored": len(self.unscored), "not played": self.missing}
             yield "incomplete: " + ", ".join(f"{n:,} {what}" for what, n in gaps.items() if n)

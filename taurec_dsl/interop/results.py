@@ -1,19 +1,19 @@
 """τ-Rec's results: a run's `task_results.json`, or an entry of its leaderboard."""
 
-import json
-from collections import Counter
+import hashlib
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from taurec_dsl.model.errors import TaurecError, UsageError
+from taurec_dsl.interop.entries import Entries
+from taurec_dsl.interop.files import Unfit, parse_json, read_text, required
+from taurec_dsl.model.errors import UsageError
 from taurec_dsl.model.text import counted, quote
 from taurec_dsl.report.results import Conditions, Results, Tally, load_results
 from taurec_dsl.runner.store import INFO_FILE, is_run
 from taurec_dsl.semantics.suite import Suite
 
 TASK_RESULTS = "task_results.json"
-MAX_TRIALS = 100_000
+_DIGESTS = ("tasks_sha256", "catalog_sha256", "policy_sha256")
 _COUNTS = '{"n": trials, "c": wins}'
 
 
@@ -30,73 +30,43 @@ def read_results(path: str | PathLike[str], suite: Suite | None = None) -> Resul
         path /= TASK_RESULTS
     elif path.name != TASK_RESULTS and path.stem in ("run", "trials") and is_run(path.parent):
         raise UsageError(f"{path} is only a part of a run; give its folder, {path.parent}")
-    return _read_counts(path, suite)
+    with required(path):
+        return _read_counts(path, suite)
 
 
 def _read_counts(file: Path, suite: Suite | None) -> Results:
-    document = _read_object(file)
-    entry = document if "per_task" in document else {"per_task": document}
-    tallies = _tallies(file, entry["per_task"])
+    document = Entries(parse_json(read_text(file)), "").document
+    entry = Entries(document if "per_task" in document else {"per_task": document}, "")
+    tallies = {id: _tally(id, counts) for id, counts in entry.get("per_task", dict).items()}
+    if not (most := max((tally.scored for tally in tallies.values()), default=0)):
+        raise Unfit("it has no trials")
     if suite and (strangers := sorted(set(tallies) - set(suite.task_ids))):
-        raise TaurecError(
-            f"{file} does not fit the suite, which lacks {len(strangers):,} of its "
+        raise Unfit(
+            f"it does not fit the suite, which lacks {len(strangers):,} of its "
             f"{counted(len(tallies), 'task')}, such as {quote(strangers[0])}"
         )
 
     def text(key: str) -> str | None:
-        value = entry.get(key)
-        if not isinstance(value, str | None):
-            raise TaurecError(f"{file}: `{key}` must be text")
-        return value or None
+        return entry.get(key, str, "") or None
 
+    digests = list(map(text, _DIGESTS))
+    files = hashlib.sha256(ascii(digests).encode()).hexdigest() if any(digests) else None
     unnamed = file.absolute().parent.name if file.name == TASK_RESULTS else file.stem
     return Results(
         name=text("submission_id") or text("display_name") or unnamed,
         path=file,
         agent=text("model_id"),
-        conditions=Conditions("τ-Rec", None, text("simulator_model"), text("harness_generation")),
-        trials_per_task=max(tally.scored for tally in tallies.values()),
+        conditions=Conditions("τ-Rec", files, text("simulator_model"), text("harness_generation")),
+        trials_per_task=max(most, entry.trials("trials_per_task", most)),
         tallies=tallies,
         suite=suite,
     )
 
 
-def _read_object(file: Path) -> dict[str, Any]:
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        for key, uses in Counter(key for key, _ in pairs).items():
-            if uses > 1:
-                raise TaurecError(f"{file}: the key {quote(key)} occurs more than once")
-        return dict(pairs)
-
-    try:
-        document = json.loads(file.read_bytes(), object_pairs_hook=without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise TaurecError(f"{file} is not JSON: {error}") from None
-    if not isinstance(document, dict):
-        raise TaurecError(f"{file}: expected an object that maps each task's id to {_COUNTS}")
-    return document
-
-
-def _tallies(file: Path, per_task: object) -> dict[str, Tally]:
-    if not isinstance(per_task, dict):
-        raise TaurecError(f"{file}: `per_task` must map each task's id to {_COUNTS}")
-    tallies = {id: _tally(f"{file}: task {quote(id)}", counts) for id, counts in per_task.items()}
-    if not any(tally.scored for tally in tallies.values()):
-        raise TaurecError(f"{file} has no trials")
-    return tallies
-
-
-def _tally(place: str, counts: object) -> Tally:
+def _tally(task_id: str, counts: object) -> Tally:
     if not isinstance(counts, dict) or not {"n", "c"} <= counts.keys():
-        raise TaurecError(f"{place}: expected {_COUNTS}, as in τ-Rec's {TASK_RESULTS}")
-    for key in ("n", "c"):
-        value = counts[key]
-        if type(value) not in (int, float) or not 0 <= value <= MAX_TRIALS or value % 1:
-            raise TaurecError(
-                f"{place}: `{key}` must be a whole number from 0 to {MAX_TRIALS:,}, "
-                f"not {json.dumps(value):.40}"
-            )
-    scored, wins = int(counts["n"]), int(counts["c"])
+        raise Unfit(f"task {quote(task_id)}: expected {_COUNTS}, as in τ-Rec's {TASK_RESULTS}")
+    scored, wins = map(Entries(counts, task_id).trials, ("n", "c"))
     if wins > scored:
-        raise TaurecError(f"{place} has more wins than trials (c = {wins}, n = {scored})")
+        raise Unfit(f"task {quote(task_id)} has more wins than trials (c = {wins}, n = {scored})")
     return Tally(scored, wins)

@@ -1,16 +1,15 @@
 """A τ-Rec task file, and what τ-Rec takes its constraints to mean."""
 
 import json
-import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from taurec_dsl.interop.entries import Entries, brief, is_number
 from taurec_dsl.interop.files import Unfit
-from taurec_dsl.model.names import did_you_mean
 from taurec_dsl.model.task import DEFAULT_USER_ID, REVEALS, Persona, Reveal, Seen
-from taurec_dsl.model.text import join_words, quote
+from taurec_dsl.model.text import quote
 
 LABELS = ("complexity", "reveal_difficulty")
 
@@ -31,7 +30,6 @@ _TASK_KEYS = (
     *("no_valid_recommendation", *LABELS, "user_id", "user_history"),
     *("user_services", "user_formats"),
 )
-_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,17 +100,15 @@ def encode_task(task: TaskFile) -> dict[str, Any]:
 def decode_task(document: object, dropped: list[str]) -> TaskFile:
     """Keys that the task can do without are added to `dropped`, each with the reason."""
     task = Entries(document, "")
-    if not task.get("id", str).strip():
-        raise Unfit("`id` is blank")
+    task_id, user_id = task.get("id", str), task.get("user_id", str, DEFAULT_USER_ID)
+    if not (task_id.strip() and user_id.strip()):
+        raise Unfit(f"`{'user_id' if task_id.strip() else 'id'}` is blank")
     task.drop_others(_TASK_KEYS, dropped)
     likes, services, formats = (
         task.phrases(key, dropped) for key in ("soft_preferences", "user_services", "user_formats")
     )
     if services and formats:
         raise Unfit("it has both `user_services` and `user_formats`; keep one")
-    user_id = task.get("user_id", str, DEFAULT_USER_ID)
-    if not user_id.strip():
-        raise Unfit("`user_id` is blank")
     persona = Persona(
         about=None if task.document.get("persona") is None else task.get("persona", str),
         likes=likes,
@@ -121,7 +117,7 @@ def decode_task(document: object, dropped: list[str]) -> TaskFile:
         user_id=user_id,
     )
     return TaskFile(
-        id=task.get("id", str),
+        id=task_id,
         constraints=tuple(
             _constraint(Entries(entry, f"constraints[{position}]"), dropped)
             for position, entry in enumerate(task.get("constraints", list))
@@ -130,62 +126,6 @@ def decode_task(document: object, dropped: list[str]) -> TaskFile:
         flags=task.texts("policy_flags"),
         impossible=task.get("no_valid_recommendation", bool, False),
         labels={name: label for name in LABELS if (label := task.get(name, str, ""))},
-    )
-
-
-class Entries:
-    """A JSON object, whose faults are named by their path."""
-
-    def __init__(self, document: object, path: str) -> None:
-        if not isinstance(document, dict):
-            raise Unfit(f"{f'`{path}`' if path else 'it'} must be an object, not {brief(document)}")
-        self.document: dict[str, Any] = document
-        self.prefix = f"{path}." if path else ""
-
-    def get(self, key: str, kind: type, default: Any = None) -> Any:
-        """A key without a default is required. A null is the same as no key."""
-        value = self.document.get(key)
-        if value is None and default is None:
-            raise Unfit(f"`{self.prefix}{key}` is missing")
-        if value is not None and not isinstance(value, kind):
-            raise Unfit(f"`{self.prefix}{key}` must be {_KINDS[kind]}, not {brief(value)}")
-        return default if value is None else value
-
-    def texts(self, key: str) -> tuple[str, ...]:
-        entries = self.get(key, list, [])
-        for entry in entries:
-            if not isinstance(entry, str):
-                raise Unfit(f"`{self.prefix}{key}` must hold text, not {brief(entry)}")
-        return tuple(entries)
-
-    def phrases(self, key: str, dropped: list[str]) -> tuple[str, ...]:
-        texts = self.texts(key)
-        if not all(map(str.strip, texts)):
-            dropped.append(f"the blank text in `{self.prefix}{key}`: it says nothing")
-        return tuple(filter(str.strip, texts))
-
-    def choice(self, key: str, choices: Sequence[str]) -> Any:
-        if (value := self.get(key, str)) not in choices:
-            known = join_words((f"`{choice}`" for choice in choices), "or")
-            raise Unfit(f"`{self.prefix}{key}` is {quote(value)}, and must be {known}")
-        return value
-
-    def drop_others(self, known: Sequence[str], dropped: list[str]) -> None:
-        dropped += [
-            f"the key `{self.prefix}{key}`: a task has no place for it{did_you_mean(key, known)}"
-            for key in self.document
-            if key not in known
-        ]
-
-
-def brief(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 40 else f"{text[:39]}…"
-
-
-def is_number(value: object) -> bool:
-    return (type(value) is float and math.isfinite(value)) or (
-        type(value) is int and value.bit_length() < 1000
     )
 
 

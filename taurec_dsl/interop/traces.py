@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from taurec_dsl.interop.entries import Entries, is_number
 from taurec_dsl.interop.files import Unfit, parse_json, read_text
-from taurec_dsl.interop.task_format import Entries, brief, is_number
 from taurec_dsl.model.signatures import RECOMMEND
 from taurec_dsl.model.trace import AgentMessage, Event, StopReason, ToolUse, Trace, UserMessage
 from taurec_dsl.runner.arguments import ArgumentError, read_call
@@ -82,9 +81,7 @@ def _parsed(text: str) -> object:
 def decode_trace(document: object, world: World) -> TraceFile:
     """τ-Rec does not mark replies, so each event is taken as a reply of its own."""
     entries = Entries(document, "")
-    task_id, trial = entries.get("task_id", str), entries.get("trial", object)
-    if not is_number(trial) or trial < 0 or trial % 1:
-        raise Unfit(f"`trial` must be a whole number, not {brief(trial)}")
+    task_id, trial = entries.get("task_id", str), entries.trials("trial")
     events = tuple(
         event
         for position, entry in enumerate(entries.get("events", list))
@@ -103,9 +100,7 @@ def decode_trace(document: object, world: World) -> TraceFile:
     agrees = [entry for entry in listed if not _abstains(entry, world)] == picks
     reward = entries.get("evaluation", dict, {}).get("primary_reward")
     model = entries.get("model", str, "") or None
-    return TraceFile(
-        task_id, int(trial), model, trace, reward if is_number(reward) else None, agrees
-    )
+    return TraceFile(task_id, trial, model, trace, reward if is_number(reward) else None, agrees)
 
 
 def _event(entry: Entries, reply: int, world: World) -> Event | None:
@@ -149,7 +144,4 @@ def _abstains(item_id: str, world: World) -> bool:
 
 
 def _is_error(result: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        value = json.loads(result)
-        return isinstance(value, dict) and "error" in value
-    return False
+    return isinstance(value := _parsed(result), dict) and "error" in value

@@ -343,3 +343,22 @@ def test_the_command_exits_with_1_if_anything_is_left_out(source, target):
     partial = taurec("import", source, "-o", target, "--force")
     assert partial.returncode == 1 and "left out: tasks/draft.txt" in partial.stderr
     assert taurec("import", source / "tasks", "-o", target, "--force").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("flag", "gap"),
+    [("age_restricted", {"content_rating": ""}), ("sponsored", {"sponsored": None})],
+)
+def test_a_policy_that_a_missing_value_switches_on_here_alone_is_told(imported, flag, gap):
+    first, *others = movies()
+    result, _ = imported(task("plain", policy_flags=[flag]), catalog=[first | gap, *others])
+    (difference,) = result.differences
+    assert f'`{flag}`: `{next(iter(gap))}` is missing for "{first["title"]}"' in difference
+
+
+def test_a_nested_object_in_the_catalog_is_told(imported):
+    first, *others = movies()
+    result, _ = imported(catalog=[first | {"links": {"imdb": "tt1"}}, *others])
+    assert result.notes == [
+        "catalog.json: `links` holds objects, and each of their keys becomes a field"
+    ]

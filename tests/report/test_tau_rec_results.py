@@ -70,6 +70,28 @@ def test_counts_as_other_tools_save_them(tmp_path, encoding):
     assert read_results(file).pass_k("a", 1) == 0.25
 
 
+def read_entry(folder, name, **keys):
+    file = folder / f"{name}.json"
+    conditions = {"simulator_model": "sim", "harness_generation": "g1"}
+    file.write_text(json.dumps({"per_task": {"a": {"n": 3, "c": 3}}, **conditions, **keys}))
+    return read_results(file)
+
+
+def test_an_entry_with_fewer_trials_than_it_declares_is_incomplete(tmp_path):
+    (run,) = document_of(read_entry(tmp_path, "short", trials_per_task=4))["runs"]
+    assert (run["complete"], run["missing"], run["pass"]["4"]["value"]) == (False, 1, 0)
+
+
+@pytest.mark.parametrize("key", ["tasks_sha256", "catalog_sha256", "policy_sha256"])
+def test_entries_played_on_different_files_are_not_comparable(tmp_path, key):
+    digests = {"first": "a" * 64, "same": "a" * 64, "other": "b" * 64}
+    first, same, other = (read_entry(tmp_path, n, **{key: d}) for n, d in digests.items())
+    assert document_of(first, same)["comparable"]
+    document = document_of(first, other)
+    assert not document["comparable"]
+    assert [warning["code"] for warning in document["warnings"]] == ["different-bundles"]
+
+
 def test_results_that_do_not_fit_the_suite_are_refused(tmp_path, suite):
     with pytest.raises(TaurecError, match='lacks 1 of its 2 tasks, such as "other"'):
         read_results(write_counts(tmp_path / "r.json", {"plain": 1, "other": 2}), suite)
@@ -86,20 +108,20 @@ def test_results_for_a_part_of_the_suite_say_so(tmp_path, suite):
     [
         ("", "is not JSON"),
         ("[" * 100_000, "is not JSON"),
-        ("[]", "expected an object"),
+        ("[]", "must be an object"),
         ("{}", "has no trials"),
         ('{"a": {"n": 0, "c": 0}}', "has no trials"),
         ('{"a": {"n": 4, "c": 5}}', r'task "a" has more wins than trials \(c = 5, n = 4\)'),
-        ('{"a": {"n": 4, "c": -1}}', "`c` must be a whole number"),
-        ('{"a": {"n": 4, "c": 0.5}}', "`c` must be a whole number"),
+        ('{"a": {"n": 4, "c": -1}}', "`a.c` must be a whole number"),
+        ('{"a": {"n": 4, "c": 0.5}}', "`a.c` must be a whole number"),
         ('{"a": {"n": 4, "c": true}}', "not true"),
         ('{"a": {"n": NaN, "c": 0}}', "not NaN"),
-        ('{"a": {"n": "4", "c": 0}}', "`n` must be a whole number"),
-        ('{"a": {"n": 1e18, "c": 0}}', "`n` must be a whole number"),
+        ('{"a": {"n": "4", "c": 0}}', "`a.n` must be a whole number"),
+        ('{"a": {"n": 1e18, "c": 0}}', "`a.n` must be a whole number"),
         ('{"a": {"n": 4}}', 'task "a": expected'),
         ('{"a": [4, 3]}', 'task "a": expected'),
         ('{"a": {"n": 4, "c": 1}, "a": {"n": 4, "c": 4}}', 'key "a" occurs more than once'),
-        ('{"per_task": []}', "`per_task` must map"),
+        ('{"per_task": []}', "`per_task` must be an object"),
         ('{"per_task": {"a": {"n": 1, "c": 1}}, "submission_id": 3}', "`submission_id` must be"),
     ],
     ids=lambda text: text[:30],
