@@ -49,6 +49,3 @@ class Span(NamedTuple):
         text = self.passage.text
         end = text.find("\n", self.start)
         return text[text.rfind("\n", 0, self.start) + 1 : len(text) if end < 0 else end]
-
-    def to(self, last: "Span") -> "Span":
-        return Span(self.passage, self.start, last.end)

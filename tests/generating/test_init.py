@@ -46,6 +46,14 @@ def test_a_column_of_codes_is_the_key_though_names_repeat(tmp_path, heading, cod
     assert domain.field["weight_in_lbs"].called[0] == "weight"
 
 
+@pytest.mark.parametrize(("kinds", "warned"), [(2, True), (10, False)])
+def test_a_catalog_that_search_cannot_cover_gets_a_note(tmp_path, kinds, warned):
+    rows = "".join(f"{n},Car {n},Make {n % kinds},{n * 7 % 31}\n" for n in range(90))
+    (tmp_path / "a.csv").write_text(f"id,name,make,price\n{rows}")
+    notes = start_suite(tmp_path / "suite", tmp_path / "a.csv").notes
+    assert any("filter_catalog" in note for note in notes) == warned
+
+
 def test_the_invented_suite_runs(tmp_path):
     result = taurec("init", "demo", cwd=tmp_path)
     assert "taurec run demo" in result.stdout

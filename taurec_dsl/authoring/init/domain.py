@@ -14,6 +14,7 @@ from taurec_dsl.catalog.spec import CatalogSpec, FieldSpec, Reading
 from taurec_dsl.catalog.table import Catalog
 from taurec_dsl.model.domain import Field
 from taurec_dsl.model.errors import TaurecError, UsageError
+from taurec_dsl.model.signatures import PAGE_SIZE
 from taurec_dsl.model.text import plural, printable, quote
 from taurec_dsl.runner.users.phrases import with_article
 from taurec_dsl.syntax.formatter import format_source
@@ -57,6 +58,14 @@ class Sketch:
             if few and _SERVICES.fullmatch(field.name):
                 return field.name
         return None
+
+    @property
+    def hard_to_search(self) -> bool:
+        """A page of results for each value that a user might name would not show every item."""
+        fields = meaningful_fields(self.sound_fields, self.catalog)
+        columns = (self.catalog.columns[field.name] for field in fields)
+        values = sum(len(c.vocabulary) for c in columns if not isinstance(c, NumericColumn))
+        return 0 < values * PAGE_SIZE < len(self.catalog) <= FILTER_FROM
 
 
 def sketch(path: Path, noun: str | None, key: str | None) -> Sketch:

@@ -118,6 +118,11 @@ def _notes(found: Sketch, target: Path, tasks: int) -> list[str]:
     ]
     if tasks < _EXAMPLES:
         notes.append("the catalog has too few items or fields for an example of every kind")
+    if found.hard_to_search:
+        notes.append(
+            "the catalog has few words to search by, so agents would find answers by luck;"
+            f" add filter_catalog to `tools` in {_DOMAIN}"
+        )
     ours = {target / file for file in (_DOMAIN, _POLICIES, _TASKS)}
     if others := [str(path) for path in suite_files(target) if path not in ours]:
         notes.append(f"the suite also takes in what was there before: {join_words(others)}")
