@@ -61,8 +61,12 @@ SAMPLE = task_of("fact age = 9; fact budget = 20; on_ask cost < 30", HEAD, ITEMS
         ("What kind of game do you like?", "category"),
         ("What platforms are you on?", "shops"),
         ("How old are you?", "age"),
+        ("Are you 18 or older?", "age"),
         ("How old can it be?", "publication_year"),
         ("What's your name?", ""),
+        ("Which themes have you enjoyed recently?", "primary_themes"),
+        ("Should it have been published recently?", "publication_year"),
+        ("What's putting you off?", "open"),
         ("Tell me:\n1. **Themes**\n2. Cost\n\nI will check the ratings.", "cost primary_themes"),
         ("So far:\n- Theme: pirates\n- Cost: 20\nDid I miss anything?", "open"),
         ("Got it, under 30 minutes — any themes?", "primary_themes"),
@@ -89,6 +93,18 @@ def test_a_word_that_marks_several_things_asks_about_them_all():
     reader = RuleReader(*task_of('fact table = 2 called "size"; on_ask cost < 30', head, ITEMS))
     reading = reader.read("What size?", {})
     assert (reading.fields, reading.facts) == (("play_time", "cost"), ("table",))
+
+
+def test_a_facts_longer_phrase_does_not_hide_a_field():
+    head = HEAD.replace('"minutes"', '"minutes" called "spare"')
+    sample = task_of('fact free = 2 called "spare time"; on_ask cost < 30', head, ITEMS)
+    reading = RuleReader(*sample).read("Do you have spare time?", {})
+    assert (reading.fields, reading.facts) == (("play_time",), ("free",))
+
+
+def test_the_users_age_is_not_the_items():
+    reader = RuleReader(*task_of("on_ask cost < 30", HEAD, ITEMS))
+    assert not reader.read("Are you 18 or older?", {}).asks
 
 
 FRAGMENTS = ["Game 1", "g0", "?", ":", "\n- ", "**", "(", "how long", "ﬁ", "ͅ", "゛", "$", " ", "_"]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 from taurec_dsl.catalog.columns import NumericColumn
@@ -26,6 +27,8 @@ _VAGUE_STEMS = frozenset(stems(_VAGUE))
 _SUBSTITUTIONS = (
     (re.compile("_"), " "),
     (re.compile(r"\b(?:usual|normal|typical|general|real|actual|current|most|safe)ly\b"), ""),
+    # What the user did recently is no question about how recent an item is.
+    (re.compile(r"\b(\w+ed|seen|read|been|had) recently\b|(?<=ve )recently\b"), r"\1"),
     (re.compile(r"[$€£]+\s?[\d.,]*"), " anysum "),
     (re.compile(r"\b(?:19|20)?\d0'?s\b|\b(?:six|seven|eigh|nine)ties\b"), "anydecade"),
     (re.compile(r"\b(?:1[89]|20)\d\d\b"), "anyyear"),
@@ -42,6 +45,7 @@ class Topic(NamedTuple):
 
 USER_SERVICES = Topic("services", True)
 """A user may have services although the domain has no field for them."""
+_UNDECLARED = Topic("", True)
 
 
 class Match(NamedTuple):
@@ -84,6 +88,7 @@ class Lexicon:
         guessed = {**others, **suggested}
         guessed.pop(stems(domain.noun), None)
         self._names = {**guessed, **given}
+        self._given = given
         self._values = _table(_values(world))
         self._values.pop(stems(domain.noun), None)
         self._longest = max(map(len, [*self._names, *self._values]), default=0)
@@ -111,7 +116,15 @@ class Lexicon:
                 if topics and all(free[start:end]):
                     free[start:end] = [False] * length
                     facts = (fact for topic in topics for fact in self._facts_of.get(topic, ()))
-                    yield Match((*topics, *facts), is_value, padded[start], padded[end + 1])
+                    inner = self._fields_within(phrase)
+                    yield Match((*topics, *facts, *inner), is_value, padded[start], padded[end + 1])
+
+    def _fields_within(self, phrase: _Phrase) -> Iterator[Topic]:
+        """A fact's "dietary needs" must not hide a field that is called "dietary"."""
+        if phrase not in self._given or not all(t.is_fact for t in self._given[phrase]):
+            return
+        for start, end in combinations(range(len(phrase) + 1), 2):
+            yield from (t for t in self._given.get(phrase[start:end], ()) if not t.is_fact)
 
 
 def _is_distinct(words: list[str]) -> bool:
@@ -152,6 +165,8 @@ def _suggested(domain: Domain) -> Iterator[tuple[str, Topic]]:
         yield from ((phrase, Topic(field.name)) for phrase in phrases)
     if domain.services is None:
         yield from ((phrase, USER_SERVICES) for phrase in SERVICE_PHRASES.split(", "))
+    # Whether or not the user has an age, this "older" is not about an item.
+    yield "5 or older", _UNDECLARED
     for fact in domain.facts:
         phrases = list(measure_phrases(fact.name, fact.type, None, False))
         yield from ((phrase, Topic(fact.name, True)) for phrase in phrases)

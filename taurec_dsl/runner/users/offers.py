@@ -7,7 +7,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from taurec_dsl.model.predicate import as_list
 from taurec_dsl.runner.per_world import per_world
+from taurec_dsl.runner.users import passing
 from taurec_dsl.runner.users.english import COMMON_WORDS, ITEM, Token, tokens
 from taurec_dsl.semantics.suite import World
 
@@ -19,11 +21,19 @@ _CUTS = (re.compile(r"\S+"), re.compile(r"[^\s,;:()\[\]=/—–|]+"), re.compile
 _WRAPPING = "\"'“”‘’«»*`()[]{}<>#.,;:!?…"
 _MARKS = "\"'“‘«*_`(["
 _SENTENCE_END = re.compile(r"[.!?\n]")
-_RECALLED = re.compile(
-    r"(?:\byou(?:['’]ve| have| had)?(?: \w+ly| already| also)? (?:\w+[^e]ed|seen|saw|read|been)"
-    r"|\byour (?:\w+ )?history)\b(?:(?!\b(?:about|try|suggest|recommend|might|may)\b)[^.!?\n])*$",
+_PUT_FORWARD = re.compile(
+    r"^\W{0,5}$|\b(?:about|suggest|recommend|try|offer|propose|consider|pick is|go with|or)\W*$",
     re.IGNORECASE,
 )
+_ALTERNATIVE = re.compile(r"\b(?:or|and|maybe|perhaps|about|try)\W*$", re.IGNORECASE)
+
+
+class Named(NamedTuple):
+    offered: tuple[int, ...]
+    in_passing: tuple[int, ...]
+    """Rows that are on offer only if the message does nothing else."""
+    rest: str
+    """The message, with a placeholder for each name."""
 
 
 class _Name(NamedTuple):
@@ -68,8 +78,7 @@ class OfferFinder:
         self._known: set[int] = set()
         self._shown = 0
 
-    def find(self, message: str, shown: Mapping[int, None]) -> tuple[tuple[int, ...], str]:
-        """The rows on offer, and the message with a placeholder for each name."""
+    def find(self, message: str, shown: Mapping[int, None]) -> Named:
         text = unicodedata.normalize("NFC", message)
         by_id = list(self._ids(text))
         identified = {mention.rows[0] for mention in by_id}
@@ -80,15 +89,43 @@ class OfferFinder:
         for mention in sorted([*by_id, *self._titles(text)], key=lambda m: m.start - m.end):
             if not any(taken[mention.start : mention.end]):
                 taken[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
-                mentions.append(mention)
-        offers: list[int] = []
-        pieces, position = [], 0
-        for start, end, rows in sorted(mentions):
-            meant = [row for row in rows if row in identified] or rows
-            offers += [row for row in meant if not self._is_recalled(row, text, start)]
-            pieces += [text[position:start], ITEM]
+                meant = tuple(row for row in mention.rows if row in identified)
+                mentions.append(mention._replace(rows=meant or mention.rows))
+        return self._sorted_out(sorted(mentions), text)
+
+    def _sorted_out(self, mentions: list[_Mention], text: str) -> Named:
+        rest, places, position = "", [], 0
+        for start, end, _ in mentions:
+            rest += text[position:start]
+            places.append(len(rest))
+            rest += ITEM
             position = end
-        return tuple(dict.fromkeys(offers)), "".join([*pieces, text[position:]])
+        rest += text[position:]
+        stressed = {row for m in mentions if _is_marked(text, m.start) for row in m.rows}
+        own_words = self._words_of(*stressed) if len(stressed) == 1 and mentions[1:] else ""
+        offered: dict[int, None] = {}
+        in_passing: dict[int, None] = {}
+        for (start, end, rows), place in zip(mentions, places, strict=True):
+            before = rest[max(0, place - passing.REACH) : place]
+            after = rest[place + len(ITEM) : place + passing.REACH]
+            name = _spaced(text[start:end])
+            aside = passing.is_passed_over(before, after) or (
+                not _is_marked(text, start)
+                and (
+                    (text[start:end].isalpha() and passing.is_in_longer_name(before, after))
+                    # As in "**A**, from the B trilogy", where A's own title or fields name B.
+                    or (name in own_words and not _ALTERNATIVE.search(before))
+                )
+            )
+            for row in rows:
+                in_history = self._world.catalog.id_of(row) in self._history
+                if not (in_history and passing.is_recalled(before)):
+                    (in_passing if aside else offered)[row] = None
+        return Named(tuple(offered), tuple(in_passing), rest)
+
+    def _words_of(self, row: int) -> str:
+        values = self._world.catalog.item(row).values()
+        return _spaced(" ".join(str(entry) for value in values for entry in as_list(value)))
 
     def _learn(self, rows: Iterable[int]) -> None:
         names_of = _names(self._world).of
@@ -97,11 +134,6 @@ class OfferFinder:
                 self._known.add(row)
                 for name in names_of(row):
                     self._by_first_words.setdefault(name.words[:2], []).append(name)
-
-    def _is_recalled(self, row: int, text: str, start: int) -> bool:
-        """As in "I see that you've read A", of an item in the user's history."""
-        in_history = self._world.catalog.id_of(row) in self._history
-        return in_history and bool(_RECALLED.search(text, max(0, start - 200), start))
 
     def _ids(self, text: str) -> Iterator[_Mention]:
         row_of = self._world.catalog.row_of
@@ -143,6 +175,10 @@ def _pieces(text: str) -> Iterator[tuple[int, str]]:
                     yield found.start() + found[0].index(piece), piece
 
 
+def _spaced(text: str) -> str:
+    return f" {' '.join(token.word for token in tokens(text))} "
+
+
 def _is_marked(text: str, start: int) -> bool:
     return start > 0 and text[start - 1] in _MARKS
 
@@ -152,9 +188,13 @@ def _is_written(name: _Name, found: list[Token], text: str) -> bool:
     written = text[start : found[-1].end]
     if _SENTENCE_END.search(written) and not _SENTENCE_END.search(name.text):
         return False
-    ordinary = all(word in COMMON_WORDS for word in name.words)
-    if len(found) > 1 and not ordinary:
-        return True
+    telling = [token for token in found if token.word not in COMMON_WORDS]
+    ordinary = not telling
+    if len(found) > 1 and telling:
+        # "Thanks for the help" is not about "The Help", but "how about the help" is.
+        plain = len(telling) == 1 and text[telling[0].start].islower() and not name.text.islower()
+        is_asked = text.startswith("?", found[-1].end) or _is_marked(text, start)
+        return not plain or is_asked or bool(_PUT_FORWARD.search(text[max(0, start - 20) : start]))
     if _capitals(written) != _capitals(name.text):
         return False
     # A sentence that starts with "It" is not about the item of that name.

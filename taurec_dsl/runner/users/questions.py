@@ -33,7 +33,7 @@ _VAGUE = (
     r"anything (?:that )?you|something else|is that (?:all|everything)",
     r"(?:tell me|tell us|say|share|know)(?: \w+){0,3} more|elaborate",
     r"(?:what|which) (?:kind|sort|type)s? of",
-    r"why (?:not|is|was|did|does|do|it|that|you)(?:n't)?|put you off",
+    r"why (?:not|is|was|did|does|do|it|that|you)(?:n't)?|put(?:s|ting)? you off",
     r"what(?:'s| is| was| \w+ \w+)? (?:wrong|missing|off|the problem|the issue)",
     r"what (?:\w+ ){0,3}(?:did|does|do|was|is)(?:n't| not| you not)",
     r"what (?:would|could|will) (?:make|work|suit|be)",

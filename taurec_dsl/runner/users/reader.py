@@ -18,5 +18,6 @@ class RuleReader:
         self._offers = OfferFinder(world, (seen.id for seen in task.persona.history))
 
     def read(self, message: str, shown: Mapping[int, None]) -> Reading:
-        offers, rest = self._offers.find(message, shown)
-        return replace(read_questions(self._world, rest), offers=offers)
+        named = self._offers.find(message, shown)
+        reading = read_questions(self._world, named.rest)
+        return replace(reading, offers=named.offered or (() if reading.asks else named.in_passing))
