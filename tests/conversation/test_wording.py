@@ -27,6 +27,8 @@ ITEMS = [
         "free_parking": True,
         "takes_cards": True,
         "refurbished": True,
+        "no_pets": True,
+        "spicy": True,
     }
 ]
 HEAD = """domain d {
@@ -38,6 +40,7 @@ HEAD = """domain d {
 }
 define cheap = price < 10 says "something cheap"
 define small = size == "S" says "It must fit in a pocket."
+define broke = price < 3 says "I am broke"
 define light = weight < 5
 """
 USER = 'services "Mart", "Co"; fact budget = 30; fact tools = ["x", "y"]; fact allergies = []'
@@ -78,6 +81,13 @@ SENTENCES = {
     "cheap": "I'd like something cheap.",
     "not cheap": "It should not be something cheap.",
     "small and light": "It must fit in a pocket. The weight should be less than 5 grams.",
+    "broke": "I am broke.",
+    "broke or spicy": "Either the price should be less than $3, or it should be spicy.",
+    "not no_pets": 'It should not be marked "no pets".',
+    "tags excludes shops": "The tags should not have anything in common with its shops.",
+    'tags contains all ["x", "y"] or tags contains "z"': (
+        "Either the tags should include both x and y, or the tags should include z."
+    ),
     "not small": "The size should not be S.",
     "cheap or (is_new and has_wifi)": (
         "Either it should be something cheap, or it should be new and it should have wifi."

@@ -180,6 +180,7 @@ def test_a_faithful_wording_stands(sentences, wording, suite):
         (COMEDY, "A comedy that is on Netflix."),
         (COMEDY, "I'm a chatbot, so I'll just try to find you the most recent comedy."),
         (COMEDY, "A short comedy, please."),
+        (COMEDY, "A comedy, please. Also it must be in French."),
         (EITHER, "Comedy and drama, please."),
         (BOTH, "A comedy or a drama."),
         (RATED, "PG-13 is fine."),

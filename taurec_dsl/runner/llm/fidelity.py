@@ -11,7 +11,7 @@ from typing import NamedTuple
 from taurec_dsl.runner.per_world import per_world
 from taurec_dsl.runner.users.english import COMMON_WORDS, stem, stems, tokens
 from taurec_dsl.runner.users.lexicon import Lexicon
-from taurec_dsl.runner.users.phrases import Sentence
+from taurec_dsl.runner.users.phrases import Sentence, is_demand
 from taurec_dsl.semantics.suite import World
 
 # A value's place in a text is marked with its number between two of these.
@@ -42,6 +42,7 @@ _NUMBER = re.compile(
     r"hundred|thousand)\b"
 )
 _SAYS_NO_FIELD = frozenset(stems("least less earlier later"))
+_SAYS_NOTHING = frozenset(stems(" ".join(COMMON_WORDS)))
 
 
 class _Claim(NamedTuple):
@@ -69,7 +70,7 @@ def mended(wording: str, sentences: Sequence[Sentence], persona: str, world: Wor
     meant = [_claims(sentence.text, sentence.values) for sentence in sentences]
     said = _claims(wording, values)
     given = " ".join([*(sentence.text for sentence in sentences), persona])
-    if values and not said:
+    if (values and not said) or _adds_demand(_marked(wording, values), given):
         return None
     if not said.issubset(set().union(*meant)) or _invents(wording, given, world):
         return None
@@ -127,6 +128,13 @@ def _loses_field(wording: str, sentence: Sentence) -> bool:
     words = " ".join(t.word for t in tokens(sentence.text) if t.word not in COMMON_WORDS)
     naming = set(stems(words)) - set(stems(" ".join(sentence.values))) - _SAYS_NO_FIELD
     return bool(naming) and naming.isdisjoint(stems(wording))
+
+
+def _adds_demand(marked: str, given: str) -> bool:
+    """As "it must be in French" does, although no field or value of the catalog is in it."""
+    known = {*stems(given), *_SAYS_NOTHING}
+    clauses = (c for c in _CLAUSE_END.split(marked) if _MARK not in c and is_demand(c))
+    return any(not known.issuperset(stems(clause)) for clause in clauses)
 
 
 def _invents(wording: str, given: str, world: World) -> bool:

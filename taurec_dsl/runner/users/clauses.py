@@ -28,12 +28,12 @@ _TIMES = {"<": "before {}", "<=": "{} or earlier", ">": "after {}", ">=": "{} or
 _GRADES = {"<": "below {}", "<=": "{} or below", ">": "above {}", ">=": "{} or above"}
 _ADJECTIVE = re.compile(
     r"(?:in|on|for) .*|.*(?:ed|ble|ly|ous|ive|ful|less|ic|al|an|free|proof|safe|new|open|"
-    r"door|en|ent|ar|y)"
+    r"door|en|ent|ar|y)|adult|explicit|kosher|remote|mature|hot|live|quiet|online"
 )
 _VERB = re.compile(
     r"(?:take|allow|accept|offer|serve|need|require|support|include|contain|use|provide)s"
 )
-_NOUN_ENDINGS = ("ery", "ity", "den", "chen", "ment", " bar", "ony", "cy")
+_NOUN_ENDINGS = ("ery", "ity", "den", "chen", "ment", " bar", "ony", "acy", "ency")
 
 
 class Clause(NamedTuple):
@@ -175,7 +175,7 @@ def _against_field(field: Field, op: Operator, other: str, wanted: bool) -> Clau
         "==": "be the same as",
         "in": "be among",
         "contains": "include",
-        "contains any": "have something in common with",
+        "contains any": f"have {'something' if wanted else 'anything'} in common with",
         "contains all": "include all of",
     }
     return Clause(subject, verbs[op], other, wanted)
@@ -187,6 +187,8 @@ def _flag(field: Field, wanted: bool) -> Clause:
     first, _, rest = name.partition(" ")
     if rest and first in ("is", "has"):
         return Clause("it", "be" if first == "is" else "have", rest, wanted)
+    if rest and first == "no" and not wanted:
+        return Clause("it", "be", f"marked {in_quotes(name)}", wanted)
     if rest and _VERB.fullmatch(first):
         return Clause("it", first[:-1], rest, wanted)
     if _ADJECTIVE.fullmatch(name.lower()) and not name.lower().endswith(_NOUN_ENDINGS):

@@ -12,10 +12,8 @@ from taurec_dsl.model.predicate import Scalar
 _MONTHS = "January February March April May June July August September October November December"
 _QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
 _NOUN_PHRASE = re.compile(r"(?:(?:some|no|any)(?:thing|where)|an?|one)\b", re.IGNORECASE)
-_CLAUSE = re.compile(
-    r"(?:i|we|it|my|our|they|there|please|you)\b|.*\b(?:should|must|has to|needs to)\b",
-    re.IGNORECASE,
-)
+_DEMAND = re.compile(r"\b(?:should|must|has to|needs to)\b", re.IGNORECASE)
+_SUBJECT = re.compile(r"(?:i|we|it|my|our|they|there|please|you)\b", re.IGNORECASE)
 
 
 class Sentence(NamedTuple):
@@ -74,7 +72,19 @@ def is_noun_phrase(fragment: str) -> bool:
 
 
 def is_clause(fragment: str) -> bool:
-    return bool(_CLAUSE.match(fragment)) or fragment.endswith((".", "!", "?"))
+    ended = fragment.endswith((".", "!", "?"))
+    return ended or is_demand(fragment) or bool(_SUBJECT.match(fragment))
+
+
+def is_demand(fragment: str) -> bool:
+    return bool(_DEMAND.search(fragment))
+
+
+def can_be_alternative(fragment: str) -> bool:
+    """Whether it can follow "either", as "I am broke" and "nothing spicy" cannot."""
+    if is_clause(fragment):
+        return is_demand(fragment)
+    return fragment[0].islower() and not re.match(r"(?:no|nothing|nowhere)\b", fragment)
 
 
 def as_sentence(fragment: str) -> str:

@@ -19,12 +19,15 @@ from taurec_dsl.runner.users.phrases import (
     Sentence,
     as_sentence,
     authored,
+    can_be_alternative,
     is_clause,
     is_noun_phrase,
     spoken,
 )
 from taurec_dsl.semantics.evaluate import Scope
 from taurec_dsl.semantics.suite import World
+
+_ALL_OF = ("both ", "all of ")
 
 
 class _Group(NamedTuple):
@@ -72,23 +75,28 @@ class Wording:
             return Sentence("I'm not tied to any particular service.")
         return Sentence(f"I have {join_words(services)}.", services)
 
-    def _wish(self, predicate: Predicate, wanted: bool) -> _Wish | bool:
-        """With every `not` pushed down to a single test; a bool where no item can change it."""
+    def _wish(self, predicate: Predicate, wanted: bool, optional: bool = False) -> _Wish | bool:
+        """With every `not` pushed down to a single test; a bool where no item can change it.
+
+        `optional` is for one of several alternatives.
+        """
         if isinstance(predicate, Condition):
             return self._clauses.of(predicate, wanted)
         if isinstance(predicate, Not):
-            return self._wish(predicate.negated, not wanted)
+            return self._wish(predicate.negated, not wanted, optional)
         if isinstance(predicate, Defined):
-            body, says = self._wish(predicate.body, wanted), (predicate.says or "").strip()
-            if says and wanted:
+            body = self._wish(predicate.body, wanted, optional)
+            says = (predicate.says or "").strip()
+            if says and wanted and (not optional or can_be_alternative(says)):
                 return authored(says, _values(body))
-            if is_noun_phrase(says) and not says.startswith(("no", "any")):
+            if not wanted and is_noun_phrase(says) and not says.startswith(("no", "any")):
                 return Clause("it", "be", says, False, authored(says, _values(body)).values)
             return body
         if (ends := as_range(predicate)) and (between := self._clauses.between(ends, wanted)):
             return between
         needs_all = isinstance(predicate, AllOf) == wanted
-        return _group(needs_all, [self._wish(part, wanted) for part in parts(predicate)])
+        optional = optional or not needs_all
+        return _group(needs_all, [self._wish(part, wanted, optional) for part in parts(predicate)])
 
 
 def _group(needs_all: bool, wishes: list[_Wish | bool]) -> _Wish | bool:
@@ -103,7 +111,12 @@ def _group(needs_all: bool, wishes: list[_Wish | bool]) -> _Wish | bool:
             members.append(wish)
     if len(members) <= 1:
         return members[0] if members else needs_all
-    clauses = [member for member in members if isinstance(member, Clause) and member.wanted]
+    # "Both x and y or z" could be read in two ways.
+    clauses = [
+        member
+        for member in members
+        if isinstance(member, Clause) and member.wanted and not member.rest.startswith(_ALL_OF)
+    ]
     if not needs_all and len(clauses) == len(members) and len({c[:2] for c in clauses}) == 1:
         rest = join_words((clause.rest for clause in clauses), "or")
         return clauses[0]._replace(rest=rest, values=_values(_Group(False, tuple(clauses))))
