@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from functools import cached_property
 
 from taurec_dsl.model.errors import UsageError
+from taurec_dsl.model.signatures import RECOMMEND
 from taurec_dsl.model.task import Task
 from taurec_dsl.model.trace import AgentMessage, Event, Score, StopReason, Trace, UserMessage
 from taurec_dsl.runner.protocol import Briefing, Observation, Reply, ToolCall, ToolResult, User
@@ -105,7 +106,10 @@ class Episode:
         return self._user.speak(heard, self._toolbox.shown)
 
     def _call_tools(self, calls: tuple[ToolCall, ...], number: int) -> Observation:
-        uses = [self._toolbox.use(c, number) for c in calls[: MAX_TOOL_CALLS - self._calls]]
+        allowed = calls[: MAX_TOOL_CALLS - self._calls]
+        if len(allowed) < len(calls) and any(map(self._decides, calls)):
+            allowed = calls
+        uses = [self._toolbox.use(call, number) for call in allowed]
         self._events += uses
         self._calls += len(uses)
         if decisions := [use for use in uses if use.is_decision]:
@@ -114,6 +118,10 @@ class Episode:
             self.stop("tool_limit")
         results = (ToolResult(c, u.result, u.error) for c, u in zip(calls, uses, strict=False))
         return Observation(results=tuple(results), done=self.done)
+
+    def _decides(self, call: ToolCall) -> bool:
+        """Trying `recommend` changes nothing."""
+        return call.name == RECOMMEND and self._toolbox.use(call, self._replies).is_decision
 
     def _nudge(self) -> Observation | UserMessage:
         self._nudges += 1

@@ -44,6 +44,17 @@ def test_the_last_call_allowed_may_still_decide():
     assert trial.recommend("m01").reward == 1
 
 
+@pytest.mark.parametrize(
+    ("last", "reason", "calls"),
+    [({"item_id": "m01"}, "recommended", 201), ({"id": "m01"}, "tool_limit", 200)],
+)
+def test_a_reply_that_recommends_is_not_cut_at_the_limit(last, reason, calls):
+    trial = talk(COMEDY).look_up(*["m01"] * (MAX_TOOL_CALLS - 1))
+    trial.send(call("get_metadata", item_id="m01"), call("recommend", **last))
+    assert trial.episode.trace.stop_reason == reason
+    assert sum(isinstance(event, ToolUse) for event in trial.episode.events) == calls
+
+
 def test_empty_replies_get_a_bounded_nudge_and_are_not_recorded():
     trial = talk(COMEDY)
     seen = [trial.episode.step(empty) for empty in (Reply(None), "", " \n")]
