@@ -50,6 +50,22 @@ async def test_a_passing_failure_leaves_no_mark_on_the_trial(reply, server, suit
     assert server.bodies == [server.bodies[0]] * 6
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "prompt is too long: 210000 tokens > 200000 maximum",
+        "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+        "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+        "Your request exceeded model token limit: 131072",
+        "Input is too long for requested model.",
+    ],
+)
+async def test_a_full_context_behind_a_gateway_is_lost_and_no_outage(message, server, suite):
+    server.handler = script(text("Hello."), failure(400, message))
+    record = await play(suite, model(server))
+    assert (record.score.reward, record.trace.stop_reason) == (0, "context_full")
+
+
 async def test_outages_are_errored_trials_that_keep_what_they_spent(server, suite):
     server.handler = script(WIN, text("Hello."), failure(500, "on\nfire \x1b[2J"))
     won, *errored = await play_all(suite, model(server), tasks=["evening"] * 4)

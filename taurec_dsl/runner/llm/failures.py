@@ -40,9 +40,12 @@ _KIND_OF_CLASS: dict[type[Exception], Kind] = {
     exceptions.ModelAuthenticationError: "wrong_key",
     exceptions.ModelNotFoundError: "not_found",
 }
-# vLLM, SGLang and LM Studio mark a full context in no other way.
+# Many compatible servers mark a full context in no other way, and gateways pass on the words of
+# the provider behind them.
 _FULL_CONTEXT = re.compile(
-    r"context (length|limit|size|window)|maximum model length", re.IGNORECASE
+    r"context (length|limit|size|window)|maximum (model|prompt) length|model token limit"
+    r"|(prompt|input) is too long|input token count .{0,30}exceeds",
+    re.IGNORECASE,
 )
 _SERVER_GAVE_UP = ("error", "failed", "abort", "insufficient_system_resource")
 # Gemini calls these errors too, but they are the model's own.
