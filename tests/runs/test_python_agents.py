@@ -27,6 +27,17 @@ def only_trial(suite, agent, out, task=COMEDY):
     return trial
 
 
+def test_changing_a_schema_does_not_reach_other_trials(suite, out):
+    seen = []
+
+    def factory(briefing):
+        seen.append(briefing.tools[0].parameters.pop("required", None))
+        return picks_m01(briefing)
+
+    run_suite(suite, factory, output=out, trials=2, tasks=COMEDY)
+    assert seen == [["query"], ["query"]]
+
+
 class AsyncClass:
     def __init__(self, briefing):
         self.loop = asyncio.get_running_loop()
