@@ -34,6 +34,8 @@ def play_and_report(plan: Plan, output: Path | None, format: str) -> None:
     print_report(summary, format)
     sys.stdout.flush()
     if not summary.complete:
+        if display.tally and not display.tally.affords_another(plan.max_cost, in_play=0):
+            how += ", without --max-cost or with a higher one"
         note(f"\nThe run in {path} is incomplete. To play what it lacks, {how}.")
         raise typer.Exit(1)
     note(f"\nThe run is in {path}.")
@@ -60,7 +62,7 @@ def _watching(advice: str) -> Iterator[ProgressDisplay]:
             yield display
     except (KeyboardInterrupt, TaurecError) as stop:
         if display.tally is not None and display.tally.scored:
-            note(f"Stopped at {standing(display.tally)}. {advice}")
+            note(f"Stopped at {standing(display.tally)}; the run is incomplete. {advice}")
         elif isinstance(stop, KeyboardInterrupt):
             note(f"Stopped before any trial was scored. {advice}")
         if isinstance(stop, TaurecError):

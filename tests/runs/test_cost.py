@@ -36,6 +36,13 @@ def test_the_limit_counts_the_whole_run_and_is_passed_by_one_trial_at_most(
     assert scored_jobs(out) == every_job(suite.task_ids, 4)
 
 
+def test_a_run_at_its_limit_is_not_told_to_repeat_the_same_command(bundle, out, server):
+    options = ["--agent", PRICED_MODEL, "--agent-base-url", server.url, "--max-cost", "0"]
+    result = CliRunner().invoke(app, ["run", str(bundle), "-o", str(out), *options])
+    assert result.exit_code == 1
+    assert "again, without --max-cost or with a higher one." in result.stderr
+
+
 def test_errored_trials_count_towards_the_limit_also_once_they_are_superseded(run, out, server):
     server.handler = script(QUESTION, failure(503))
     run(tasks=COMEDY, trials=1)
