@@ -5,8 +5,7 @@ SUITES := $(notdir $(wildcard tasks_src/*))
 .PHONY: demo test lint bundles refresh bench bytecode
 
 demo: .venv/core
-	run=$$(mktemp -d) && trap 'rm -rf "$$run"' EXIT && \
-		$(BIN)/taurec run compiled/movies -o "$$run/careful"
+	$(BIN)/taurec run compiled/movies
 
 test: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
