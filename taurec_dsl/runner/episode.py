@@ -1,6 +1,7 @@
 """One trial, stepped: an agent's reply goes in, and what it sees next comes out."""
 
 from collections.abc import Awaitable
+from copy import deepcopy
 from functools import cached_property
 
 from taurec_dsl.model.errors import UsageError
@@ -35,11 +36,13 @@ class Episode:
         self._replies = self._turns = self._calls = self._nudges = 0
         self._stop_reason: StopReason | None = None
 
-    @property
+    @cached_property
     def briefing(self) -> Briefing:
         policies = tuple(policy.says for policy in self._world.policies.values())
         user_id = self._task.persona.user_id
-        return Briefing(self._world.domain.noun, user_id, policies, tool_specs(self._world))
+        # An agent that adapts the schemas to its provider must not change other trials' tools.
+        tools = deepcopy(tool_specs(self._world))
+        return Briefing(self._world.domain.noun, user_id, policies, tools)
 
     @property
     def done(self) -> bool:

@@ -13,7 +13,6 @@ import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from copy import deepcopy
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
@@ -104,8 +103,7 @@ class PythonAgent:
 
     def __init__(self, factory: PythonFactory, briefing: Briefing) -> None:
         self._factory = factory
-        # An agent that adapts the schemas to its provider must not change other trials' tools.
-        self._briefing = deepcopy(briefing)
+        self._briefing = briefing
         self._agent: _OwnAgent | None = None
         self._context = contextvars.copy_context()
         self._inbox: SimpleQueue[tuple[Future[Any], Any, Any] | None] | None = None
