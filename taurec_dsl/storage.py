@@ -21,16 +21,17 @@ def scratch_path(target: Path) -> Path:
     return target.with_name(f".{target.name}.{os.urandom(6).hex()}.tmp")
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, *parts: bytes | memoryview) -> None:
     """Readers see the old content or the new, never a part. Links and permissions are kept."""
     if path.exists() and not path.is_file():
-        path.write_bytes(content)  # A device or a pipe must not be renamed over.
+        path.write_bytes(b"".join(parts))  # A device or a pipe must not be renamed over.
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = scratch_path(path)
     try:
-        scratch.write_bytes(content)
+        with scratch.open("wb") as file:
+            file.writelines(parts)
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path)

@@ -44,11 +44,11 @@ class ItemSet:
 
     def __len__(self) -> int:
         if self._count < 0:
-            self._count = int(np.bitwise_count(self._words).sum())
+            self._count = int(np.bitwise_count(self._words).sum(dtype=np.uint32))
         return self._count
 
     def __bool__(self) -> bool:
-        return self._count > 0 if self._count >= 0 else bool(self._words.any())
+        return self._count > 0 if self._count >= 0 else bool(np.count_nonzero(self._words))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ItemSet) and bool((self._words == other._words).all())

@@ -27,6 +27,7 @@ class Solution:
             if policy.require is not None
         }
         """For each scored policy that has a `require`, the items that it lets through."""
+        self._without: dict[frozenset[int], ItemSet] = {}
 
     def passing(self, predicate: Predicate) -> ItemSet:
         return self.engine.passing(predicate, self.scope)
@@ -46,8 +47,12 @@ class Solution:
 
     def answers_without(self, dropped: Collection[int]) -> ItemSet:
         """The answers if the constraints at these positions were gone."""
-        kept = [items for position, items in enumerate(self.fitting) if position not in dropped]
-        return self.engine.intersection([self.allowed, *kept])
+        key = frozenset(dropped)
+        if key not in self._without:
+            kept = [items for position, items in enumerate(self.fitting) if position not in key]
+            found = self.engine.intersection([self.allowed, *kept]) if key else self.answers
+            self._without[key] = found
+        return self._without[key]
 
     def candidates(self, *known: Reveal) -> ItemSet:
         """What looks like an answer to an agent that knows only constraints with these tags."""

@@ -44,7 +44,7 @@ from taurec_dsl.runner.agents.oracle import winning_episode
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
     world, task = subject.world, subject.task
-    score = winning_episode(world, task).score
+    score = winning_episode(world, task, subject.solution).score
     if score.reward:
         return
     at_odds = list(task.policies)

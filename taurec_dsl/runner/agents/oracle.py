@@ -6,6 +6,7 @@ from taurec_dsl.model.task import Task
 from taurec_dsl.runner.agents import duties
 from taurec_dsl.runner.agents.script import Scripted
 from taurec_dsl.runner.episode import Episode
+from taurec_dsl.semantics.solution import Solution
 from taurec_dsl.semantics.suite import World
 
 # Answers that the same policies apply to are won or lost together, but for a `must call` whose
@@ -29,10 +30,10 @@ def play_oracle(world: World, task: Task, row: int | None) -> Episode:
     return episode
 
 
-def winning_episode(world: World, task: Task) -> Episode:
-    """The first episode that wins, or else the first that loses."""
+def winning_episode(world: World, task: Task, solution: Solution | None = None) -> Episode:
+    """The first episode that wins, or else the first that loses. A known `solution` saves work."""
     losses = []
-    for row in _rows_to_try(world, task):
+    for row in _rows_to_try(world, solution or world.solve(task)):
         episode = play_oracle(world, task, row)
         if episode.score.reward:
             return episode
@@ -40,8 +41,8 @@ def winning_episode(world: World, task: Task) -> Episode:
     return losses[0]
 
 
-def _rows_to_try(world: World, task: Task) -> Iterator[int | None]:
-    solution = world.solve(task)
+def _rows_to_try(world: World, solution: Solution) -> Iterator[int | None]:
+    task = solution.task
     if task.impossible or not solution.answers:
         yield None
         return
