@@ -82,7 +82,7 @@ def store(key: str, entry: Entry) -> None:
         position += len(padding) + array.nbytes
     if position <= MAX_BYTES:
         with contextlib.suppress(*_FAULTS):
-            write_atomically(_path(key), _checksum(key, parts), *map(memoryview, parts))
+            write_atomically(_path(key), _checksum(key, parts), *parts)
             _trim(_path(key).parent)
 
 
