@@ -50,7 +50,7 @@ def test_errored_trials_do_not_vanish(bundle, out, server):
     (report,) = json.loads(result.stdout)["runs"]
     assert (result.returncode, report["complete"]) == (1, False)
     assert (report["trials"], report["errored"]) == (1, 3)
-    assert "incomplete" in result.stderr and result.stderr.count("503") == 1
+    assert "incomplete" in result.stderr and result.stderr.count("HTTP 503") == 1
 
     server.handler = script(calls(PICK))
     server.requests.clear()
