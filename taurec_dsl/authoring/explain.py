@@ -12,7 +12,7 @@ from taurec_dsl.lint.subject import MOST_TITLES
 from taurec_dsl.model.diagnostic import ERROR_CODES
 from taurec_dsl.model.predicate import Predicate, mentioned_fields
 from taurec_dsl.model.task import Task
-from taurec_dsl.model.text import counted, quote
+from taurec_dsl.model.text import counted, quote, shortened
 from taurec_dsl.model.trace import AgentMessage, Event, UserMessage
 from taurec_dsl.runner.agents.oracle import winning_episode
 from taurec_dsl.runner.users.wording import Wording
@@ -38,7 +38,7 @@ class Explanation:
         self._world, self._task = suite.world, task
         self._solution = solution = suite.world.solve(task)
         self._figures = suite.figures[task.id]
-        self._episode = winning_episode(suite.world, task)
+        self._episode = winning_episode(suite.world, task, solution)
         self._steps = [
             _Step(constraint.reveal, constraint.text, constraint.predicate, items)
             for constraint, items in zip(task.constraints, solution.fitting, strict=True)
@@ -172,11 +172,7 @@ def _with_values(world: World, row: int, predicate: Predicate) -> str:
         value, kind = item[name], world.domain.field[name].type
         values.append(f"{name} {'missing' if value is None else literal_source(value, kind)}")
     line = f"{quote(world.catalog.title_of(row))}: {', '.join(values)}".removesuffix(": ")
-    return _cut(line, WIDTH - 4)
-
-
-def _cut(text: str, room: int) -> str:
-    return text if len(text) <= room else text[: room - 1] + "…"
+    return shortened(line, WIDTH - 4)
 
 
 def _turn(event: Event) -> Iterator[tuple[str, str]]:
@@ -184,4 +180,4 @@ def _turn(event: Event) -> Iterator[tuple[str, str]]:
         yield event.type, event.text
     else:
         yield "agent", f"{event.name}({json.dumps(event.arguments, ensure_ascii=False)})"
-        yield "tool", _cut(event.result, WIDTH - 14)
+        yield "tool", shortened(event.result, WIDTH - 14)

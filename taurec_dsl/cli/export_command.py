@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
+from taurec_dsl.cli.arguments import AnySuite
 from taurec_dsl.cli.output import note, show
 from taurec_dsl.model.text import counted
 
 
 def command(
-    suite: Annotated[Path, typer.Argument(metavar="SUITE", help="Sources or a bundle.")],
+    suite: AnySuite,
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for τ-Rec's files.")
     ],

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from taurec_dsl.cli import run_options as shared
+from taurec_dsl.cli.arguments import AnySuite
 from taurec_dsl.cli.output import show
 from taurec_dsl.model.errors import UsageError
 
@@ -20,7 +21,7 @@ class Part(StrEnum):
 
 
 def command(
-    suite: shared.SuitePath,
+    suite: AnySuite,
     task: Annotated[str, typer.Argument(metavar="TASK", help="The task's name.")],
     part: Annotated[Part, typer.Option("--as", help="The part that you take.")] = Part.AGENT,
     agent: Annotated[

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from taurec_dsl.cli import run_options as shared
+from taurec_dsl.cli.arguments import AnySuite
 
 
 class Format(StrEnum):
@@ -15,7 +16,7 @@ class Format(StrEnum):
 
 
 def command(
-    suite: shared.SuitePath,
+    suite: AnySuite,
     agent: Annotated[
         str,
         typer.Option(

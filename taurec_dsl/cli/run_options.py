@@ -10,9 +10,6 @@ from taurec_dsl.model.errors import UsageError
 if TYPE_CHECKING:
     from taurec_dsl.runner.llm.options import ModelOptions
 
-SuitePath = Annotated[
-    Path, typer.Argument(metavar="SUITE", help="A folder, a .tau file or a bundle.")
-]
 User = Annotated[str, typer.Option("--user", metavar="U", help="rules, or provider/model.")]
 Trials = Annotated[int, typer.Option("--trials", metavar="N", help="Trials of each task.")]
 Tasks = Annotated[

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from taurec_dsl.cli.arguments import AnySuite
 from taurec_dsl.cli.output import note, show, show_json
 
 
@@ -15,7 +16,7 @@ class Format(StrEnum):
 
 
 def command(
-    suite: Annotated[Path, typer.Argument(metavar="SUITE", help="Sources or a bundle.")],
+    suite: AnySuite,
     traces: Annotated[
         Path,
         typer.Argument(metavar="TRACES", help="A run, or τ-Rec traces: a folder or JSON Lines."),

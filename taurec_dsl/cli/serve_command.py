@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from taurec_dsl.cli import run_options as shared
+from taurec_dsl.cli.arguments import AnySuite
 from taurec_dsl.cli.output import note
 
 
 def command(
-    suite: shared.SuitePath,
+    suite: AnySuite,
     output: Annotated[
         Path,
         typer.Option(

@@ -7,7 +7,7 @@ from typing import Any
 
 from taurec_dsl.interop.files import Unfit
 from taurec_dsl.model.names import did_you_mean
-from taurec_dsl.model.text import join_words, quote
+from taurec_dsl.model.text import join_words, quote, shortened
 
 MAX_TRIALS = 100_000
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
@@ -65,7 +65,7 @@ class Entries:
 
 def brief(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 40 else f"{text[:39]}…"
+    return shortened(text, 40)
 
 
 def is_number(value: object) -> bool:

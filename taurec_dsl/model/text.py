@@ -56,6 +56,11 @@ def quote(text: str) -> str:
     return printable(json.dumps(text, ensure_ascii=False))
 
 
+def shortened(text: str, most: int) -> str:
+    """At most that many characters, the last of them `…` if any were cut."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def plural(noun: str) -> str:
     if re.search(r"[^aeiou]y$", noun):
         return noun[:-1] + "ies"

@@ -10,7 +10,7 @@ from typing import Any
 
 from taurec_dsl.model.names import did_you_mean
 from taurec_dsl.model.signatures import RECOMMEND, Parameter, ParameterType
-from taurec_dsl.model.text import join_words
+from taurec_dsl.model.text import join_words, shortened
 from taurec_dsl.semantics.suite import World
 
 _ABSTENTIONS = ("", "null", "none")
@@ -92,7 +92,7 @@ def storable(value: object, depth: int = _MAX_DEPTH) -> Any:
 def excerpt(value: object) -> str:
     """What an agent sent, short enough for an error message."""
     text = json.dumps(storable(value), ensure_ascii=False)
-    return text if len(text) <= 80 else text[:79] + "…"
+    return shortened(text, 80)
 
 
 def _parse(text: str) -> object:

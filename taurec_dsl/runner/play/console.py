@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from taurec_dsl.model.text import shortened
+
 
 class Left(Exception):
     """The person has ended the trial."""
@@ -26,5 +28,4 @@ class Console:
         return line
 
     def show_cut(self, line: str) -> None:
-        line = " ".join(line.splitlines())
-        self.show(line if len(line) <= self.width else line[: self.width - 1] + "…")
+        self.show(shortened(" ".join(line.splitlines()), self.width))
