@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import json
 import shutil
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support import ROOT
 
 DATA = ROOT / "tests" / "data"
 FORMAT_1 = DATA / "format-1"
+SHIPPED = ROOT / "tasks_src"
 
 
 def public_surface():
@@ -35,6 +37,21 @@ def public_surface():
 
 def test_the_public_names_and_flags_are_pinned():
     assert list(public_surface()) == (DATA / "public-surface.txt").read_text().splitlines()
+
+
+DIGESTS = {
+    FORMAT_1 / "sources": "719cd51323b500f0b6ca9b16ba45d03561210f24b3e4012d2d5b39c160280383",
+    SHIPPED / "movies": "c9b17dfba41413edd41dbbc757b4c1281be7c04514d04f44d162a4c479b5c2bd",
+    SHIPPED / "restaurants": "a2329979537f684db1434e71cb9c48136489f549654af96290ea644180c30653",
+}
+
+
+@pytest.mark.parametrize("sources", DIGESTS, ids=lambda path: path.name)
+def test_sources_of_the_first_release_compile_to_the_same_bytes(sources, tmp_path):
+    """Another digest would fail users' `compile --check`, and refuse their resumes."""
+    taurec_dsl.compile_suite(sources, tmp_path / "bundle")
+    manifest = json.loads((tmp_path / "bundle" / "manifest.json").read_bytes())
+    assert (manifest["format"], manifest["digest"]) == (1, DIGESTS[sources])
 
 
 def test_sources_of_the_first_release_mean_the_same():
