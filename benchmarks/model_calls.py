@@ -12,11 +12,11 @@ import multiprocessing
 import statistics
 import time
 
-from taurec_dsl.analysis import load_suite
-from taurec_dsl.runner.llm.options import ModelOptions
-from taurec_dsl.runner.players import Players
-from tests.models.mock_server import MockServer, calls, text
-from tests.models.playing import SUITE
+from taurec_dsl.loading import load_suite
+from taurec_dsl.runs.models.options import ModelOptions
+from taurec_dsl.runs.players import Players
+from tests.runs.models.mock_server import MockServer, calls, text
+from tests.runs.models.playing import SUITE
 
 REPLIES = [
     text("Happy to help! How long should it be?"),
@@ -54,7 +54,7 @@ async def milliseconds_a_call(table, concurrency, trials_each):
 
 async def measure(url, concurrency, rounds):
     players = Players("openai/gpt-4o-mini", agent_options=ModelOptions(base_url=url))
-    async with players.seated(load_suite(SUITE), 0) as table:
+    async with players.open_runner(load_suite(SUITE), 0) as table:
         await milliseconds_a_call(table, 1, 1)  # Imports, the price list and the search index.
         return [await milliseconds_a_call(table, concurrency, 2) for _ in range(rounds)]
 

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from taurec_dsl.analysis import load_suite
     from taurec_dsl.api import (
         check_suite,
         compile_suite,
@@ -17,14 +16,15 @@ if TYPE_CHECKING:
         run_suite,
         score_trace,
     )
-    from taurec_dsl.model.diagnostic import Diagnostic
-    from taurec_dsl.model.errors import Outage, RunAborted, TaurecError, UsageError
-    from taurec_dsl.model.trace import Score, Trace, Trial
-    from taurec_dsl.runner.episode import Episode
-    from taurec_dsl.runner.llm.options import ModelOptions
-    from taurec_dsl.runner.protocol import Briefing, ContextFull, Observation, Reply, ToolCall
-    from taurec_dsl.runner.store import StoredRun, read_run
-    from taurec_dsl.semantics.suite import Suite
+    from taurec_dsl.core.errors import Outage, RunAborted, TaurecError, UsageError
+    from taurec_dsl.core.suite import Suite
+    from taurec_dsl.core.trace import Score, Trace, Trial
+    from taurec_dsl.env.episode import Episode
+    from taurec_dsl.env.protocol import Briefing, ContextFull, Observation, Reply, ToolCall
+    from taurec_dsl.language.diagnostic import Diagnostic
+    from taurec_dsl.loading import load_suite
+    from taurec_dsl.runs.models.options import ModelOptions
+    from taurec_dsl.runs.store import StoredRun, read_run
 
 __all__ = [
     "Briefing",
@@ -56,8 +56,11 @@ __all__ = [
 ]
 
 # Each name comes from the first of these that has it. The light ones lead, so that an agent's
-# `from taurec_dsl import Reply` does not load the compiler.
-_SOURCES = ("model.errors", "model.trace", "runner.protocol", "runner.llm.options", "api")
+# `from taurec_dsl import Reply` loads neither NumPy nor the runner.
+_SOURCES = (
+    *("core.errors", "core.trace", "env.protocol", "loading", "env.episode", "api"),
+    "language.diagnostic",
+)
 
 if not TYPE_CHECKING:  # Or a type checker would accept any misspelt name.
 

@@ -5,34 +5,38 @@ import logging
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from taurec_dsl.analysis import analyze, load_suite
-from taurec_dsl.bundle.folder import write_bundle
-from taurec_dsl.model.diagnostic import Diagnostic
-from taurec_dsl.model.errors import UsageError
-from taurec_dsl.model.text import printable
-from taurec_dsl.model.trace import Score, Trace
+from taurec_dsl.core.bundle import write_bundle
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.core.text import printable
+from taurec_dsl.core.trace import Score, Trace
+from taurec_dsl.env.episode import Episode
+from taurec_dsl.env.reward import score
+from taurec_dsl.loading import load_results, load_suite
 from taurec_dsl.report.delivery import render
 from taurec_dsl.report.document import report_document
 from taurec_dsl.report.summary import Summary, summarize
-from taurec_dsl.runner.agents.python import PythonFactory
-from taurec_dsl.runner.background import Background
-from taurec_dsl.runner.driver import play_run
-from taurec_dsl.runner.episode import Episode
-from taurec_dsl.runner.llm.options import ModelOptions
-from taurec_dsl.runner.plan import Plan
-from taurec_dsl.runner.players import Players
-from taurec_dsl.runner.store import StoredRun, read_run
-from taurec_dsl.runner.tally import Tally
-from taurec_dsl.scoring.reward import score
-from taurec_dsl.semantics.suite import Suite
+from taurec_dsl.runs.agents.python import PythonFactory
+from taurec_dsl.runs.background import Background
+from taurec_dsl.runs.driver import play_run
+from taurec_dsl.runs.models.options import ModelOptions
+from taurec_dsl.runs.plan import Plan
+from taurec_dsl.runs.players import Players
+from taurec_dsl.runs.recorder import Tally
+from taurec_dsl.runs.store import StoredRun, read_run
+
+if TYPE_CHECKING:
+    from taurec_dsl.language.diagnostic import Diagnostic
 
 _Path: TypeAlias = str | PathLike[str]
 
 
-def check_suite(path: _Path) -> list[Diagnostic]:
+def check_suite(path: _Path) -> list["Diagnostic"]:
     """Every error and warning in a suite's sources."""
+    from taurec_dsl.language.analysis import analyze
+
     return list(analyze(Path(path)).diagnostics)
 
 
@@ -105,10 +109,8 @@ def render_report(
 
 
 def _summary(runs: Sequence[StoredRun | _Path]) -> Summary:
-    from taurec_dsl.interop.results import read_results
-
     paths = (run.path if isinstance(run, StoredRun) else Path(run) for run in runs)
-    return summarize(*(read_results(path, None) for path in paths))
+    return summarize(*(load_results(path) for path in paths))
 
 
 def _loop_is_running() -> bool:

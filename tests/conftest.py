@@ -37,7 +37,7 @@ def public_catalogs():
 @pytest.fixture(scope="session")
 def real_sources(tau_rec_data, tmp_path_factory):
     """τ-Rec's 60 tasks, imported."""
-    from taurec_dsl.interop.importing import import_suite
+    from taurec_dsl.tau_rec.importing import import_suite
 
     target = tmp_path_factory.mktemp("real") / "suite"
     import_suite(tau_rec_data, target)
@@ -46,7 +46,7 @@ def real_sources(tau_rec_data, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_suite(real_sources):
-    from taurec_dsl.analysis import load_suite
+    from taurec_dsl.loading import load_suite
 
     return load_suite(real_sources)
 
@@ -65,6 +65,6 @@ def write_suite(tmp_path):
 
 @pytest.fixture
 def make_suite(write_suite):
-    from taurec_dsl.analysis import load_suite
+    from taurec_dsl.loading import load_suite
 
     return lambda source: load_suite(write_suite(source))

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import pytest
 
 from taurec_dsl import Reply, ToolCall, load_suite, make_episode
-from taurec_dsl.runner.store import BEHAVIOUR_VERSION
+from taurec_dsl.runs.store import BEHAVIOUR_VERSION
 from tests.support import ROOT, assert_current
 
 DATA = ROOT / "tests" / "data" / "behaviour"

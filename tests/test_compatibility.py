@@ -9,8 +9,8 @@ import pytest
 from typer.main import get_command
 
 import taurec_dsl
-from taurec_dsl.cli.app import app
-from taurec_dsl.lint.manual import CODES
+from taurec_dsl.cli import make_app
+from taurec_dsl.language.lint.manual import CODES
 from tests.support import ROOT
 
 DATA = ROOT / "tests" / "data"
@@ -29,7 +29,7 @@ def public_surface():
             yield f"api {name}({', '.join(field.name for field in dataclasses.fields(thing))})"
         else:
             yield f"api {name}"
-    for name, command in get_command(app).commands.items():
+    for name, command in get_command(make_app()).commands.items():
         flags = [flag for parameter in command.params for flag in parameter.opts]
         yield f"command {name} {' '.join(flags)}".rstrip()
     yield from (f"code {code}" for code in CODES)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from taurec_dsl.analysis import analyze
+from taurec_dsl.language.analysis import analyze
 from tests.support import CASES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("tasks_src/*/README.md")]

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from taurec_dsl.authoring.tables import table
-from taurec_dsl.lint.rules.untested_policy import sets_trap
-from taurec_dsl.model.signatures import RECOMMEND
-from taurec_dsl.model.task import COMPLEXITIES, REVEAL_DIFFICULTIES, Task
-from taurec_dsl.model.text import counted, quote
-from taurec_dsl.runner.agents.built_in import BUILT_IN_AGENTS
-from taurec_dsl.runner.episode import Episode
-from taurec_dsl.runner.protocol import Reply, ToolCall
-from taurec_dsl.runner.seat import Seat
-from taurec_dsl.runner.trial import trial_seed
-from taurec_dsl.semantics.suite import Suite, World
+from taurec_dsl.core.domain import RECOMMEND
+from taurec_dsl.core.suite import Suite, World
+from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, Task
+from taurec_dsl.core.text import quote
+from taurec_dsl.english.prose import counted
+from taurec_dsl.env.episode import Episode
+from taurec_dsl.env.protocol import Reply, ToolCall
+from taurec_dsl.language.lint.rules.untested_policy import sets_trap
+from taurec_dsl.report.tables import table
+from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
+from taurec_dsl.runs.trial import TrialContext, trial_seed
 
 TRIALS = 4
 """With the seed 0, so that an agent's figure is the pass^1 of a plain `taurec run`."""
@@ -112,7 +112,9 @@ def _play(suite: Suite, agent: str) -> dict[str, Any]:
 
 def _reward(suite: Suite, name: str, task: Task, trial: int) -> int:
     episode = Episode(suite.world, task)
-    agent = BUILT_IN_AGENTS[name](Seat(suite.world, task, trial_seed(0, (task.id, trial))), episode)
+    agent = BUILT_IN_AGENTS[name](
+        TrialContext(suite.world, task, trial_seed(0, (task.id, trial))), episode
+    )
     observation = episode.start()
     while not observation.done:
         reply = agent(observation)

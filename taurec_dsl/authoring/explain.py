@@ -6,20 +6,21 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from taurec_dsl.analysis import CompileError, load_unproved
-from taurec_dsl.authoring.tables import WIDTH, table
-from taurec_dsl.lint.subject import MOST_TITLES
-from taurec_dsl.model.diagnostic import ERROR_CODES
-from taurec_dsl.model.predicate import Predicate, mentioned_fields
-from taurec_dsl.model.task import Task
-from taurec_dsl.model.text import counted, quote, shortened
-from taurec_dsl.model.trace import AgentMessage, Event, UserMessage
-from taurec_dsl.runner.agents.oracle import winning_episode
-from taurec_dsl.runner.users.wording import Wording
-from taurec_dsl.semantics.itemset import ItemSet
-from taurec_dsl.semantics.policies import admission
-from taurec_dsl.semantics.suite import Suite, World
-from taurec_dsl.syntax.printing import literal_source
+from taurec_dsl.core.engine import ItemSet
+from taurec_dsl.core.policy import admission
+from taurec_dsl.core.predicate import Predicate, mentioned_fields
+from taurec_dsl.core.suite import Suite, World
+from taurec_dsl.core.task import Task
+from taurec_dsl.core.text import quote, shortened
+from taurec_dsl.core.trace import AgentMessage, Event, UserMessage
+from taurec_dsl.english.prose import counted
+from taurec_dsl.env.oracle import winning_episode
+from taurec_dsl.env.user.wording import Wording
+from taurec_dsl.language.analysis import CompileError, load_unproved
+from taurec_dsl.language.diagnostic import ERROR_CODES
+from taurec_dsl.language.lint.subject import MOST_TITLES
+from taurec_dsl.language.syntax.printing import literal_source
+from taurec_dsl.report.tables import WIDTH, table
 
 _MOST_ANSWERS_SHOWN = 20
 

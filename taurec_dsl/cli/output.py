@@ -5,7 +5,7 @@ import os
 import sys
 from typing import TextIO
 
-from taurec_dsl.model.text import printable
+from taurec_dsl.core.text import printable
 
 
 def show(text: str = "") -> None:

@@ -1,91 +1,216 @@
-"""What `taurec run` prints before, during and after a run."""
+"""The commands that play trials."""
 
-import asyncio
+import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
-from dataclasses import asdict
-from datetime import timedelta
+import textwrap
+from contextlib import suppress
 from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
-from taurec_dsl.cli.output import note, show, show_json
-from taurec_dsl.cli.progress import ProgressDisplay, standing
-from taurec_dsl.model.errors import TaurecError
-from taurec_dsl.model.text import counted
-from taurec_dsl.report.delivery import print_report
-from taurec_dsl.report.results import load_results
-from taurec_dsl.report.summary import summarize
-from taurec_dsl.report.wording import dollars
-from taurec_dsl.runner.driver import play_run
-from taurec_dsl.runner.estimate import Estimate, estimate_run
-from taurec_dsl.runner.plan import Plan
-
-_INTERRUPTED = 130
-
-
-def play_and_report(plan: Plan, output: Path | None, format: str) -> None:
-    path = output or plan.new_folder()
-    how = "run the same command again" + ("" if output else f" with -o {path}")
-    with _watching(f"To resume, {how}.") as display:
-        asyncio.run(play_run(plan, path, display))
-    summary = summarize(load_results(path))
-    print_report(summary, format)
-    sys.stdout.flush()
-    if not summary.complete:
-        if display.tally and not display.tally.affords_another(plan.max_cost, in_play=0):
-            how += ", without --max-cost or with a higher one"
-        note(f"\nThe run in {path} is incomplete. To play what it lacks, {how}.")
-        raise typer.Exit(1)
-    note(f"\nThe run is in {path}.")
+from taurec_dsl.cli.options import (
+    NameOption,
+    RequestTimeout,
+    SeedOption,
+    SuiteArgument,
+    TasksOption,
+    TrialsOption,
+    UserBaseUrl,
+    UserOption,
+    UserPrompt,
+    UserReasoningEffort,
+    UserTemperature,
+    model_options,
+)
+from taurec_dsl.cli.output import note, show
+from taurec_dsl.core.errors import UsageError
 
 
-def estimate_and_show(plan: Plan, output: Path | None, format: str) -> None:
-    with _watching("No estimate was made.") as display:
-        estimate = asyncio.run(estimate_run(plan, output, display))
-    if format == "json":
-        show_json({"estimate": asdict(estimate)})
+def run_command(
+    suite: SuiteArgument,
+    agent: Annotated[
+        str,
+        typer.Option(
+            "--agent",
+            metavar="A",
+            help="careful, eager, prober, abstain, oracle, provider/model or package.module:name.",
+        ),
+    ] = "careful",
+    user: UserOption = "rules",
+    trials: TrialsOption = 4,
+    tasks: TasksOption = None,
+    concurrency: Annotated[
+        int, typer.Option("--concurrency", metavar="N", help="Trials in play at once.")
+    ] = 16,
+    seed: SeedOption = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="RUN",
+            help="The run's folder; the same one resumes. By default, a new one under runs/.",
+        ),
+    ] = None,
+    name: NameOption = None,
+    format: Annotated[
+        Literal["text", "json"], typer.Option("--format", help="Of the report.")
+    ] = "text",
+    max_cost: Annotated[
+        float | None,
+        typer.Option("--max-cost", metavar="USD", help="Stop once the whole run has cost this."),
+    ] = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Play a few trials, and price the run from them.")
+    ] = False,
+    cluster: Annotated[
+        str | None,
+        typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, or local:N."),
+    ] = None,
+    agent_base_url: Annotated[
+        str | None,
+        typer.Option("--agent-base-url", metavar="URL", help="The agent's model server."),
+    ] = None,
+    temperature: Annotated[
+        float | None, typer.Option("--temperature", metavar="T", help="For the agent's model.")
+    ] = None,
+    reasoning_effort: Annotated[
+        str | None,
+        typer.Option("--reasoning-effort", metavar="LEVEL", help="For the agent's model."),
+    ] = None,
+    agent_prompt: Annotated[
+        Path | None,
+        typer.Option(
+            "--agent-prompt", metavar="FILE", help="A Jinja2 template for the agent's model."
+        ),
+    ] = None,
+    user_base_url: UserBaseUrl = None,
+    user_temperature: UserTemperature = None,
+    user_reasoning_effort: UserReasoningEffort = None,
+    user_prompt: UserPrompt = None,
+    request_timeout: RequestTimeout = 120.0,
+) -> None:
+    """Play, score and report. Exits with 1 if the run is incomplete."""
+    from taurec_dsl.cli.progress import estimate_and_show, play_and_report
+    from taurec_dsl.loading import load_suite
+    from taurec_dsl.runs.plan import Plan
+    from taurec_dsl.runs.players import Players
+
+    players = Players(
+        agent,
+        user,
+        model_options(agent_base_url, temperature, reasoning_effort, agent_prompt, request_timeout),
+        model_options(
+            user_base_url, user_temperature, user_reasoning_effort, user_prompt, request_timeout
+        ),
+    )
+    globs = tuple(tasks or ())
+    plan = Plan(
+        load_suite(suite), players, trials, globs, seed, name, concurrency, max_cost, cluster
+    )
+    if estimate:
+        estimate_and_show(plan, output, format)
     else:
-        show("\n".join(_estimate_lines(estimate, plan)))
-    if output:
-        left = counted(estimate.left, "trial")
-        note(f"The sampled trials are kept in {output}; without --estimate, {left} will be played.")
+        play_and_report(plan, output, format)
 
 
-@contextmanager
-def _watching(advice: str) -> Iterator[ProgressDisplay]:
-    display = ProgressDisplay()
+def play_command(
+    suite: SuiteArgument,
+    task: Annotated[str, typer.Argument(metavar="TASK", help="The task's name.")],
+    part: Annotated[
+        Literal["agent", "user"], typer.Option("--as", help="The part that you take.")
+    ] = "agent",
+    agent: Annotated[
+        str | None,
+        typer.Option("--agent", metavar="A", help="With --as user: as for run. Default: careful."),
+    ] = None,
+    user: UserOption = "rules",
+    seed: SeedOption = 0,
+) -> None:
+    """Try a task by hand, as the agent or as the user."""
+    from taurec_dsl.loading import load_suite
+    from taurec_dsl.runs.play import Console
+    from taurec_dsl.runs.play.game import Game
+    from taurec_dsl.runs.players import RULES, Players
+
+    if part == "agent" and agent is not None:
+        raise UsageError("you are the agent: add `--as user` to play against --agent")
+    if part == "user" and user != RULES:
+        raise UsageError("you are the user, so there is no place for --user")
+    if sys.stdin and sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401 (gives `input` line editing and history)
+    console = Console(_read, _show, _width())
+    game = Game(load_suite(suite), task, console, as_user=part == "user")
+    game.play(Players(agent or "careful", user), seed)
+
+
+def _width() -> int:
+    return max(40, shutil.get_terminal_size((200, 24)).columns)
+
+
+def _show(text: str) -> None:
+    for line in text.split("\n"):
+        if sys.stdout.isatty() and len(line) > _width():
+            indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
+            show(textwrap.fill(line, _width(), subsequent_indent=indent[:20]))
+        else:
+            show(line)
+
+
+def _read(prompt: str) -> str:
+    if sys.stdin and sys.stdin.isatty():
+        with suppress(UnicodeError):
+            return input(prompt)
+        return _read(prompt)
+    raw = sys.stdin.buffer.readline() if sys.stdin else b""
+    if not raw:
+        raise EOFError
+    # Piped lines are shown, so that the output reads as a conversation.
+    line = raw.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+    show(prompt + line)
+    return line
+
+
+def serve_command(
+    suite: SuiteArgument,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "-o", "--output", metavar="RUN", help="The run's folder; the same one resumes."
+        ),
+    ],
+    user: UserOption = "rules",
+    trials: TrialsOption = 4,
+    tasks: TasksOption = None,
+    seed: SeedOption = 0,
+    name: NameOption = None,
+    user_base_url: UserBaseUrl = None,
+    user_temperature: UserTemperature = None,
+    user_reasoning_effort: UserReasoningEffort = None,
+    user_prompt: UserPrompt = None,
+    request_timeout: RequestTimeout = 120.0,
+) -> None:
+    """Let an MCP client be the agent, over standard input and output."""
+    import asyncio
+    import signal
+
+    from taurec_dsl.core.errors import missing_extra
+    from taurec_dsl.loading import load_suite
+    from taurec_dsl.runs.plan import Plan
+    from taurec_dsl.runs.players import Players
+
     try:
-        # What a Python agent prints must not end up in the report.
-        with redirect_stdout(sys.stderr), display:
-            yield display
-    except (KeyboardInterrupt, TaurecError) as stop:
-        if display.tally is not None and display.tally.scored:
-            note(f"Stopped at {standing(display.tally)}; the run is incomplete. {advice}")
-        elif isinstance(stop, KeyboardInterrupt):
-            note(f"Stopped before any trial was scored. {advice}")
-        if isinstance(stop, TaurecError):
-            raise
-        raise typer.Exit(_INTERRUPTED) from None
+        from taurec_dsl.runs.mcp_server import AGENT, serve
+    except ModuleNotFoundError as error:
+        raise missing_extra("the MCP server", "mcp", error) from error
 
-
-def _estimate_lines(estimate: Estimate, plan: Plan) -> Iterator[str]:
-    yield f"Estimate for {counted(estimate.trials, 'trial')}, from {estimate.sampled} sampled"
-    if estimate.cost is None:
-        yield "  cost   unknown"
-    else:
-        low, high = dollars(estimate.cost_low), dollars(estimate.cost_high)
-        spread = f" ({low} at the cheapest trial's rate, {high} at the dearest's)"
-        yield f"  cost   about {dollars(estimate.cost)}{spread if low != high else ''}"
-    duration = timedelta(seconds=max(1, round(estimate.seconds)))
-    yield f"  time   about {duration} at concurrency {plan.concurrency}"
-    for role, usage in estimate.usage.items():
-        if not usage.requests:
-            yield f"  {role:<6} taurec cannot see what a Python agent spends"
-            continue
-        tokens = "tokens unknown"
-        if usage.input_tokens is not None and usage.output_tokens is not None:
-            tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
-        requests = counted(usage.requests, "request")
-        yield f"  {role:<6} {requests}, {tokens}, cost {dollars(usage.cost)}"
+    options = model_options(
+        user_base_url, user_temperature, user_reasoning_effort, user_prompt, request_timeout
+    )
+    players = Players(AGENT, user, user_options=options)
+    plan = Plan(load_suite(suite), players, trials, tuple(tasks or ()), seed, name)
+    # Everything is on the disk at every moment, and a read of standard input cannot be cancelled.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.run(serve(plan, output, note))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from math import ceil
 
-from taurec_dsl.model.task import Task
-from taurec_dsl.model.trace import Score, ToolUse, Trace, Trial, Usage, UserMessage
+from taurec_dsl.core.task import Task
+from taurec_dsl.core.trace import Score, ToolUse, Trace, Trial, Usage, UserMessage
 
 LOOK_UP = "get_metadata"
 

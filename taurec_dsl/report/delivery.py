@@ -4,22 +4,17 @@ import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from taurec_dsl.bundle.folder import is_bundle, read_bundle
-from taurec_dsl.model.errors import UsageError
+from taurec_dsl.core.bundle import is_bundle
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.files import write_atomically
 from taurec_dsl.report.document import report_document
 from taurec_dsl.report.markdown import render_markdown
 from taurec_dsl.report.summary import Summary
 from taurec_dsl.report.text import render_text
-from taurec_dsl.runner import store
-from taurec_dsl.semantics.suite import Suite
-from taurec_dsl.storage import write_atomically
+from taurec_dsl.runs.store import BUNDLE_FOLDER, IN_PLAY_FILE, INFO_FILE, TRIALS_FILE, is_run
 
-if TYPE_CHECKING:
-    from taurec_dsl.compiler.compilation import Compilation
-
-_RUN_FILES = (store.INFO_FILE, store.TRIALS_FILE, store.IN_PLAY_FILE, store.BUNDLE_FOLDER)
+_RUN_FILES = (INFO_FILE, TRIALS_FILE, IN_PLAY_FILE, BUNDLE_FOLDER)
 
 
 def render(summary: Summary, format: str) -> str:
@@ -50,23 +45,6 @@ def _encoded(summary: Summary, format: str) -> bytes:
     return f"{render(summary, format)}\n".encode()
 
 
-def read_suite(path: Path) -> tuple[Suite, list[Path]]:
-    """The suite, and the files that it was compiled from."""
-    if is_bundle(path):
-        return read_bundle(path), []
-    from taurec_dsl.analysis import analyze
-
-    analysis = analyze(path)
-    return analysis.require_suite(), input_files(analysis.compilation)
-
-
-def input_files(compiled: "Compilation") -> list[Path]:
-    """The sources and the catalog, wherever they lie."""
-    files = [file.path for file in compiled.sources.files.values()]
-    domain = compiled.environment.vocabulary.domain
-    return [*files, domain.catalog_path] if domain else files
-
-
 def refuse_overwrite(file: Path, inputs: Iterable[Path]) -> None:
     """A report may go in a run's folder, beside the run's own files."""
     if file.is_dir():
@@ -75,7 +53,7 @@ def refuse_overwrite(file: Path, inputs: Iterable[Path]) -> None:
         raise UsageError(f"{file} is an input of this report; choose another path")
     target = file.resolve()
     for part in (target, *target.parents):
-        if store.is_run(part.parent) and (part.name.lower() in _RUN_FILES or part.name[:1] == "."):
+        if is_run(part.parent) and (part.name.lower() in _RUN_FILES or part.name[:1] == "."):
             raise UsageError(f"{file} belongs to the run in {part.parent}; choose another path")
     if is_bundle(target.parent):
         raise UsageError(f"{file} would be inside a bundle; choose another path")

@@ -3,11 +3,10 @@
 from dataclasses import asdict
 from typing import Any, get_args
 
-from taurec_dsl.model.trace import Cause
+from taurec_dsl.core.trace import Cause
 from taurec_dsl.report.behaviour import Behaviour, Durations, share
-from taurec_dsl.report.figures import RunFigures
-from taurec_dsl.report.health import FlatTask
-from taurec_dsl.report.pairs import Pair
+from taurec_dsl.report.comparison import FlatTask, Pair
+from taurec_dsl.report.results import RunFigures
 from taurec_dsl.report.summary import Summary
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from taurec_dsl.core.text import one_line
 from taurec_dsl.report.outline import Heading, Paragraph, Table, outline
 from taurec_dsl.report.summary import Summary
-from taurec_dsl.report.wording import one_line
 
 # What could start markup, a link, a formula or an emoji. An underscore inside a word cannot.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|#(?!\d)")

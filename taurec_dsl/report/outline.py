@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from taurec_dsl.model.text import counted
+from taurec_dsl.english.prose import counted
 from taurec_dsl.report import wording
-from taurec_dsl.report.figures import RunFigures
-from taurec_dsl.report.pairs import Pair, compare
+from taurec_dsl.report.comparison import Pair, compare
+from taurec_dsl.report.results import RunFigures
 from taurec_dsl.report.summary import Summary
 
 _BRIEF_ROWS = 5

@@ -1,27 +1,31 @@
-"""One agent's wins on each task, whatever they were read from."""
+"""One agent's wins on each task, and its pass^k overall and by label."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import fsum
 from os import PathLike
 from pathlib import Path
 
-from taurec_dsl.model.task import Task
-from taurec_dsl.model.trace import Usage
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, Task
+from taurec_dsl.core.trace import Usage
 from taurec_dsl.report.behaviour import Behaviour
-from taurec_dsl.runner.agents.built_in import BUILT_IN_AGENTS
-from taurec_dsl.runner.store import StoredRun, add_usage, read_run
-from taurec_dsl.scoring.pass_k import pass_k
-from taurec_dsl.semantics.suite import Suite
+from taurec_dsl.report.statistics import Estimate, estimate, pass_k, reported_ks
+from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
+from taurec_dsl.runs.store import StoredRun, add_usage, read_run
 
 ORACLE = "oracle"
 _LONGEST_OPTION = 20
 
+REVEAL, COMPLEXITY = "reveal_difficulty", "complexity"
+_USUAL_VALUES = {REVEAL: REVEAL_DIFFICULTIES, COMPLEXITY: COMPLEXITIES}
+
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class TaskTally:
     scored: int
     wins: int
 
@@ -44,7 +48,7 @@ class Results:
     agent: str | None
     conditions: Conditions
     trials_per_task: int
-    tallies: Mapping[str, Tally]
+    tallies: Mapping[str, TaskTally]
     """One for every task that was to be played."""
     errored: int = 0
     suite: Suite | None = None
@@ -96,7 +100,7 @@ class Results:
         return list(grouped.values())
 
 
-def load_results(path: str | PathLike[str]) -> Results:
+def run_results(path: str | PathLike[str]) -> Results:
     """Add up a stored run, holding one trial at a time."""
     run = read_run(path)
     info, suite, behaviour = run.info, run.suite, Behaviour()
@@ -123,7 +127,7 @@ def load_results(path: str | PathLike[str]) -> Results:
         agent=info.agent,
         conditions=Conditions("taurec", info.bundle_digest, user, str(info.behaviour_version)),
         trials_per_task=info.settings.trials,
-        tallies={id: Tally(scored[id], wins[id]) for id in info.settings.tasks},
+        tallies={id: TaskTally(scored[id], wins[id]) for id in info.settings.tasks},
         errored=errored,
         suite=suite,
         run=run,
@@ -140,3 +144,57 @@ def _with_options(user: str, options: Mapping[str, object]) -> str:
 
     listed = ", ".join(f"{name} {short(str(value))}" for name, value in sorted(options.items()))
     return f"{user} ({listed})" if options else user
+
+
+@dataclass(eq=False)
+class RunFigures:
+    name: str
+    """No other run of the report has it."""
+    setting: str | None
+    """A letter shared by the runs that can be compared; None if all of the report's can."""
+    results: Results
+
+    @cached_property
+    def ks(self) -> list[int]:
+        return reported_ks(self.results.trials_per_task)
+
+    @property
+    def marks(self) -> list[str]:
+        """What must be said wherever the run's figures appear."""
+        marks = {
+            "incomplete": not self.results.complete,
+            "no real agent": self.results.is_oracle,
+            "shared connection": self.results.shared_connection > 0,
+        }
+        return [mark for mark, applies in marks.items() if applies]
+
+    def value(self, k: int) -> float:
+        tasks = self.results.tallies
+        return fsum(self.results.pass_k(task_id, k) for task_id in tasks) / len(tasks)
+
+    def estimate(self, k: int, task_ids: Iterable[str] | None = None) -> Estimate:
+        results = self.results
+        clusters = results.clusters(results.tallies if task_ids is None else task_ids)
+        return estimate([results.pass_k(task_id, k) for task_id in ids] for ids in clusters)
+
+    @cached_property
+    def by(self) -> dict[str, dict[str, list[str]]]:
+        """The tasks with each value of each label; the derived labels first, from easy to hard."""
+        found = {label: {v: list[str]() for v in values} for label, values in _USUAL_VALUES.items()}
+        for task in self.results.tasks.values():
+            for label, value in task.labels.items():
+                found.setdefault(label, {}).setdefault(value, []).append(task.id)
+        return {
+            label: {value: ids for value, ids in values.items() if ids}
+            for label, values in found.items()
+            if any(values.values())
+        }
+
+    @cached_property
+    def grid(self) -> dict[str, dict[str, list[str]]]:
+        """The tasks by reveal difficulty and then complexity; a cell may be empty."""
+        columns = {value: set(ids) for value, ids in self.by.get(COMPLEXITY, {}).items()}
+        return {
+            reveal: {value: [id for id in ids if id in column] for value, column in columns.items()}
+            for reveal, ids in self.by.get(REVEAL, {}).items()
+        }

@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells
 
+from taurec_dsl.core.text import one_line
 from taurec_dsl.report.outline import Heading, Paragraph, Table, outline
 from taurec_dsl.report.summary import Summary
-from taurec_dsl.report.wording import one_line
+from taurec_dsl.report.tables import WIDTH
 
-WIDTH = 100
 _GUTTER = "  "
 
 

@@ -1,12 +1,11 @@
 """The words and number formats that every kind of report shares."""
 
-from taurec_dsl.model.text import counted, printable
-from taurec_dsl.model.trace import Cause, Usage
+from taurec_dsl.core.trace import Cause, Usage
+from taurec_dsl.english.prose import counted
 from taurec_dsl.report.behaviour import Behaviour, Durations
-from taurec_dsl.report.figures import RunFigures
-from taurec_dsl.report.health import FlatTask, Outcome
-from taurec_dsl.report.pairs import Finding, Pair
-from taurec_dsl.scoring.intervals import Estimate
+from taurec_dsl.report.comparison import Finding, FlatTask, Outcome, Pair
+from taurec_dsl.report.results import RunFigures
+from taurec_dsl.report.statistics import Estimate
 
 ABSENT = "–"
 SHORT_OF_TRIALS = "A task with fewer than k scored trials counts as 0."
@@ -30,11 +29,6 @@ _FINDINGS: dict[Finding, str] = {
     "rests_on_missing_trials": "rests on missing trials",
     "no_shared_tasks": "no task in common",
 }
-
-
-def one_line(text: str) -> str:
-    """Users' text, unable to start a line of its own or to command a terminal."""
-    return printable(text).replace("\n", "\\n").replace("\t", " ")
 
 
 def marked_name(run: RunFigures) -> str:

@@ -4,14 +4,13 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from taurec_dsl.bundle.encoding import bundle_digest
-from taurec_dsl.bundle.folder import write_bundle
-from taurec_dsl.model.trace import ToolUse, Trace, Trial, UserMessage
+from taurec_dsl.core.bundle import bundle_digest, write_bundle
+from taurec_dsl.core.trace import ToolUse, Trace, Trial, UserMessage
+from taurec_dsl.env.reward import score
 from taurec_dsl.report.document import report_document
-from taurec_dsl.report.results import Conditions, Results, Tally, load_results
+from taurec_dsl.report.results import Conditions, Results, TaskTally, run_results
 from taurec_dsl.report.summary import summarize
-from taurec_dsl.runner import store
-from taurec_dsl.scoring.reward import score
+from taurec_dsl.runs import store
 
 TASKS = """
 task plain {
@@ -39,7 +38,7 @@ RIGHT, WRONG = "m01", "m08"
 def counts(name, wins, trials=4, user="sim", version="g1"):
     """`wins` has a number or a pair (scored, wins) for each task."""
     pairs = (entry if isinstance(entry, tuple) else (trials, entry) for entry in wins)
-    tallies = {f"t{number}": Tally(*pair) for number, pair in enumerate(pairs)}
+    tallies = {f"t{number}": TaskTally(*pair) for number, pair in enumerate(pairs)}
     conditions = Conditions("τ-Rec", None, user, version)
     return Results(name, Path(f"{name}.json"), None, conditions, trials, tallies)
 
@@ -88,7 +87,7 @@ def write_run(path, suite, records, trials=4, tasks=None, user_options=None, **i
 
 
 def summary_of(*sources):
-    return summarize(*(load_results(s) if isinstance(s, Path) else s for s in sources))
+    return summarize(*(run_results(s) if isinstance(s, Path) else s for s in sources))
 
 
 def document_of(*sources):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from taurec_dsl.model.errors import UsageError
+from taurec_dsl.core.errors import UsageError
 from taurec_dsl.report.delivery import refuse_overwrite
 from tests.report.stored import TASKS, winning, write_counts, write_run
 from tests.support import taurec

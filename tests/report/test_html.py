@@ -7,18 +7,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from taurec_dsl.model.trace import AgentMessage, UserMessage
+from taurec_dsl.core.trace import AgentMessage, UserMessage
 from taurec_dsl.report.html import render_html
-from tests.report.stored import (
-    RIGHT,
-    call,
-    counts,
-    errored,
-    played,
-    summary_of,
-    winning,
-    write_run,
-)
+from tests.report.stored import RIGHT, call, counts, errored, played, summary_of, winning, write_run
 
 OFFLINE = [
     "--disable-gpu",

@@ -2,10 +2,10 @@ import tracemalloc
 
 import pytest
 
-from taurec_dsl.model.trace import AgentMessage, Trace, Trial, Usage, UserMessage
-from taurec_dsl.report.results import load_results
+from taurec_dsl.core.trace import AgentMessage, Trace, Trial, Usage, UserMessage
+from taurec_dsl.env.reward import score
+from taurec_dsl.report.results import run_results
 from taurec_dsl.report.text import render_text
-from taurec_dsl.scoring.reward import score
 from tests.report.stored import (
     RIGHT,
     TASKS,
@@ -211,7 +211,7 @@ def test_memory_does_not_grow_with_the_trials(tmp_path, suite):
         path = write_run(tmp_path / str(trials), suite, records, trials=trials)
         tracemalloc.start()
         try:
-            assert load_results(path).scored == trials
+            assert run_results(path).scored == trials
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -6,9 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from taurec_dsl.scoring.comparison import ranks
-from taurec_dsl.scoring.intervals import estimate
-from taurec_dsl.scoring.pass_k import pass_k, reported_ks
+from taurec_dsl.report.statistics import estimate, pass_k, ranks, reported_ks
 
 
 def alone(values):
@@ -45,7 +43,7 @@ def scipy_interval(clusters):
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (0.1, 3), (4, 0.2)])
 @pytest.mark.parametrize("largest_family", [1, 6])
 def test_intervals_agree_with_scipy(a, b, largest_family, monkeypatch):
-    monkeypatch.setattr("taurec_dsl.scoring.intervals.RESAMPLES", 100_000)
+    monkeypatch.setattr("taurec_dsl.report.statistics.RESAMPLES", 100_000)
     random = np.random.default_rng(5)
     sizes = random.integers(1, largest_family + 1, 30)
     clusters = [[random.beta(a, b)] * size for size in sizes]

@@ -4,8 +4,8 @@ import json
 import pytest
 from scipy.stats import spearmanr
 
-from taurec_dsl.interop.results import read_results
-from taurec_dsl.model.errors import TaurecError, UsageError
+from taurec_dsl.core.errors import TaurecError, UsageError
+from taurec_dsl.loading import load_results
 from tests.report.stored import document_of, summary_of, write_counts
 
 
@@ -19,7 +19,7 @@ def test_the_published_rows_are_reproduced(tau_rec_data, entries):
         published = list(csv.DictReader(file))
     assert len(published) == 25
     for row in published:
-        (run,) = document_of(read_results(entries[row["submission_id"]]))["runs"]
+        (run,) = document_of(load_results(entries[row["submission_id"]]))["runs"]
         assert run["name"] == row["submission_id"]
         for k in "124":
             found = run["pass"][k]
@@ -29,7 +29,7 @@ def test_the_published_rows_are_reproduced(tau_rec_data, entries):
 
 
 def test_the_entries_that_lack_a_trial_are_incomplete(entries):
-    summary = summary_of(*map(read_results, entries.values()))
+    summary = summary_of(*map(load_results, entries.values()))
     assert [run.name for run in summary.runs if "incomplete" in run.marks] == [
         "g0-dsv4-flash-high",
         "g0-gemini25-flash",
@@ -40,13 +40,13 @@ def test_the_entries_that_lack_a_trial_are_incomplete(entries):
 
 
 def test_the_papers_fall_from_volunteered_to_hidden(entries, real_suite):
-    (run,) = document_of(read_results(entries["g0-dsv4-flash"], real_suite))["runs"]
+    (run,) = document_of(load_results(entries["g0-dsv4-flash"], real_suite))["runs"]
     by = {name: group["pass"]["1"] for name, group in run["by"]["reveal_difficulty"].items()}
     assert [round(by[name]["value"], 2) for name in ("volunteer", "hidden")] == [0.85, 0.2]
 
 
 def test_ask_rate_roughly_ranks_the_real_tasks(entries, real_suite):
-    results = [read_results(file) for file in entries.values()]
+    results = [load_results(file) for file in entries.values()]
     rates = {id: f.ask_rate for id, f in real_suite.figures.items() if f.ask_rate is not None}
     pooled = [
         sum(r.tallies[id].wins for r in results) / sum(r.tallies[id].scored for r in results)
@@ -59,7 +59,7 @@ def test_ask_rate_roughly_ranks_the_real_tasks(entries, real_suite):
 def test_task_results_are_named_for_their_folder(tmp_path):
     file = write_counts(tmp_path / "my-model" / "task_results.json", {"a": 3, "b": 1}, trials=3)
     for path in (file, file.parent):
-        (run,) = document_of(read_results(path))["runs"]
+        (run,) = document_of(load_results(path))["runs"]
         assert (run["name"], list(run["pass"]), run["by"]) == ("my-model", ["1", "2", "3"], {})
 
 
@@ -67,14 +67,14 @@ def test_task_results_are_named_for_their_folder(tmp_path):
 def test_counts_as_other_tools_save_them(tmp_path, encoding):
     file = tmp_path / "r.json"
     file.write_text(json.dumps({"a": {"n": 4.0, "c": 1.0, "note": "x"}}), encoding=encoding)
-    assert read_results(file).pass_k("a", 1) == 0.25
+    assert load_results(file).pass_k("a", 1) == 0.25
 
 
 def read_entry(folder, name, **keys):
     file = folder / f"{name}.json"
     conditions = {"simulator_model": "sim", "harness_generation": "g1"}
     file.write_text(json.dumps({"per_task": {"a": {"n": 3, "c": 3}}, **conditions, **keys}))
-    return read_results(file)
+    return load_results(file)
 
 
 def test_an_entry_with_fewer_trials_than_it_declares_is_incomplete(tmp_path):
@@ -94,11 +94,11 @@ def test_entries_played_on_different_files_are_not_comparable(tmp_path, key):
 
 def test_results_that_do_not_fit_the_suite_are_refused(tmp_path, suite):
     with pytest.raises(TaurecError, match='lacks 1 of its 2 tasks, such as "other"'):
-        read_results(write_counts(tmp_path / "r.json", {"plain": 1, "other": 2}), suite)
+        load_results(write_counts(tmp_path / "r.json", {"plain": 1, "other": 2}), suite)
 
 
 def test_results_for_a_part_of_the_suite_say_so(tmp_path, suite):
-    document = document_of(read_results(write_counts(tmp_path / "r.json", {"asked": 1}), suite))
+    document = document_of(load_results(write_counts(tmp_path / "r.json", {"asked": 1}), suite))
     assert "only 1 of the suite's 3 tasks" in document["warnings"][0]["message"]
     assert list(document["runs"][0]["by"]["reveal_difficulty"]) == ["mixed"]
 
@@ -130,11 +130,11 @@ def test_malformed_results_are_refused_with_the_place_and_the_cause(tmp_path, co
     file = tmp_path / "bad.json"
     file.write_text(content)
     with pytest.raises(TaurecError, match=rf"bad\.json.*{message}"):
-        read_results(file)
+        load_results(file)
 
 
 def test_a_path_without_results_is_a_usage_error(tmp_path):
     with pytest.raises(UsageError, match="holds no results"):
-        read_results(tmp_path)
+        load_results(tmp_path)
     with pytest.raises(UsageError, match="no such file"):
-        read_results(tmp_path / "nothing")
+        load_results(tmp_path / "nothing")

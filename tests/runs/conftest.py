@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from taurec_dsl import compile_suite
-from tests.models.mock_server import MockServer
 from tests.runs.helpers import SOURCE, asks_then_picks_m01, start_taurec
+from tests.runs.models.mock_server import MockServer
 
 
 @pytest.fixture(autouse=True)

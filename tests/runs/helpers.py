@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from taurec_dsl import Reply, ToolCall, read_run
-from tests.models.mock_server import calls, text
+from tests.runs.models.mock_server import calls, text
 from tests.support import CASES, TAUREC
 
 SOURCE = f"""

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import taurec_dsl
 from taurec_dsl import TaurecError, compile_suite, read_run, run_suite, score_trace
-from taurec_dsl.cli.app import app
-from taurec_dsl.runner.background import Background
+from taurec_dsl.cli import make_app
+from taurec_dsl.runs.background import Background
 from tests.runs.helpers import picks_m01, scored_jobs
 from tests.support import CASES, ROOT
 
@@ -56,14 +56,14 @@ def test_importing_the_package_or_an_agents_types_loads_nothing_heavy():
 @pytest.mark.parametrize(
     ("extra", "library", "module", "command"),
     [
-        ("cluster", "distributed", "runner.cluster", ["run", "--cluster", "local:1"]),
-        ("mcp", "mcp", "servers.mcp_server", ["serve"]),
+        ("cluster", "distributed", "runs.cluster", ["run", "--cluster", "local:1"]),
+        ("mcp", "mcp", "runs.mcp_server", ["serve"]),
     ],
 )
 def test_a_missing_extra_is_named(bundle, out, monkeypatch, extra, library, module, command):
     monkeypatch.delitem(sys.modules, f"taurec_dsl.{module}", raising=False)
     monkeypatch.setitem(sys.modules, library, None)
-    error = CliRunner().invoke(app, [*command, str(bundle), "-o", str(out)]).exception
+    error = CliRunner().invoke(make_app(), [*command, str(bundle), "-o", str(out)]).exception
     assert isinstance(error, TaurecError) and f"needs the extra `{extra}`" in str(error)
     assert not out.exists()
 

@@ -4,15 +4,8 @@ import psutil
 import pytest
 
 from taurec_dsl import ModelOptions, RunAborted, UsageError, run_suite
-from tests.models.mock_server import failure, script
-from tests.runs.helpers import (
-    every_job,
-    lines,
-    outcomes,
-    picks_m01,
-    scored_jobs,
-    wait_until,
-)
+from tests.runs.helpers import every_job, lines, outcomes, picks_m01, scored_jobs, wait_until
+from tests.runs.models.mock_server import failure, script
 
 distributed = pytest.importorskip("distributed", reason="the extra `cluster` is not installed")
 
@@ -109,7 +102,7 @@ def test_a_wrong_address_is_refused(suite, out, address):
 
 
 def test_a_scheduler_that_is_not_there_is_reported(suite, out, monkeypatch):
-    monkeypatch.setattr("taurec_dsl.runner.cluster._SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("taurec_dsl.runs.cluster._SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as unused, pytest.raises(UsageError, match="cannot reach"):
         unused.bind(("127.0.0.1", 0))
         run_suite(suite, output=out, cluster=f"127.0.0.1:{unused.getsockname()[1]}")

@@ -12,8 +12,7 @@ from itertools import count
 import pytest
 
 from taurec_dsl import report_runs
-from taurec_dsl.bundle.folder import write_bundle
-from tests.models.mock_server import calls, failure, script
+from taurec_dsl.core.bundle import write_bundle
 from tests.runs.helpers import (
     COMEDY,
     asks_then_picks_m01,
@@ -23,6 +22,7 @@ from tests.runs.helpers import (
     scored_jobs,
     wait_until,
 )
+from tests.runs.models.mock_server import calls, failure, script
 from tests.support import TAUREC, taurec
 
 resource = pytest.importorskip("resource", reason="these tests use POSIX signals and limits")

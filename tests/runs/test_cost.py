@@ -4,9 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 from taurec_dsl import ModelOptions, RunAborted, run_suite
-from taurec_dsl.cli.app import app
-from tests.models.mock_server import calls, failure, script, text
+from taurec_dsl.cli import make_app
 from tests.runs.helpers import COMEDY, PRICED_MODEL, every_job, lines, scored_jobs
+from tests.runs.models.mock_server import calls, failure, script, text
 
 PICK = calls(("recommend", {"item_id": "m01"}), model="gpt-4o")
 QUESTION = text("How long may it be?", model="gpt-4o")
@@ -38,7 +38,7 @@ def test_the_limit_counts_the_whole_run_and_is_passed_by_one_trial_at_most(
 
 def test_a_run_at_its_limit_is_not_told_to_repeat_the_same_command(bundle, out, server):
     options = ["--agent", PRICED_MODEL, "--agent-base-url", server.url, "--max-cost", "0"]
-    result = CliRunner().invoke(app, ["run", str(bundle), "-o", str(out), *options])
+    result = CliRunner().invoke(make_app(), ["run", str(bundle), "-o", str(out), *options])
     assert result.exit_code == 1
     assert "again, without --max-cost or with a higher one." in result.stderr
 
@@ -86,7 +86,7 @@ def test_each_role_has_its_own_tokens_and_the_users_outage_is_no_loss(run, out, 
 
 def estimate(bundle, server, *arguments, agent=PRICED_MODEL):
     command = ["run", bundle, "--estimate", "--agent", agent, "--agent-base-url", server.url]
-    result = CliRunner().invoke(app, [*map(str, command), *map(str, arguments)])
+    result = CliRunner().invoke(make_app(), [*map(str, command), *map(str, arguments)])
     assert result.exit_code == 0, result.exception
     return result.stdout
 

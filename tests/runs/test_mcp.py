@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 import pytest
 
 from taurec_dsl import ModelOptions, UsageError, read_run, report_runs, run_suite
-from taurec_dsl.runner.plan import Plan
-from taurec_dsl.runner.players import Players
-from taurec_dsl.runner.recorder import open_recorder
-from taurec_dsl.servers.mcp_session import Session, offered_tools
-from tests.models.mock_server import failure, script, text
+from taurec_dsl.runs.mcp_server import McpSession, offered_tools
+from taurec_dsl.runs.plan import Plan
+from taurec_dsl.runs.players import Players
+from taurec_dsl.runs.recorder import open_recorder
 from tests.runs.helpers import COMEDY, every_job, lines, scored_jobs
+from tests.runs.models.mock_server import failure, script, text
 from tests.support import TAUREC
 
 mcp = pytest.importorskip("mcp", reason="the extra `mcp` is not installed")
@@ -98,7 +98,7 @@ async def session(suite, out, players=None, **settings):
     plan = Plan(suite, players or Players("mcp"), **settings)
     async with plan.players.open_user() as user:
         with open_recorder(out, suite, plan.info()) as recorder:
-            yield Session(plan, recorder, user, print)
+            yield McpSession(plan, recorder, user, print)
 
 
 async def test_the_turn_limit_ends_a_trial_and_bad_talk_uses_no_turn(suite, out):

@@ -15,10 +15,10 @@ from taurec_dsl import (
     UsageError,
     run_suite,
 )
-from taurec_dsl.runner.agents.built_in import BUILT_IN_AGENTS
-from taurec_dsl.runner.tools import Toolbox
-from taurec_dsl.runner.trial import trial_seed
-from taurec_dsl.runner.users.rules import RuleUser
+from taurec_dsl.env.tools import Toolbox
+from taurec_dsl.env.user.simulator import RuleUser
+from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
+from taurec_dsl.runs.trial import trial_seed
 from tests.runs.helpers import COMEDY, lines, outcomes, picks_m01, recommend, wait_until
 
 

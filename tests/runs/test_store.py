@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 
 from taurec_dsl import ModelOptions, Outage, TaurecError, UsageError, read_run, run_suite
-from taurec_dsl.runner.redaction import redact
-from taurec_dsl.runner.store import info_format, trial_format
+from taurec_dsl.runs.redaction import redact
+from taurec_dsl.runs.store import info_format, trial_format
 from tests.runs.helpers import (
     COMEDY,
     SOURCE,

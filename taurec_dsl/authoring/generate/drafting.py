@@ -10,15 +10,13 @@ from taurec_dsl.authoring.generate.plan import Order
 from taurec_dsl.authoring.generate.search import Goal, Miss, Narrowing, Search
 from taurec_dsl.authoring.generate.users import Users
 from taurec_dsl.authoring.generate.wishes import Trait, Wish
-from taurec_dsl.compiler.defaults import is_numbered
-from taurec_dsl.lint.rules.untested_policy import sets_trap
-from taurec_dsl.model.policy import Policy
-from taurec_dsl.model.predicate import NEVER, Predicate, mentioned_fields
-from taurec_dsl.model.task import Constraint, Expect, Persona, Reveal, Seen, Task
-from taurec_dsl.semantics.evaluate import Scope, settle
-from taurec_dsl.semantics.policies import admission
-from taurec_dsl.semantics.solution import Solution
-from taurec_dsl.semantics.suite import World
+from taurec_dsl.core.domain import is_numbered
+from taurec_dsl.core.evaluate import Scope, settle
+from taurec_dsl.core.policy import Policy, admission
+from taurec_dsl.core.predicate import NEVER, Predicate, mentioned_fields
+from taurec_dsl.core.suite import Solution, World
+from taurec_dsl.core.task import Constraint, Expect, Persona, Reveal, Seen, Task
+from taurec_dsl.language.lint.rules.untested_policy import sets_trap
 
 MOST_GUESS_RATE = 0.5
 _PERSISTENCE = 6

@@ -6,18 +6,18 @@ from itertools import groupby
 from pathlib import Path
 from random import Random
 
-from taurec_dsl.analysis import CompileError
 from taurec_dsl.authoring.generate.drafting import Drafter
 from taurec_dsl.authoring.generate.plan import Order, Request, plan
 from taurec_dsl.authoring.generate.search import Miss
-from taurec_dsl.authoring.generate.templating import render
 from taurec_dsl.authoring.generate.wishes import traits_of
-from taurec_dsl.authoring.generate.workspace import Workspace
+from taurec_dsl.authoring.generate.workspace import TargetSuite
 from taurec_dsl.authoring.generate.writing import Writer, Written
-from taurec_dsl.model.diagnostic import Diagnostic
-from taurec_dsl.model.task import COMPLEXITIES
-from taurec_dsl.model.text import counted, join_words
-from taurec_dsl.storage import refuse_content, write_atomically
+from taurec_dsl.authoring.templating import render
+from taurec_dsl.core.files import refuse_content, write_atomically
+from taurec_dsl.core.task import COMPLEXITIES
+from taurec_dsl.english.prose import counted, join_words
+from taurec_dsl.language.analysis import CompileError
+from taurec_dsl.language.diagnostic import Diagnostic
 
 _ROUNDS = 30
 
@@ -39,13 +39,13 @@ def generate(suite: Path, output: Path, request: Request, force: bool = False) -
     if not output.is_dir():
         refuse_content(output, force)
     header = render(__package__, "header.tau", flags=request.flags)
-    result = make_tasks(Workspace(suite, output), request, header)
+    result = make_tasks(TargetSuite(suite, output), request, header)
     if result.text:
         write_atomically(output, result.text.encode())
     return result
 
 
-def make_tasks(space: Workspace, request: Request, header: str) -> Generated:
+def make_tasks(space: TargetSuite, request: Request, header: str) -> Generated:
     world, random = space.world, Random(f"tasks {request.seed}")
     traits = traits_of(world, space.doubtful)
     if not traits:
@@ -68,7 +68,7 @@ def make_tasks(space: Workspace, request: Request, header: str) -> Generated:
 
 
 class _Batch:
-    def __init__(self, drafter: Drafter, writer: Writer, space: Workspace) -> None:
+    def __init__(self, drafter: Drafter, writer: Writer, space: TargetSuite) -> None:
         self._drafter = drafter
         self._writer = writer
         self._space = space

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import cycle
 
-from taurec_dsl.model.errors import UsageError
-from taurec_dsl.model.limits import MAX_SUITE_TASKS
-from taurec_dsl.model.task import COMPLEXITIES, REVEALS, Expect, Reveal
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.task import COMPLEXITIES, REVEALS, Expect, Reveal
+from taurec_dsl.language.source import MAX_SUITE_TASKS
 
 _DIFFICULTY = {"volunteer": "volunteer", "on_ask": "mixed", "hidden": "hidden"}
 # Along the grid's diagonals, so that a few tasks already differ in both labels.

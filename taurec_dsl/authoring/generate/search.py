@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from random import Random
 
 from taurec_dsl.authoring.generate.wishes import Kind, Scale, Trait, Wish
-from taurec_dsl.semantics.evaluate import Scope
-from taurec_dsl.semantics.itemset import ItemSet
-from taurec_dsl.semantics.suite import World
+from taurec_dsl.core.engine import ItemSet
+from taurec_dsl.core.evaluate import Scope
+from taurec_dsl.core.suite import World
 
 _CANDIDATES = 5
 _HIDDEN_STEP = 2.5

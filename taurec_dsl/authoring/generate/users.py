@@ -3,26 +3,16 @@
 from collections.abc import Iterator
 from random import Random
 
-from taurec_dsl.authoring.generate.values import common_values, round_values
-from taurec_dsl.catalog.columns import NumericColumn
-from taurec_dsl.lint.rules.missing_fact import facts_lacking_for
-from taurec_dsl.model.policy import MustCall, Policy
-from taurec_dsl.model.predicate import (
-    ORDERINGS,
-    Condition,
-    Constant,
-    FieldRef,
-    Operand,
-    Scalar,
-    UserRef,
-    Value,
-    as_list,
-    conditions,
-)
-from taurec_dsl.model.task import Fact, Persona, Task
-from taurec_dsl.semantics.evaluate import Scope
-from taurec_dsl.semantics.policies import admission
-from taurec_dsl.semantics.suite import World
+from taurec_dsl.authoring.guessing import common_values, round_values
+from taurec_dsl.core.catalog import NumericColumn
+from taurec_dsl.core.evaluate import Scope
+from taurec_dsl.core.operators import ORDERINGS
+from taurec_dsl.core.policy import MustCall, Policy, admission
+from taurec_dsl.core.predicate import Condition, Constant, FieldRef, Operand, UserRef, conditions
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.task import Fact, Persona, Task
+from taurec_dsl.core.values import Scalar, Value, as_list
+from taurec_dsl.language.lint.rules.missing_fact import facts_lacking_for
 
 PLAIN_VALUES: dict[str, Value] = {
     "list": (),

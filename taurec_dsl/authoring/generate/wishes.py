@@ -6,27 +6,33 @@ from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
-from taurec_dsl.authoring.generate.fields import TIME, UNKNOWN, meaningful_fields, sense_of
-from taurec_dsl.authoring.generate.values import common_values, is_calendar, round_values
-from taurec_dsl.catalog.columns import ListColumn, NumericColumn, TextColumn
-from taurec_dsl.model.domain import Field
-from taurec_dsl.model.predicate import (
+from taurec_dsl.authoring.guessing import (
+    TIME,
+    UNKNOWN,
+    common_values,
+    is_calendar,
+    meaningful_fields,
+    round_values,
+    sense_of,
+)
+from taurec_dsl.core.catalog import ListColumn, NumericColumn, TextColumn
+from taurec_dsl.core.domain import Field
+from taurec_dsl.core.engine import ItemSet
+from taurec_dsl.core.evaluate import Scope
+from taurec_dsl.core.operators import Operator
+from taurec_dsl.core.policy import admission
+from taurec_dsl.core.predicate import (
     AllOf,
     Condition,
     Constant,
     FieldRef,
     Not,
-    Operator,
     Predicate,
-    Scalar,
     UserRef,
-    as_list,
     conditions,
 )
-from taurec_dsl.semantics.evaluate import Scope
-from taurec_dsl.semantics.itemset import ItemSet
-from taurec_dsl.semantics.policies import admission
-from taurec_dsl.semantics.suite import World
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.values import Scalar, as_list
 
 _UNWANTED = re.compile(
     r"sponsor|promot|advert|adult|explicit|nsfw|discontinued|sold_out|out_of|closed|damaged"

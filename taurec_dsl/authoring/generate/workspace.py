@@ -5,22 +5,22 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from taurec_dsl.analysis import Analysis, Analyzer, CompileError
 from taurec_dsl.authoring.generate.users import PLAIN_VALUES
-from taurec_dsl.compiler.compilation import NO_TASKS
-from taurec_dsl.model.diagnostic import Diagnostic
-from taurec_dsl.model.errors import UsageError
-from taurec_dsl.model.text import quote
-from taurec_dsl.syntax.parser import Parsed, parse_file
-from taurec_dsl.syntax.printing import literal_source
-from taurec_dsl.syntax.source_file import Unreadable, read_source
-from taurec_dsl.syntax.tree import Block, Define
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.text import quote
+from taurec_dsl.language.analysis import Analysis, Analyzer, CompileError
+from taurec_dsl.language.compiler.compilation import NO_TASKS
+from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.syntax.parser import ParsedPassage, parse_file
+from taurec_dsl.language.syntax.printing import literal_source
+from taurec_dsl.language.syntax.source_file import UnreadableSource, read_source
+from taurec_dsl.language.syntax.tree import Block, Define
 
 _SHARED = frozenset(("domain", "tool", "policy"))
 _FACT = re.compile(r"\buser\.(?!(?:id|services|history)\b)(\w+)")
 
 
-class Workspace:
+class TargetSuite:
     def __init__(self, root: Path, output: Path, catalog: Path | None = None) -> None:
         """Whatever `output` holds now is ignored. `catalog` is read in place of the domain's."""
         _refuse_unfit_output(output)
@@ -111,7 +111,7 @@ def _facts_at_fault(analysis: Analysis) -> set[str]:
     return names
 
 
-def _kinds(passages: list[Parsed]) -> set[str]:
+def _kinds(passages: list[ParsedPassage]) -> set[str]:
     nodes = (node for passage in passages for node in passage.declarations)
     return {
         node.kind if isinstance(node, Block) else "define"
@@ -125,7 +125,7 @@ def _refuse_unfit_output(output: Path) -> None:
         raise UsageError(f"{output} cannot be a suite's file; name one such as generated.tau")
     try:
         text = read_source(output, str(output)).text if output.is_file() else ""
-    except Unreadable:
+    except UnreadableSource:
         return
     # An earlier output is long, and is spared the parser.
     if not re.search(rf"\b(?:{'|'.join(sorted(_SHARED))})\s", text):

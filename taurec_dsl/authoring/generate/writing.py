@@ -10,16 +10,17 @@ from faker import Faker
 from faker.providers.date_time import Provider as Calendar
 
 from taurec_dsl.authoring.generate.drafting import Draft
-from taurec_dsl.authoring.generate.fields import sense_of
-from taurec_dsl.authoring.generate.templating import render
 from taurec_dsl.authoring.generate.wishes import Wish
-from taurec_dsl.catalog.search import words
-from taurec_dsl.model.domain import Domain
-from taurec_dsl.model.task import Constraint, Fact, Seen
-from taurec_dsl.model.text import join_words, plural, quote
-from taurec_dsl.runner.users.phrases import label, with_article
-from taurec_dsl.syntax.formatter import format_source
-from taurec_dsl.syntax.printing import literal_source, name_source, predicate_source
+from taurec_dsl.authoring.guessing import sense_of
+from taurec_dsl.authoring.templating import render
+from taurec_dsl.core.domain import Domain
+from taurec_dsl.core.search import words
+from taurec_dsl.core.task import Constraint, Fact, Seen
+from taurec_dsl.core.text import quote
+from taurec_dsl.english.phrases import label
+from taurec_dsl.english.prose import join_words, plural, with_article
+from taurec_dsl.language.syntax.formatter import format_source
+from taurec_dsl.language.syntax.printing import literal_source, name_source, predicate_source
 
 # A hint names the field and never the value, so that a refusal can be learnt from.
 _HINTS = (

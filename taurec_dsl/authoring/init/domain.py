@@ -1,23 +1,27 @@
 """The domain that a catalog suggests, and the policies that fit its fields."""
 
 import re
+import tomllib
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
-from taurec_dsl.authoring.generate.fields import is_code, is_prose, meaningful_fields, sense_of
-from taurec_dsl.authoring.generate.templating import render
-from taurec_dsl.authoring.init import english
-from taurec_dsl.catalog.columns import Column, ListColumn, NumericColumn, TextColumn
-from taurec_dsl.catalog.headings import snake_case
-from taurec_dsl.catalog.reading import read_catalog
-from taurec_dsl.catalog.spec import CatalogSpec, FieldSpec, Reading
-from taurec_dsl.catalog.table import Catalog
-from taurec_dsl.model.domain import Field
-from taurec_dsl.model.errors import TaurecError, UsageError
-from taurec_dsl.model.signatures import PAGE_SIZE
-from taurec_dsl.model.text import plural, printable, quote
-from taurec_dsl.runner.users.phrases import with_article
-from taurec_dsl.syntax.formatter import format_source
+import numpy as np
+
+from taurec_dsl.authoring.guessing import is_code, is_prose, meaningful_fields, sense_of
+from taurec_dsl.authoring.templating import render
+from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
+from taurec_dsl.core.domain import PAGE_SIZE, Field
+from taurec_dsl.core.errors import TaurecError, UsageError
+from taurec_dsl.core.text import fold, printable, quote
+from taurec_dsl.english.phrases import label
+from taurec_dsl.english.prose import plural, with_article
+from taurec_dsl.language.catalog.headings import snake_case
+from taurec_dsl.language.catalog.reading import read_catalog
+from taurec_dsl.language.catalog.spec import CatalogReading, CatalogSpec, FieldSpec
+from taurec_dsl.language.syntax.formatter import format_source
 
 FILTER_FROM = 500
 """Past so many items, one page of search results too seldom holds the answer."""
@@ -34,11 +38,13 @@ _FLAGS = {
     "in_stock": re.compile(r"(?:is_)?(?:in_stock|available)"),
 }
 
+_DURATIONS = ("runtime", "running_time", "play_time", "playtime")
+
 
 @dataclass(frozen=True)
 class Sketch:
     catalog: Catalog
-    reading: Reading
+    reading: CatalogReading
     noun: str
 
     @property
@@ -74,15 +80,15 @@ def sketch(path: Path, noun: str | None, key: str | None) -> Sketch:
     catalog, reading = _read(spec)
     first = Sketch(catalog, reading, "")
     title = catalog.title
-    if title == catalog.key and not english.names_items(title):
+    if title == catalog.key and not is_title_heading(title):
         title = _likely_title(first) or title
     key = catalog.key if first.keyed else _likely_key(first, title)
     if title != catalog.title or key not in (None, catalog.key):
         catalog, reading = _read(replace(spec, key=key, title=title if title != "id" else None))
-    return Sketch(catalog, reading, noun or english.guess_noun(path.stem, catalog.key))
+    return Sketch(catalog, reading, noun or guess_noun(path.stem, catalog.key))
 
 
-def _read(spec: CatalogSpec) -> tuple[Catalog, Reading]:
+def _read(spec: CatalogSpec) -> tuple[Catalog, CatalogReading]:
     reading = read_catalog(spec)
     if reading.catalog is not None and not reading.problems:
         return reading.catalog, reading
@@ -105,11 +111,11 @@ def _likely_title(first: Sketch) -> str | None:
         field.name
         for field in first.sound_fields
         if field.name != catalog.key
-        and _distinct_share(catalog, field.name) > (0.5 if english.names_items(field.name) else 0.7)
+        and _distinct_share(catalog, field.name) > (0.5 if is_title_heading(field.name) else 0.7)
         and not is_code(field, catalog)
-        and (english.names_items(field.name) or not is_prose(field, catalog))
+        and (is_title_heading(field.name) or not is_prose(field, catalog))
     ]
-    return next(filter(english.names_items, names), next(iter(names), None))
+    return next(filter(is_title_heading, names), next(iter(names), None))
 
 
 def _likely_key(first: Sketch, title: str) -> str | None:
@@ -143,7 +149,7 @@ def domain_source(sketch: Sketch, catalog_path: str, invented: bool) -> str:
         for field in fields
         if field.type in ("text", "list") and field.column and field.name != sketch.services
         if field.name == catalog.title or field.name != catalog.key
-        if english.names_items(field.name) or not is_code(field, catalog)
+        if is_title_heading(field.name) or not is_code(field, catalog)
     ]
     tools = ["search_catalog", "get_metadata"]
     tools += ["check_availability"] * bool(sketch.services) + ["get_user_history"] * sketch.keyed
@@ -191,12 +197,12 @@ def _summary(catalog: Catalog, meaningful: list[Field]) -> list[str]:
 
 def _field_line(sketch: Sketch, field: Field, line: FieldSpec, meaningful: bool) -> str:
     column = sketch.catalog.columns[field.name]
-    field = replace(field, unit=english.guess_unit(field, column))
+    field = replace(field, unit=guess_unit(field, column))
     single = {"from": line.column, "split": line.split, "format": line.format, "unit": field.unit}
     options: dict[str, tuple[str, ...]] = {k: (v,) for k, v in single.items() if v is not None}
     if meaningful:
-        options["order"] = english.guess_order(column)
-        options["called"] = english.guess_called(field, sketch.noun)
+        options["order"] = guess_order(column)
+        options["called"] = guess_called(field, sketch.noun)
     written = (
         f" {word} {', '.join(map(quote, texts))}" for word, texts in options.items() if texts
     )
@@ -220,3 +226,80 @@ def policies_source(sketch: Sketch, about_items: bool) -> str:
         **{kind: next(filter(name.fullmatch, flags), None) for kind, name in _FLAGS.items()},
     )
     return format_source(text)
+
+
+@cache
+def _known() -> dict[str, Any]:
+    return tomllib.loads(
+        files("taurec_dsl.english").joinpath("guesses.toml").read_text(encoding="utf-8")
+    )
+
+
+def singular(word: str) -> str:
+    if word in _known()["singulars"]:
+        return str(_known()["singulars"][word])
+    if re.search(r"[^aeiou]ies$", word):
+        return word[:-3] + "y"
+    if word.endswith(("sses", "ches", "shes", "xes")):
+        return word[:-2]
+    return word[:-1] if len(word) > 3 and re.search(r"[^sui]s$", word) else word
+
+
+def guess_noun(file_stem: str, key: str) -> str:
+    """`books_2024` holds books, and so does a file whose key is `book_id`."""
+    vague = _known()["file_words"].split()
+    words = [w for w in snake_case(file_stem).split("_") if w.isalpha() and w not in vague]
+    plurals = [singular(word) for word in words if singular(word) != word]
+    by_key = re.findall(r"^([a-z]{3,})_id$", key)
+    listed = re.findall(r"([a-z]{3,})_(?:list|catalog|catalogue)(?:_|$)", snake_case(file_stem))
+    return next(iter([*plurals[-1:], *by_key, *(w for w in listed if w in words)]), "item")
+
+
+def is_title_heading(field_name: str) -> bool:
+    return field_name.rpartition("_")[2] in _known()["title_words"].split()
+
+
+def guess_unit(field: Field, column: Column) -> str | None:
+    if field.unit or not isinstance(column, NumericColumn) or field.type != "number":
+        return field.unit
+    if field.name in _DURATIONS and column.present().any():
+        return "minutes" if 15 <= np.nanmedian(column.numbers) <= 300 else None
+    stem, _, last = field.name.rpartition("_")
+    # `age_min` is a least age.
+    if not stem or (last == "min" and not re.search("time|duration|length", stem)):
+        return None
+    unit: str | None = _known()["units"].get(last)
+    return unit
+
+
+def guess_order(column: Column) -> tuple[str, ...]:
+    if not isinstance(column, TextColumn) or not 2 < len(column.vocabulary) <= 20:
+        return ()
+    spelt = {fold(text): text for text in column.vocabulary}
+    scales = (scale for scale in _known()["scales"] if spelt.keys() <= set(scale))
+    return tuple(spelt[value] for value in next(scales, ()) if value in spelt)
+
+
+def guess_called(field: Field, noun: str) -> tuple[str, ...]:
+    """The first is the one for sentences."""
+    words = field.name.split("_")
+    if len(words) > 1 and field.unit and field.unit == _known()["units"].get(words[-1]):
+        del words[-2 if words[1:-1][-1:] == ["in"] else -1 :]
+    if field.type == "number" and len(words) > 1 and words[-1] == "count":
+        counted = " ".join(words[:-1])
+        first = f"number of {counted if counted.endswith('s') else counted + 's'}"
+    elif field.type == "number" and len(words) > 1 and words[0] in ("min", "max"):
+        first = " ".join(["minimum" if words[0] == "min" else "maximum", *words[1:]])
+    elif sense_of(field).name == "quality":
+        first = " ".join(words)
+    else:
+        first = label(Field("_".join(words), field.type, unit=field.unit))
+    stem = "_".join([*words[:-1], singular(words[-1])])
+    others = (
+        word.format(noun=noun)
+        for ending, synonyms in _known()["called"].items()
+        # A `noise_level` is no level of experience.
+        if stem == ending or (stem.endswith(f"_{ending}") and ending != "level")
+        for word in synonyms
+    )
+    return tuple(dict.fromkeys([first, *others]))

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from taurec_dsl.analysis import CompileError
 from taurec_dsl.authoring.generate.generating import make_tasks
 from taurec_dsl.authoring.generate.plan import Request
-from taurec_dsl.authoring.generate.templating import render
-from taurec_dsl.authoring.generate.workspace import Workspace
+from taurec_dsl.authoring.generate.workspace import TargetSuite
 from taurec_dsl.authoring.init import sample
 from taurec_dsl.authoring.init.domain import Sketch, domain_source, policies_source, sketch
-from taurec_dsl.bundle.folder import is_bundle
-from taurec_dsl.compiler.sources import suite_files
-from taurec_dsl.model.errors import UsageError
-from taurec_dsl.model.task import Expect
-from taurec_dsl.model.text import counted, join_words, printable, quote
-from taurec_dsl.storage import refuse_content, write_atomically
+from taurec_dsl.authoring.templating import render
+from taurec_dsl.core.bundle import is_bundle
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.files import refuse_content, write_atomically
+from taurec_dsl.core.task import Expect
+from taurec_dsl.core.text import printable, quote
+from taurec_dsl.english.prose import counted, join_words
+from taurec_dsl.language.analysis import CompileError
+from taurec_dsl.language.compiler.sources import suite_files
 
 _DOMAIN, _POLICIES, _TASKS = "domain.tau", "policies.tau", "tasks.tau"
 _EXAMPLES = 9
@@ -93,7 +94,7 @@ def _write_examples(found: Sketch, scratch: Path, catalog: Path) -> tuple[int, i
     header = render(__package__, "header.tau")
     for about_items in (True, False):
         (scratch / _POLICIES).write_bytes(policies_source(found, about_items).encode())
-        space = Workspace(scratch, scratch / _TASKS, catalog)
+        space = TargetSuite(scratch, scratch / _TASKS, catalog)
         for most in _MOST_ANSWERS:
             request = Request(_EXAMPLES, answers=Expect(1, most))
             made = make_tasks(space, request, header)

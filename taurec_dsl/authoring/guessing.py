@@ -1,0 +1,214 @@
+"""Guessing what a field is to a person, and which of its values a person would name."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+import numpy as np
+
+from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
+from taurec_dsl.core.domain import Field, is_identifier
+from taurec_dsl.core.values import Scalar
+
+_CODE_NAME = re.compile(
+    r"(?:.*_)?(?:code|key|index|idx|row|guid|uri|link|href|slug|hash|path|file|filename|thumbnail"
+    r"|photo|poster|logo|icon|website|homepage|email|phone|telephone|fax|zip|zipcode|postcode|lat"
+    r"|latitude|lon|lng|long|longitude|ean|upc|gtin|asin|issn|barcode|doi|timestamp|ref)s?"
+    r"|unnamed.*|(?:.*_)?(?:no|nr)|(?:created|updated|modified|added)_(?:at|on)"
+)
+_CODE_TEXT = re.compile(
+    r"://|^www\.|^/|^\S+@\S+\.\w+$|\.(?:jpe?g|png|gif|webp|svg|pdf|mp[34]|html?)$"
+    r"|^[0-9a-f-]{16,}$|^[a-z]{0,3}[-_]?\d{5,}$",
+    re.IGNORECASE,
+)
+_SAMPLE = 200
+_LONGEST_VALUE = 40
+_ALIKE = 0.98
+
+_QUANTILES = (0.01, 0.02, *(step / 40 for step in range(2, 39)), 0.98, 0.99)
+_STEPS = (1, 2, 5, 10)
+_LADDER = (1, 2, 3, 5, 10)
+_FEW_STEPS = 12
+_RECENT_YEARS = 6
+_NO_VALUE = frozenset(("other", "others", "unknown", "none", "misc", "miscellaneous", "n/a", "-"))
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    """What a number measures."""
+
+    name: str
+    wanted: Literal["more", "less", "either"]
+    weight: float
+    """How often a person brings it up, where the kind of item counts 1."""
+    signs: str = ""
+    """Words of a name, or units, that show it."""
+
+
+UNKNOWN = Sense("unknown", "either", 0.15)
+TIME = Sense("time", "either", 1.0, "year yr vintage")
+# The first that fits wins: a `rating_count` is no rating, and a `max_weight` is best high.
+_SENSES = (
+    Sense("threshold", "less", 0.5, "min minimum rank ranking"),
+    Sense("capacity", "more", 0.7, "max maximum capacity seats sleeps bedrooms bathrooms beds"),
+    Sense("popularity", "more", 0.5, "votes ratings reviews popularity likes downloads plays"),
+    Sense("quality", "more", 1.0, "rating score stars points metascore"),
+    Sense("benefit", "more", 0.7, "battery warranty storage memory ram protein fibre fiber range"),
+    Sense("saving", "more", 0.4, "discount stock mpg gallon efficiency speed resolution"),
+    Sense("price", "less", 1.0, "price cost fee rent fare msrp dollars usd eur euros gbp $ € £ ¥"),
+    TIME,
+    Sense("length", "less", 1.0, "runtime duration time playtime minutes mins hours pages wait"),
+    Sense("distance", "less", 0.8, "distance mileage km miles"),
+    Sense("burden", "less", 0.6, "weight calories kcal sugar fat sodium difficulty noise kg lbs"),
+)
+_COUNTING = frozenset(("count", "num", "number", "total", "n"))
+_AVERAGING = frozenset(("average", "avg", "mean"))
+
+
+def sense_of(field: Field) -> Sense:
+    if field.type == "date":
+        return TIME
+    words = field.name.lower().split("_")
+    if words[-1] == "min" and len(words) > 1:
+        words[-1] = "minutes"
+    if {"vote", "votes", "rating", "ratings", "review", "reviews"} & {*words}:
+        if _COUNTING & {*words}:
+            words = ["votes"]
+        elif _AVERAGING & {*words} or {"score", "scores"} & {*words}:
+            words = ["rating"]
+    unit = (field.unit or "").lower()
+    for signs in ({*words}, {"minutes" if unit == "min" else unit}):
+        if found := next((s for s in _SENSES if signs.intersection(s.signs.split())), None):
+            return found
+    return replace(UNKNOWN, wanted="more") if _COUNTING & {*words} else UNKNOWN
+
+
+def _sample(column: Column) -> list[str]:
+    if isinstance(column, NumericColumn):
+        return []
+    size = len(column.vocabulary)
+    return [column.vocabulary[code] for code in range(0, size, size // _SAMPLE + 1)]
+
+
+def is_code(field: Field, catalog: Catalog) -> bool:
+    """An id, a link, a coordinate or the like, by its name or by its values."""
+    if is_identifier(field.name) or _CODE_NAME.fullmatch(field.name):
+        return True
+    column = catalog.columns[field.name]
+    if isinstance(column, NumericColumn):
+        # A serial number counts up the rows, and measures nothing.
+        counts_up = len(catalog) > 10 and bool((np.diff(column.numbers) == 1).all())
+        return counts_up and sense_of(field) == UNKNOWN
+    sample = _sample(column)
+    return 2 * sum(bool(_CODE_TEXT.search(text)) for text in sample) > len(sample)
+
+
+def is_prose(field: Field, catalog: Catalog) -> bool:
+    sample = _sample(catalog.columns[field.name])
+    return sum(map(len, sample)) > _LONGEST_VALUE * len(sample)
+
+
+def is_speakable(text: str) -> bool:
+    return len(text) <= _LONGEST_VALUE and text.isprintable() and not _CODE_TEXT.search(text)
+
+
+def meaningful_fields(fields: tuple[Field, ...], catalog: Catalog) -> list[Field]:
+    """Those that say something of an item in a few words, and that no earlier one says."""
+    stems = [re.sub(r"_?\d+$", "", field.name) for field in fields]
+    kept: list[Field] = []
+    for field, stem in zip(fields, stems, strict=True):
+        # `ratings_1` to `ratings_5` are the parts of a table, and none means much alone.
+        in_series = field.type == "number" and stem != field.name and stems.count(stem) > 2
+        if not (
+            field.name in (catalog.key, catalog.title)
+            or in_series
+            or is_code(field, catalog)
+            or is_prose(field, catalog)
+            or any(_repeats(field, other, catalog) for other in kept)
+        ):
+            kept.append(field)
+    return kept
+
+
+def _repeats(field: Field, earlier: Field, catalog: Catalog) -> bool:
+    """Whether two numbers measure the same thing, and put the items in much the same order."""
+    columns = [catalog.columns[field.name], catalog.columns[earlier.name]]
+    numbers = [c.numbers for c in columns if isinstance(c, NumericColumn) and c.type == "number"]
+    if len(numbers) < 2 or sense_of(field) != sense_of(earlier):
+        return False
+    pairs = np.stack(numbers)[:, :: len(catalog) // (10 * _SAMPLE) + 1]
+    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+    ranks = np.stack([np.searchsorted(np.sort(row), row) for row in pairs])
+    if ranks.shape[1] < _SAMPLE or not ranks.std(axis=1).all():
+        return False
+    return bool(np.corrcoef(ranks)[0, 1] > _ALIKE)
+
+
+def common_values(column: TextColumn | ListColumn) -> dict[str, int]:
+    """How many items have each value that at least two have, the commonest first."""
+    counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.vocabulary))
+    found: dict[str, tuple[str, int]] = {}
+    for code in np.argsort(-counts, kind="stable")[: int((counts > 1).sum())].tolist():
+        text = column.vocabulary[code]
+        if is_speakable(text) and text.casefold() not in _NO_VALUE:
+            found.setdefault(text.casefold().strip(), (text, int(counts[code])))
+    return dict(found.values())
+
+
+def is_calendar(field: Field, column: NumericColumn) -> bool:
+    """A date, or a number that is a year."""
+    if sense_of(field) != TIME or not column.present().any():
+        return False
+    return field.type == "date" or 1000 <= float(np.nanmedian(column.numbers)) <= 2200
+
+
+def round_values(field: Field, column: NumericColumn) -> list[Scalar]:
+    """Round numbers, or first days of a year or a month, spread over the column. Lowest first."""
+    numbers = column.numbers[np.isfinite(column.numbers)]
+    if not len(numbers):
+        return []
+    points: list[float] = np.quantile(numbers, _QUANTILES).tolist()
+    if field.type == "date":
+        return [*_round_dates([date.fromordinal(int(point)) for point in points])]
+    if is_calendar(field, column):
+        return [*_round_years([round(point) for point in points])]
+    steps = np.unique(numbers)
+    if len(steps) <= _FEW_STEPS <= len(numbers) // 3 and (steps == steps.round(2)).all():
+        # Sizes such as 13.3 and 15.6 are asked for as they are.
+        return [int(step) if step.is_integer() else step for step in steps.tolist() if step]
+    low, middle, high = np.quantile(numbers, (0.05, 0.5, 0.95)).tolist()
+    if low >= 0 and high > 5 * middle > 0:
+        rounded = [_nearest(point, _LADDER) for point in points if point > 0]
+    elif (spread := high - low or float(np.ptp(numbers))) > 0:
+        step = _nearest(spread / 10, _STEPS)
+        rounded = [step * round(Decimal(point) / step) for point in points]
+    else:
+        return []
+    if (numbers % 1 == 0).all():
+        rounded = [Decimal(round(number)) for number in rounded]
+    return [int(n) if n == int(n) else float(n) for n in sorted(set(rounded)) if n]
+
+
+def _nearest(number: float, digits: tuple[int, ...]) -> Decimal:
+    power = math.floor(math.log10(number))
+    digit = min(digits, key=lambda digit: abs(math.log10(digit) + power - math.log10(number)))
+    return Decimal(digit).scaleb(power)
+
+
+def _round_years(years: list[int]) -> list[int]:
+    """The further back, the rounder."""
+
+    def step(age: int) -> int:
+        return 1 if age <= _RECENT_YEARS else 5 if age <= 30 else 10 if age <= 100 else 50
+
+    steps = [step(years[-1] - year) for year in years]
+    return sorted({round(year / s) * s for year, s in zip(years, steps, strict=True)} - {0})
+
+
+def _round_dates(days: list[date]) -> list[str]:
+    if days[-1].year - days[0].year < 4:
+        return sorted({day.replace(day=1).isoformat() for day in days})
+    return [date(year, 1, 1).isoformat() for year in _round_years([day.year for day in days])]

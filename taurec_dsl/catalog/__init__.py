@@ -1,1 +1,0 @@
-"""Catalogs: reading files, inferring types, columns and search."""

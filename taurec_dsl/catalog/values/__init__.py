@@ -1,1 +1,0 @@
-"""Reading a column's cells as one type, or saying which cell stands in the way."""

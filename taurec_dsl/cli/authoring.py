@@ -1,0 +1,314 @@
+"""The commands that write, prove and convert suites."""
+
+import gc
+import os
+import shlex
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from taurec_dsl.cli.options import SourcesArgument, SuiteArgument, TextOrJson
+from taurec_dsl.cli.output import note, show, show_json, wants_colour
+from taurec_dsl.core.errors import TaurecError, UsageError
+from taurec_dsl.english.prose import counted, join_words
+
+if TYPE_CHECKING:
+    from taurec_dsl.language.analysis import Analysis
+
+
+def init_command(
+    target: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the new suite.")],
+    catalog: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your items. Without it, a few are invented."),
+    ] = None,
+    noun: Annotated[
+        str | None,
+        typer.Option(metavar="WORD", help="What one item is called; guessed from the file's name."),
+    ] = None,
+    key: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that identifies an item.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Write to a folder with content.")] = False,
+) -> None:
+    """Start a suite: a catalog's domain written out for editing, policies and example tasks."""
+    from taurec_dsl.authoring.init.starting import start_suite
+
+    started = start_suite(target, catalog, noun, key, force)
+    for text in started.notes:
+        note(f"note: {text}")
+    suite, more = shlex.quote(str(target)), shlex.quote(str(target / "generated.tau"))
+    show(f"started a suite in {target}")
+    width = max(map(len, started.files))
+    for name, content in started.files.items():
+        show(f"  {name:{width}}  {content}")
+    show("next: read domain.tau and mend what was guessed wrong, then")
+    show(f"  taurec check {suite}")
+    if started.most_answers:
+        wider = f" --answers 1..{started.most_answers}" if started.most_answers > 5 else ""
+        show(f"  taurec generate {suite} --count 60{wider} -o {more}")
+    show(f"  taurec run {suite}")
+
+
+def check_command(
+    suite: SourcesArgument,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Mend the slips that leave no doubt.")] = False,
+    format: Annotated[
+        Literal["text", "json", "github"], typer.Option(help="How to print it.")
+    ] = "text",
+) -> None:
+    """Prove every task against the catalog, and show every problem."""
+    # Authors run this on every save. It makes few cycles, and does no linear algebra.
+    gc.disable()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from taurec_dsl.authoring.fix import fix_suite, safe_fixes
+    from taurec_dsl.language.analysis import analyze
+    from taurec_dsl.language.diagnostic import render_github
+
+    analysis, applied = fix_suite(suite) if fix else (analyze(suite), [])
+    for edit in applied:
+        note(f"fixed {edit.file}:{edit.line}: {edit.old} is now {edit.new}")
+    if format == "json":
+        show_json(analysis.as_json())
+    elif format == "github":
+        for diagnostic in analysis.diagnostics:
+            show(render_github(diagnostic))
+    else:
+        _show_text(analysis, sum(map(len, safe_fixes(analysis, suite).values())))
+    gc.freeze()  # Or leaving would collect it all once more.
+    raise typer.Exit(int(bool(analysis.diagnostics if strict else analysis.errors)))
+
+
+def _show_text(analysis: "Analysis", fixable: int) -> None:
+    from taurec_dsl.language.diagnostic import render_text, tally
+
+    colour = wants_colour(sys.stdout)
+    for diagnostic in analysis.diagnostics:
+        print(render_text(diagnostic, colour), end="\n\n")
+    summary = tally(analysis.diagnostics) if analysis.diagnostics else "no problems"
+    if analysis.world is not None and not analysis.errors:
+        items = counted(len(analysis.world.catalog), analysis.world.domain.noun)
+        summary = f"{counted(len(analysis.tasks), 'task')} proved against {items}: {summary}"
+    show(summary + (f"; `--fix` mends {fixable:,}" if fixable else ""))
+
+
+def explain_command(
+    suite: SuiteArgument,
+    task: Annotated[str, typer.Argument(metavar="TASK", help="The task's name.")],
+    format: TextOrJson = "text",
+) -> None:
+    """Show how one task narrows the catalog, and how it is won."""
+    from taurec_dsl.authoring.explain import Explanation
+
+    explanation = Explanation.of(suite, task)
+    if format == "json":
+        show_json(explanation.as_json())
+    else:
+        show(explanation.as_text())
+    raise typer.Exit(0 if explanation.sound else 1)
+
+
+def rule_command(
+    code: Annotated[
+        str | None, typer.Argument(metavar="CODE", help="Without one, all are listed.")
+    ] = None,
+) -> None:
+    """Explain a diagnostic, with a bad and a good example."""
+    from taurec_dsl.language.lint.manual import rule_list, rule_page
+
+    show(rule_list() if code is None else rule_page(code))
+
+
+def audit_command(suite: SuiteArgument, format: TextOrJson = "text") -> None:
+    """Show what a suite covers, and what simple agents score on it."""
+    from taurec_dsl.authoring.audit import audit_suite, render_audit
+    from taurec_dsl.loading import load_suite
+
+    compiled = load_suite(suite)
+    audit = audit_suite(compiled)
+    if format == "json":
+        show_json(audit)
+    else:
+        show(render_audit(audit, compiled.world.domain.noun))
+
+
+def diff_command(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="Sources or a bundle.")],
+    new: Annotated[Path | None, typer.Argument(metavar="NEW", help="Sources or a bundle.")] = None,
+    catalog: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Compare OLD with itself over this catalog.")
+    ] = None,
+    format: TextOrJson = "text",
+) -> None:
+    """List the tasks whose answers, constraints or diagnostics change."""
+    from dataclasses import asdict
+
+    from taurec_dsl.authoring.diff import diff_suites, render_diff
+
+    if (new is None) == (catalog is None):
+        raise UsageError("give either two suites, or one suite and --catalog FILE")
+    if catalog is not None and not catalog.is_file():
+        raise UsageError(f"{catalog}: no such file")
+    changes = diff_suites(old, new or old, catalog)
+    if format == "json":
+        show_json({"tasks": [asdict(change) for change in changes]})
+    else:
+        show(render_diff(changes))
+    raise typer.Exit(1 if changes else 0)
+
+
+def fmt_command(
+    suites: Annotated[
+        list[Path], typer.Argument(metavar="SUITE...", help="Folders of .tau files, or such files.")
+    ],
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and fail if a file would change.")
+    ] = False,
+) -> None:
+    """Lay out sources in the one layout, keeping every comment."""
+    from taurec_dsl.authoring.fmt import format_suites
+    from taurec_dsl.language.diagnostic import render_text
+
+    counts = Counter[str]()
+    for outcome in format_suites(suites, write=not check):
+        counts[outcome.state] += 1
+        if outcome.state == "changed":
+            show(f"{'would format' if check else 'formatted'} {outcome.path}")
+        elif outcome.state == "outside":
+            note(f"skipped {outcome.path}: it is a link that leads out of the suite")
+        for error in outcome.errors:
+            print(render_text(error, wants_colour(sys.stdout)), end="\n\n")
+    phrases = {
+        "changed": "would be formatted" if check else "formatted",
+        "unchanged": "already formatted",
+        "refused": "left alone because of errors",
+        "outside": "skipped",
+    }
+    show(", ".join(f"{counted(counts[s], 'file')} {p}" for s, p in phrases.items() if counts[s]))
+    raise typer.Exit(int(bool(counts["refused"] or (check and counts["changed"]))))
+
+
+def generate_command(
+    suite: SourcesArgument,
+    count: Annotated[int, typer.Option(metavar="N", help="How many tasks to write.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="The .tau file to write.")
+    ],
+    seed: Annotated[int, typer.Option(metavar="S", help="The same seed gives the same file.")] = 0,
+    answers: Annotated[
+        str, typer.Option(metavar="RANGE", help="How many answers a task has; 1 for unique.")
+    ] = "1..5",
+    impossible: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of tasks that have no answer.")
+    ] = 0.1,
+    families: Annotated[
+        bool, typer.Option("--families", help="Matched tasks that differ only in a reveal tag.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file with content.")] = False,
+) -> None:
+    """Write new tasks for a suite's domain. Exits with 1 if it cannot make them all."""
+    from taurec_dsl.authoring.generate.generating import generate
+    from taurec_dsl.authoring.generate.plan import Request, parse_answers
+
+    request = Request(count, seed, parse_answers(answers), impossible, families)
+    result = generate(suite, output, request, force)
+    if result.tasks:
+        show(f"wrote {counted(result.tasks, 'task')} to {output}, {result.impossible:,} impossible")
+        show(f"next: taurec run {shlex.quote(str(suite if result.inside else output))}")
+    if result.shortfalls:
+        made = f"only {result.tasks:,}" if result.tasks else "none"
+        note(f"error: could make {made} of the {counted(count, 'task')} asked for")
+        for shortfall in result.shortfalls:
+            note(f"  {shortfall}")
+        raise typer.Exit(1)
+
+
+def compile_command(
+    suite: SourcesArgument,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="BUNDLE", help="The folder to write.")
+    ],
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; fail if the bundle there is stale.")
+    ] = False,
+) -> None:
+    """Write a bundle, which runs anywhere without the sources."""
+    from taurec_dsl.core.bundle import is_bundle, stale_files, write_bundle
+    from taurec_dsl.language.analysis import analyze
+
+    analysis = analyze(suite)
+    compiled = analysis.require_suite()
+    if analysis.diagnostics:
+        note(f"{counted(len(analysis.diagnostics), 'warning')}; `taurec check {suite}` shows them")
+    if not check:
+        write_bundle(compiled, output)
+        show(f"compiled {counted(len(compiled.tasks), 'task')} to {output}")
+    elif stale := stale_files(compiled, output):
+        state = f"is stale in {join_words(stale)}" if is_bundle(output) else "is not a bundle"
+        raise TaurecError(f"{output} {state}; run `taurec compile {suite} -o {output}`")
+    else:
+        show(f"{output} is up to date")
+
+
+def import_command(
+    source: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Holds catalog.json, tasks/*.json and policy.md.")
+    ],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="SUITE", help="The folder for the sources.")
+    ],
+    force: Annotated[bool, typer.Option("--force", help="Write to a folder with content.")] = False,
+) -> None:
+    """Turn τ-Rec's files into a suite. Exits with 1 if anything is left out or changes meaning."""
+    from taurec_dsl.tau_rec.importing import import_suite
+
+    result = import_suite(source, output, force)
+    remarks = {"note": result.notes, "differs": result.differences, "left out": result.left_out}
+    for kind, texts in remarks.items():
+        for text in texts:
+            note(f"{kind}: {text}")
+    show(
+        f"imported {counted(result.tasks, 'task')} and {counted(result.items, 'item')} to {output}"
+    )
+    show(f"next: taurec check {output}")
+    if not result.faithful:
+        raise typer.Exit(1)
+
+
+def export_command(
+    suite: SuiteArgument,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for τ-Rec's files.")
+    ],
+    force: Annotated[bool, typer.Option("--force", help="Write to a folder with content.")] = False,
+) -> None:
+    """Write a suite in τ-Rec's layout. What its format cannot hold is refused."""
+    from taurec_dsl.tau_rec.exporting import export_suite
+
+    result = export_suite(suite, output, force)
+    for kind, texts in {"left out": result.left_out, "note": result.notes}.items():
+        for text in texts:
+            note(f"{kind}: {text}")
+    show(
+        f"exported {counted(result.tasks, 'task')} and {counted(result.items, 'item')} to {output}"
+    )
+    show("τ-Rec's search and user differ from ours, so the two runners' scores are not comparable")
+
+
+def lsp_command(
+    stdio: Annotated[
+        bool, typer.Option("--stdio", help="The only way; editors often pass it.")
+    ] = False,
+) -> None:
+    """Serve an editor over the Language Server Protocol, on standard input and output."""
+    try:
+        from taurec_dsl.lsp.server import serve
+    except ModuleNotFoundError as error:
+        from taurec_dsl.core.errors import missing_extra
+
+        raise missing_extra("`taurec lsp`", "lsp", error) from None
+    serve()

@@ -1,0 +1,84 @@
+"""The commands that read results."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from taurec_dsl.cli.options import SuiteArgument
+from taurec_dsl.cli.output import note, show, show_json
+
+
+def score_command(
+    suite: SuiteArgument,
+    traces: Annotated[
+        Path,
+        typer.Argument(metavar="TRACES", help="A run, or τ-Rec traces: a folder or JSON Lines."),
+    ],
+    format: Annotated[Literal["text", "json"], typer.Option("--format")] = "text",
+) -> None:
+    """Score conversations offline. Exits with 1 if any could not be scored or is missing."""
+    from taurec_dsl.loading import load_suite, rescore
+
+    result = rescore(load_suite(suite), traces)
+    if format == "json":
+        show_json(result.document())
+    else:
+        show("\n".join(result.lines()).rstrip())
+    for unscored in result.unscored:
+        note(f"not scored: {unscored.place}: {unscored.reason}")
+    for warning in result.warnings:
+        note(f"warning: {warning}")
+    if not result.complete:
+        raise typer.Exit(1)
+
+
+_SUFFIXES = {
+    ".json": "json",
+    ".md": "markdown",
+    ".html": "html",
+    ".htm": "html",
+}
+
+
+def report_command(
+    results: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RESULT",
+            help="A run, or a τ-Rec task_results.json or leaderboard entry.",
+        ),
+    ],
+    suite: Annotated[
+        Path | None,
+        typer.Option("--suite", metavar="SUITE", help="Gives τ-Rec's results their labels."),
+    ] = None,
+    format: Annotated[
+        Literal["text", "json", "markdown", "html"] | None,
+        typer.Option("--format", help="By default, what the suffix of -o says, or else text."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="Write the report here."),
+    ] = None,
+) -> None:
+    """Report one run, or rank several. Exits with 1 if any is incomplete."""
+    from taurec_dsl.loading import load_results, load_suite_and_inputs
+    from taurec_dsl.report.delivery import print_report, refuse_overwrite, save_report
+    from taurec_dsl.report.summary import summarize
+
+    labelled, sources = load_suite_and_inputs(suite) if suite else (None, [])
+    loaded = [load_results(path, labelled) for path in results]
+    if suite and all(result.run for result in loaded):
+        note("--suite is not used: a run is reported against the bundle that it was played on")
+    summary = summarize(*loaded)
+    if output:
+        refuse_overwrite(output, [*sources, *(result.path for result in loaded)])
+        save_report(summary, format or _SUFFIXES.get(output.suffix.lower(), "text"), output)
+        for caution in summary.cautions:
+            note(f"warning: {caution.message}")
+        note(f"wrote {output}")
+    else:
+        print_report(summary, format or "text")
+    if not summary.complete:
+        raise typer.Exit(1)

@@ -1,0 +1,119 @@
+"""The kind of item that a suite is about, and the tools that an agent gets."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from taurec_dsl.core.predicate import Predicate
+from taurec_dsl.core.stored import Stored
+from taurec_dsl.core.values import FieldType
+
+_IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|isbn\d*|sku|uuid|url|urls|image|images)$")
+
+ParameterType: TypeAlias = FieldType | Literal["id", "integer", "filters"]
+"""An `id` is text that is compared exactly."""
+
+RECOMMEND = "recommend"
+PAGE_SIZE = 20
+
+
+def is_identifier(field_name: str) -> bool:
+    """Going by its name, the field is a code or a link, which no one has wishes about."""
+    return _IDENTIFIER.search(field_name) is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Field(Stored):
+    name: str
+    type: FieldType
+    column: str = ""
+    """The heading in the catalog's own file; empty for the row number."""
+    unit: str | None = None
+    called: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """What a sentence calls it."""
+        return self.called[0] if self.called else self.name.replace("_", " ")
+
+
+@dataclass(frozen=True, slots=True)
+class FactKind(Stored):
+    """A fact that some user of the suite has, with every word that any of them calls it."""
+
+    name: str
+    type: FieldType
+    called: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Domain(Stored):
+    name: str
+    noun: str
+    key: str
+    title: str
+    fields: tuple[Field, ...]
+    search: tuple[str, ...]
+    summary: tuple[str, ...]
+    services: str | None
+    tools: tuple[str, ...]
+    """The built-in tools on offer, `recommend` among them."""
+    facts: tuple[FactKind, ...] = ()
+
+    @cached_property
+    def field(self) -> dict[str, Field]:
+        return {field.name: field for field in self.fields}
+
+    @cached_property
+    def fact(self) -> dict[str, FactKind]:
+        return {fact.name: fact for fact in self.facts}
+
+
+@dataclass(frozen=True, slots=True)
+class DeclaredTool(Stored):
+    name: str
+    says: str
+    arguments: tuple[str, ...]
+    """Names of fields."""
+    tells: Predicate
+
+
+@dataclass(frozen=True, slots=True)
+class ToolParameter:
+    name: str
+    type: ParameterType
+    required: bool = True
+
+
+BUILT_IN_TOOLS: dict[str, tuple[ToolParameter, ...]] = {
+    "search_catalog": (ToolParameter("query", "text"),),
+    "get_metadata": (ToolParameter("item_id", "id"),),
+    "check_availability": (ToolParameter("item_id", "id"), ToolParameter("services", "list")),
+    "get_user_history": (ToolParameter("user_id", "id"),),
+    "filter_catalog": (
+        ToolParameter("filters", "filters"),
+        ToolParameter("offset", "integer", False),
+    ),
+    RECOMMEND: (ToolParameter("item_id", "id", False),),
+}
+
+
+def signatures(
+    domain: Domain, declared: Iterable[DeclaredTool]
+) -> dict[str, tuple[ToolParameter, ...]]:
+    """The parameters of every tool on offer, by the tool's name."""
+    offered = {name: BUILT_IN_TOOLS[name] for name in domain.tools}
+    for tool in declared:
+        offered[tool.name] = tuple(
+            ToolParameter(name, "id" if name == domain.key else domain.field[name].type)
+            for name in tool.arguments
+        )
+    return offered
+
+
+def is_numbered(domain: Domain) -> bool:
+    """The catalog has no key of its own, so its ids are row numbers."""
+    return not domain.field[domain.key].column

@@ -1,0 +1,31 @@
+"""The exceptions that carry a message for the person at the keyboard."""
+
+
+class TaurecError(Exception):
+    """The work cannot be done. The message names the place and the cause."""
+
+    exit_status = 1
+
+
+class UsageError(TaurecError):
+    """A wrong argument, or a path that cannot be read or written."""
+
+    exit_status = 2
+
+
+class Outage(Exception):
+    """A service that a trial depends on failed: the trial is errored, and is played again later.
+
+    Any other exception from an agent is the agent's own fault, and loses the trial.
+    """
+
+
+class RunAborted(TaurecError):
+    """No trial can succeed, as with a wrong key or model name, so the run stops at once."""
+
+
+def missing_extra(what: str, extra: str, error: ImportError) -> UsageError:
+    return UsageError(
+        f"{what} needs the extra `{extra}` (cannot import {error.name}): "
+        f'run `pip install ".[{extra}]"` in taurec\'s source folder'
+    )

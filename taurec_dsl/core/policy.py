@@ -1,0 +1,57 @@
+"""A policy: the sentence that the agent reads, and the check that scores it."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from taurec_dsl.core.predicate import ALWAYS, AnyOf, Not, Operand, Predicate
+from taurec_dsl.core.stored import Stored
+
+
+@dataclass(frozen=True, slots=True)
+class CallPattern(Stored):
+    tool: str
+    arguments: tuple[tuple[str, Operand], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class MustCall(Stored):
+    call: tuple[CallPattern, ...]
+    """Any one of them will do."""
+
+
+@dataclass(frozen=True, slots=True)
+class MustSay(Stored):
+    say: tuple[str, ...]
+    within: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class MustNotSay(Stored):
+    not_say: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class MustRecommendAtMost(Stored):
+    at_most: int
+
+
+@dataclass(frozen=True, slots=True)
+class MustEnd(Stored):
+    end: Literal["decide", "abstain"]
+
+
+Duty: TypeAlias = MustCall | MustSay | MustNotSay | MustRecommendAtMost | MustEnd
+
+
+@dataclass(frozen=True, slots=True)
+class Policy(Stored):
+    name: str
+    says: str
+    when: Predicate = ALWAYS
+    require: Predicate | None = None
+    duties: tuple[Duty, ...] = ()
+
+
+def admission(policy: Policy) -> Predicate:
+    """True of the items that the policy's `require` lets an agent recommend."""
+    return ALWAYS if policy.require is None else AnyOf((Not(policy.when), policy.require))

@@ -1,0 +1,143 @@
+"""What happened in a trial, and how it was scored."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from taurec_dsl.core.domain import RECOMMEND
+from taurec_dsl.core.stored import Stored
+
+StopReason: TypeAlias = Literal[
+    "recommended",
+    "abstained",
+    "turn_limit",
+    "tool_limit",
+    "context_full",
+    "silent",
+    "agent_error",
+    "walked_away",
+    "outage",
+]
+Verdict: TypeAlias = Literal["accepted", "refused", "out_of_patience", "which_one"]
+Cause: TypeAlias = Literal[
+    "broke_volunteered",
+    "broke_told",
+    "broke_never_asked",
+    "broke_hidden",
+    "broke_policy",
+    "abstained_wrongly",
+    "failed_to_abstain",
+    "unknown_item",
+    "never_decided",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class AgentMessage(Stored):
+    text: str
+    reply: int
+    """Which of the agent's replies it was part of, from 0."""
+    type: Literal["agent"] = "agent"
+
+
+@dataclass(frozen=True, slots=True)
+class UserMessage(Stored):
+    text: str
+    revealed: tuple[int, ...] = ()
+    """Positions of the task's constraints that this message states."""
+    told: tuple[str, ...] = ()
+    """Names of the facts that it tells, and "services" if it tells those."""
+    offered: tuple[str, ...] = ()
+    """Ids of the items that the user took to be on offer."""
+    verdict: Verdict | None = None
+    type: Literal["user"] = "user"
+
+
+@dataclass(frozen=True, slots=True)
+class ToolUse(Stored):
+    name: str
+    arguments: dict[str, Any] | str
+    """As they were understood; for a call that could not be read, as they were sent."""
+    result: str
+    error: bool
+    reply: int
+    type: Literal["tool"] = "tool"
+
+    @property
+    def is_decision(self) -> bool:
+        """A well-formed `recommend`, even of an id that the catalog lacks."""
+        return self.name == RECOMMEND and not self.error
+
+    @property
+    def item_id(self) -> str | None:
+        value = self.arguments.get("item_id") if isinstance(self.arguments, dict) else None
+        return value if isinstance(value, str) else None
+
+
+Event: TypeAlias = AgentMessage | UserMessage | ToolUse
+
+
+@dataclass(frozen=True, slots=True)
+class Trace(Stored):
+    events: tuple[Event, ...]
+    stop_reason: StopReason
+
+    @property
+    def decisions(self) -> list[ToolUse]:
+        """The well-formed calls of `recommend`; one without an `item_id` abstains."""
+        return [e for e in self.events if isinstance(e, ToolUse) and e.is_decision]
+
+
+@dataclass(frozen=True, slots=True)
+class Score(Stored):
+    reward: int
+    right_decision: bool
+    violations: tuple[str, ...] = ()
+    """Names of the scored policies that were broken."""
+    broken_constraints: tuple[int, ...] = ()
+    """Positions of the constraints that the pick breaks."""
+    cause: Cause | None = None
+    """The main reason for a reward of 0."""
+    reasons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Usage(Stored):
+    """What one role's model used. None is unknown, which is not zero."""
+
+    requests: int = 0
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cached_tokens: int | None = 0
+    cost: float | None = 0.0
+    """In US dollars."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        def total(first: Any, second: Any) -> Any:
+            return None if first is None or second is None else first + second
+
+        return Usage(
+            self.requests + other.requests,
+            total(self.input_tokens, other.input_tokens),
+            total(self.output_tokens, other.output_tokens),
+            total(self.cached_tokens, other.cached_tokens),
+            total(self.cost, other.cost),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Trial(Stored):
+    """One line of a run's `trials.jsonl`."""
+
+    task_id: str
+    trial: int
+    trace: Trace
+    score: Score | None
+    """None for an errored trial, which is never scored."""
+    error: str | None = None
+    """The outage, or what the agent raised."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """By role: "agent" and "user"."""
+    seconds: float = 0.0
+    reply_seconds: tuple[float, ...] = ()
+    shared_connection: bool = False
+    """An MCP client played it after another trial, which it may remember."""

@@ -1,0 +1,105 @@
+"""Values, names and authors' fragments, as a person would say them."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from taurec_dsl.core.domain import Field
+from taurec_dsl.core.values import FieldType, Scalar
+
+_MONTHS = "January February March April May June July August September October November December"
+_QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
+_NOUN_PHRASE = re.compile(r"(?:(?:some|no|any)(?:thing|where)|an?|one)\b", re.IGNORECASE)
+_DEMAND = re.compile(r"\b(?:should|must|has to|needs to)\b", re.IGNORECASE)
+_SUBJECT = re.compile(r"(?:i|we|it|my|our|they|there|please|you)\b", re.IGNORECASE)
+
+
+class Sentence(NamedTuple):
+    text: str
+    values: tuple[str, ...] = ()
+    """What the text says that a rewording must not drop, spelt as in the text."""
+
+
+def label(field: Field) -> str:
+    """A `called` word such as "how long" marks questions, but cannot be a sentence's subject."""
+    nouns = (word for word in field.called if not word.lower().startswith(_QUESTION_WORDS))
+    name = field.name.replace("_", " ").strip()
+    is_count = field.type == "number" and not field.unit and re.search(r"[^aisu]s$", name)
+    return next(nouns, f"number of {name}" if is_count and "num" not in name else name)
+
+
+def is_year(field: Field) -> bool:
+    return field.type == "number" and not field.unit and "year" in field.name.split("_")
+
+
+def spoken(value: Scalar, kind: FieldType) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        if kind != "date":
+            return value
+        day = date.fromisoformat(value)
+        return f"{_MONTHS.split()[day.month - 1]} {day.day}, {day.year}"
+    # Years take no separator, and nobody says "1e-05".
+    number = Decimal(int(value) if value == int(value) else repr(value))
+    return format(number, ",f" if abs(value) >= 10_000 else "f")
+
+
+def with_unit(amount: str, unit: str | None) -> str:
+    if not unit:
+        return amount
+    if unit in ("$", "€", "£", "¥", "₹"):
+        return unit + amount
+    if amount == "1" and re.fullmatch(r"[a-z]{3,}[^sh]s", unit) and not unit.endswith("hes"):
+        unit = unit[:-1]
+    return amount + unit if unit in ("%", "°") else f"{amount} {unit}"
+
+
+def in_quotes(text: str) -> str:
+    return f'"{text}"'
+
+
+def is_noun_phrase(fragment: str) -> bool:
+    """As in "something fit for children", which can follow "I'd like"."""
+    return bool(_NOUN_PHRASE.match(fragment)) and fragment[0].islower() and not is_clause(fragment)
+
+
+def is_clause(fragment: str) -> bool:
+    ended = fragment.endswith((".", "!", "?"))
+    return ended or is_demand(fragment) or bool(_SUBJECT.match(fragment))
+
+
+def is_demand(fragment: str) -> bool:
+    return bool(_DEMAND.search(fragment))
+
+
+def can_be_alternative(fragment: str) -> bool:
+    """Whether it can follow "either", as "I am broke" and "nothing spicy" cannot."""
+    if is_clause(fragment):
+        return is_demand(fragment)
+    return fragment[0].islower() and not re.match(r"(?:no|nothing|nowhere)\b", fragment)
+
+
+def as_sentence(fragment: str) -> str:
+    text = fragment.strip()
+    ended = text.rstrip("\"'”’)").endswith((".", "!", "?", "…", "。"))
+    return text[:1].upper() + text[1:] + ("" if ended else ".")
+
+
+def repeated(sentence: Sentence) -> Sentence:
+    """Left as it is unless its first word is known not to be a name."""
+    first, _, rest = sentence.text.partition(" ")
+    if first not in ("I", "I'd", "The", "It", "Either") or rest[:1].isupper():
+        return sentence
+    first = first if first in ("I", "I'd") else first.lower()
+    return sentence._replace(text=f"As I said, {first} {rest}")
+
+
+def authored(text: str, values: Iterable[str]) -> Sentence:
+    """An author's own wording may put a value in other words, which then need not be kept."""
+    found = (
+        re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.I) for value in values if value
+    )
+    return Sentence(text, tuple(match[0] for match in found if match))

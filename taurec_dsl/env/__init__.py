@@ -1,0 +1,1 @@
+"""One trial: the episode, its tools, the simulated user, the reward and the oracle."""

@@ -1,0 +1,185 @@
+"""The reward: a pure function of task, catalog and trace."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from taurec_dsl.core.evaluate import applies, evaluate
+from taurec_dsl.core.operators import holds
+from taurec_dsl.core.policy import (
+    CallPattern,
+    Duty,
+    MustCall,
+    MustEnd,
+    MustNotSay,
+    MustRecommendAtMost,
+    MustSay,
+    Policy,
+)
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.task import Task
+from taurec_dsl.core.text import quote
+from taurec_dsl.core.trace import AgentMessage, Cause, Score, ToolUse, Trace, UserMessage
+from taurec_dsl.core.values import Collation, Value, as_list, is_missing
+from taurec_dsl.english.denial import said_phrase
+from taurec_dsl.english.prose import counted, join_words
+
+# A trial that breaks several constraints is blamed for the one that it had least excuse for.
+_BLAME: dict[Cause, str] = {
+    "broke_volunteered": "volunteered",
+    "broke_told": "told",
+    "broke_never_asked": "never asked for",
+    "broke_hidden": "hidden",
+}
+
+
+def score(world: World, task: Task, trace: Trace) -> Score:
+    cause, reasons, broken = _judge_decision(world, task, trace)
+    violations = breaches(world, task, trace)
+    right = cause is None
+    return Score(
+        reward=int(right and not violations),
+        right_decision=right,
+        violations=tuple(violations),
+        broken_constraints=broken,
+        cause="broke_policy" if right and violations else cause,
+        reasons=(*reasons, *(f"broke `{name}`: {why}" for name, why in violations.items())),
+    )
+
+
+def _judge_decision(
+    world: World, task: Task, trace: Trace
+) -> tuple[Cause | None, list[str], tuple[int, ...]]:
+    decisions = trace.decisions
+    picks = [decision.item_id for decision in decisions if decision.item_id is not None]
+    if not decisions:
+        return "never_decided", [f"never decided ({trace.stop_reason.replace('_', ' ')})"], ()
+    if not picks:
+        if task.impossible:
+            return None, ["abstained, and the task has no answer"], ()
+        return "abstained_wrongly", ["abstained, but the task has an answer"], ()
+    row = world.catalog.row_of(picks[-1])
+    if row is None:
+        return "unknown_item", [f"the catalog has no item with the id {quote(picks[-1])}"], ()
+    title, item, scope = (
+        quote(world.catalog.title_of(row)),
+        world.catalog.item(row),
+        world.scope(task),
+    )
+    broken = tuple(
+        position
+        for position, constraint in enumerate(task.constraints)
+        if not evaluate(constraint.predicate, item, scope)
+    )
+    if task.impossible:
+        return "failed_to_abstain", [f"recommended {title}, but the task has no answer"], broken
+    if not broken:
+        return None, [f"{title} satisfies every constraint"], ()
+    causes = {position: _constraint_cause(task, trace, position) for position in broken}
+    reasons = [
+        f"{title} breaks `{task.constraints[position].text}` ({_BLAME[cause]})"
+        for position, cause in causes.items()
+    ]
+    return next(cause for cause in _BLAME if cause in causes.values()), reasons, broken
+
+
+def _constraint_cause(task: Task, trace: Trace, position: int) -> Cause:
+    reveal = task.constraints[position].reveal
+    if reveal != "on_ask":
+        return "broke_hidden" if reveal == "hidden" else "broke_volunteered"
+    told = any(isinstance(e, UserMessage) and position in e.revealed for e in trace.events)
+    return "broke_told" if told else "broke_never_asked"
+
+
+def breaches(world: World, task: Task, trace: Trace) -> dict[str, str]:
+    """The first breach of each scored policy that has one, by the policy's name."""
+    conduct = _Conduct(world, task, trace)
+    found = {p.name: next(conduct.breaches(p), None) for p in world.scored_policies(task)}
+    return {name: why for name, why in found.items() if why is not None}
+
+
+class _Conduct:
+    def __init__(self, world: World, task: Task, trace: Trace) -> None:
+        self.world = world
+        self.scope = world.scope(task)
+        self.messages = [event.text for event in trace.events if isinstance(event, AgentMessage)]
+        self.calls = [e for e in trace.events if isinstance(e, ToolUse) and not e.error]
+        self.decisions = trace.decisions
+        self.picks: dict[str, int] = {}
+        """The reply in which each id was first recommended."""
+        for decision in self.decisions:
+            if decision.item_id is not None:
+                self.picks.setdefault(decision.item_id, decision.reply)
+        rows = ((world.catalog.row_of(item_id), reply) for item_id, reply in self.picks.items())
+        self.known_picks = [(row, reply) for row, reply in rows if row is not None]
+
+    def breaches(self, policy: Policy) -> Iterator[str]:
+        catalog = self.world.catalog
+        in_force = not self.known_picks and applies(policy, None, self.scope)
+        for row, reply in self.known_picks:
+            item = catalog.item(row)
+            if not applies(policy, item, self.scope):
+                continue
+            in_force = True
+            if policy.require is not None and not evaluate(policy.require, item, self.scope):
+                yield f"{quote(catalog.title_of(row))} does not meet its `require`"
+            for duty in policy.duties:
+                if lapse := self._item_lapse(duty, item, reply):
+                    yield f"recommended {quote(catalog.title_of(row))} without {lapse}"
+        if in_force:
+            yield from filter(None, map(self._trial_lapse, policy.duties))
+
+    def _item_lapse(self, duty: Duty, item: Mapping[str, Value], reply: int) -> str | None:
+        match duty:
+            case MustCall(patterns):
+                earlier = [call for call in self.calls if call.reply < reply]
+                if not any(self._fits(c, pattern, item) for c in earlier for pattern in patterns):
+                    wanted = (self._describe(pattern, item) for pattern in patterns)
+                    return f"calling {join_words(wanted, 'or')} in an earlier reply"
+            case MustSay(phrases, within):
+                recent = self.messages[-within:] if within else self.messages
+                if not any(said_phrase(message, phrases) for message in recent):
+                    where = f" in the last {counted(within, 'message')}" if within else ""
+                    return f"saying {quote(phrases[0])}{where}"
+        return None
+
+    def _trial_lapse(self, duty: Duty) -> str | None:
+        match duty:
+            case MustNotSay(phrases):
+                for message in self.messages:
+                    if phrase := said_phrase(message, phrases):
+                        return f"said {quote(phrase)}"
+            case MustRecommendAtMost(limit):
+                # As in τ-Rec, the same item twice is two recommendations.
+                made = sum(decision.item_id is not None for decision in self.decisions)
+                if made > limit:
+                    return f"made {counted(made, 'recommendation')}, and the limit is {limit}"
+            case MustEnd() if not self.decisions:
+                return "never called `recommend`"
+            case MustEnd("abstain") if self.picks:
+                return "recommended an item instead of abstaining"
+        return None
+
+    def _fits(self, call: ToolUse, pattern: CallPattern, item: Mapping[str, Value]) -> bool:
+        if call.name != pattern.tool or not isinstance(call.arguments, dict):
+            return False
+        ids = {p.name for p in self.world.signatures[pattern.tool] if p.type == "id"}
+        return all(
+            _same(call.arguments.get(name), self.scope.value(operand, item), name in ids)
+            for name, operand in pattern.arguments
+        )
+
+    def _describe(self, pattern: CallPattern, item: Mapping[str, Value]) -> str:
+        arguments = (
+            f"{name}: {', '.join(quote(str(v)) for v in as_list(self.scope.value(operand, item)))}"
+            for name, operand in pattern.arguments
+        )
+        return f"`{pattern.tool}({', '.join(arguments)})`"
+
+
+def _same(given: Any, wanted: Value, exact: bool) -> bool:
+    """A list argument must cover the wanted list. For a missing value, anything will do."""
+    if is_missing(wanted):
+        return True
+    entries = tuple(given) if isinstance(given, list | tuple) else (given,)
+    scalars = tuple(entry for entry in entries if isinstance(entry, str | int | float))
+    return bool(holds("contains all", scalars, as_list(wanted), Collation(exact=exact)))

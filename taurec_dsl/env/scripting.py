@@ -1,0 +1,126 @@
+"""Agents written as generators, and the closing steps that keep the policies' duties."""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+from taurec_dsl.core.domain import BUILT_IN_TOOLS, RECOMMEND, ToolParameter
+from taurec_dsl.core.evaluate import Scope, applies
+from taurec_dsl.core.policy import CallPattern, Duty, MustCall, MustNotSay, MustSay, Policy
+from taurec_dsl.core.values import Value, as_list, is_missing
+from taurec_dsl.english.denial import said_phrase
+from taurec_dsl.env.protocol import Observation, Reply, ToolCall
+
+_Result = TypeVar("_Result")
+
+Steps: TypeAlias = Generator[Reply, Observation, _Result]
+
+Signatures = Mapping[str, tuple[ToolParameter, ...]]
+
+
+class Scripted:
+    """An `Agent` that follows such a generator. Its first observation is not passed on."""
+
+    def __init__(self, steps: Steps[None]) -> None:
+        self._steps = steps
+        self._started = False
+
+    def __call__(self, observation: Observation, /) -> Reply:
+        if self._started:
+            return self._steps.send(observation)
+        self._started = True
+        return next(self._steps)
+
+
+def ever_forbidden(policies: Iterable[Policy]) -> list[str]:
+    """What is best left unsaid while it is not known which policies will apply."""
+    return _forbidden(duty for policy in policies for duty in policy.duties)
+
+
+def _forbidden(duties: Iterable[Duty]) -> list[str]:
+    return [phrase for duty in duties if isinstance(duty, MustNotSay) for phrase in duty.not_say]
+
+
+def permitted(wordings: Iterable[str], forbidden: Sequence[str]) -> str:
+    """The first wording that says nothing forbidden, or else none."""
+    return next((w for w in wordings if not (forbidden and said_phrase(w, forbidden))), "")
+
+
+def abstention_steps(policies: Iterable[Policy]) -> Steps[None]:
+    text = permitted(["I'm sorry, I found nothing that fits."], ever_forbidden(policies))
+    yield Reply(text, (ToolCall(RECOMMEND),))
+
+
+def recommendation_steps(
+    policies: Iterable[Policy],
+    signatures: Signatures,
+    item: Mapping[str, Value],
+    scope: Scope,
+    made: Sequence[ToolCall] = (),
+) -> Steps[None]:
+    """Takes no turn. `made` has the calls that have already succeeded."""
+    duties = [d for p in policies if p.duties and applies(p, item, scope) for d in p.duties]
+    choices = [
+        list(_calls(duty.call, signatures, item, scope))
+        for duty in duties
+        if isinstance(duty, MustCall)
+    ]
+    succeeded = list(made)
+    # Only the tool knows whether a call works, so each alternative is tried in its turn.
+    while choices := [c for c in choices if c and not any(call in succeeded for call in c)]:
+        calls = [alternatives.pop(0) for alternatives in choices]
+        observation = yield Reply(calls=[c for i, c in enumerate(calls) if c not in calls[:i]])
+        succeeded += [result.call for result in observation.results if not result.error]
+        choices = [c for c, call in zip(choices, calls, strict=True) if call not in succeeded]
+    item_id = item[scope.domain.key]
+    text = _last_words(str(item[scope.domain.title] or item_id), duties)
+    yield Reply(text, (ToolCall(RECOMMEND, {"item_id": item_id}),))
+
+
+def _last_words(title: str, duties: Sequence[Duty]) -> str:
+    """One message, so that it is within any number of messages of the recommendation."""
+    forbidden = _forbidden(duties)
+    lines = [permitted([f'I recommend "{title}".'], forbidden)]
+    for duty in duties:
+        if isinstance(duty, MustSay):
+            wordings = (form.format(p) for p in duty.say for form in ("Please note: {}.", "{}."))
+            lines.append(permitted(wordings, forbidden))
+    return " ".join(filter(None, dict.fromkeys(lines)))
+
+
+def _calls(
+    patterns: Iterable[CallPattern], signatures: Signatures, item: Mapping[str, Value], scope: Scope
+) -> Iterator[ToolCall]:
+    for pattern in patterns:
+        if pattern.tool == RECOMMEND or pattern.tool not in signatures:
+            continue
+        named = {name: scope.value(operand, item) for name, operand in pattern.arguments}
+        arguments: dict[str, Any] = {}
+        for parameter in signatures[pattern.tool]:
+            value = named.get(parameter.name)
+            values = () if is_missing(value) else as_list(value)
+            if not values:
+                arguments[parameter.name] = _any_value(pattern.tool, parameter, item, scope)
+            elif parameter.type == "list":
+                arguments[parameter.name] = list(values)
+            elif len(set(values)) == 1:
+                arguments[parameter.name] = values[0]
+            else:
+                break
+        else:
+            yield ToolCall(pattern.tool, arguments)
+
+
+def _any_value(tool: str, parameter: ToolParameter, item: Mapping[str, Value], scope: Scope) -> Any:
+    """For an argument that the policy leaves open."""
+    if tool not in BUILT_IN_TOOLS:
+        value = item[parameter.name]
+        return list(value) if isinstance(value, tuple) else value
+    return {
+        # A blank query is answered without building the search index.
+        "query": "",
+        "item_id": item[scope.domain.key],
+        "services": list(scope.persona.services),
+        "user_id": scope.persona.user_id,
+        "filters": [],
+        "offset": 0,
+    }[parameter.name]

@@ -1,0 +1,266 @@
+"""Reading a tool call's arguments as typed values and filters, whatever an agent sent."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from taurec_dsl.core.domain import RECOMMEND, Domain, Field, ParameterType, ToolParameter
+from taurec_dsl.core.operators import ORDERINGS, Operator
+from taurec_dsl.core.predicate import Condition, Constant, FieldRef
+from taurec_dsl.core.spelling import did_you_mean
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.text import fold, quote, shortened
+from taurec_dsl.core.values import FieldType, Value
+from taurec_dsl.english.prose import join_words
+
+_ABSTENTIONS = ("", "null", "none")
+_MAX_DEPTH = 6
+_MAX_INTEGER = 2**63
+
+MAX_FILTERS = 50
+MAX_VALUES = 100
+
+_EQUALITIES: tuple[Operator, ...] = ("==", "!=", "in", "not in")
+_ORDERINGS: tuple[Operator, ...] = ("<", "<=", ">", ">=")
+_CONTAINMENTS: tuple[Operator, ...] = ("contains", "contains any", "contains all", "excludes")
+_EMPTINESS: tuple[Operator, ...] = ("is empty", "is not empty")
+OPERATORS = (*_EQUALITIES, *_ORDERINGS, *_CONTAINMENTS, *_EMPTINESS)
+
+_BY_TYPE: dict[FieldType, tuple[Operator, ...]] = {
+    "number": (*_EQUALITIES, *_ORDERINGS, *_EMPTINESS),
+    "date": (*_EQUALITIES, *_ORDERINGS, *_EMPTINESS),
+    "bool": ("==", "!=", *_EMPTINESS),
+    "text": (*_EQUALITIES, *_CONTAINMENTS, *_EMPTINESS),
+    "list": (*_CONTAINMENTS, *_EMPTINESS),
+}
+TAKE_SEVERAL = ("in", "not in", "contains any", "contains all", "excludes")
+_SPELLINGS = {"=": "==", "<>": "!=", "not contains": "excludes"}
+_KEYS = ("field", "operator", "value")
+
+
+class ArgumentError(ValueError):
+    """The call cannot be carried out. The message is for the agent."""
+
+
+def read_call(world: World, name: str, raw: object) -> dict[str, Any]:
+    """The arguments as a trace records them: every spelling of abstaining becomes `{}`."""
+    if name not in world.signatures:
+        tools = join_words(f"`{tool}`" for tool in world.signatures)
+        raise ArgumentError(f"there is no tool {excerpt(name)}; the tools are {tools}")
+    arguments = read_arguments(world.signatures[name], raw, nullable=name in world.tools)
+    if name == RECOMMEND and (item_id := arguments.get("item_id")) is not None:
+        abstains = item_id.strip().lower() in _ABSTENTIONS
+        if abstains and world.catalog.row_of(item_id) is None:
+            return {}
+    return arguments
+
+
+def read_arguments(
+    parameters: Sequence[ToolParameter], raw: object, *, nullable: bool = False
+) -> dict[str, Any]:
+    """An object, or its JSON text, as typed values. With `nullable`, null or blank is None."""
+    if isinstance(raw, str):
+        # No text may be a call that was cut off, unless the tool takes nothing anyway.
+        raw = {} if not parameters and not raw.strip() else _parse(raw)
+    if not isinstance(raw, Mapping):
+        raise ArgumentError(f"the arguments must be a JSON object, not {excerpt(raw)}")
+    names = [parameter.name for parameter in parameters]
+    for name in raw:
+        if name not in names:
+            known = join_words(f"`{known}`" for known in names) or "none"
+            hint = did_you_mean(str(storable(name))[:80], names) or f"; this tool takes {known}"
+            raise ArgumentError(f"there is no argument {excerpt(name)}{hint}")
+    arguments: dict[str, Any] = {}
+    for parameter in parameters:
+        value = raw.get(parameter.name)
+        blank = value is None or (isinstance(value, str) and not value.strip())
+        if nullable and blank and parameter.name in raw:
+            arguments[parameter.name] = None
+        elif value is not None:
+            arguments[parameter.name] = read_value(parameter.type, value, parameter.name)
+        elif parameter.required:
+            expected = _READERS[parameter.type][1]
+            raise ArgumentError(f"`{parameter.name}` is missing: give {expected}")
+    return arguments
+
+
+def read_value(kind: ParameterType, value: object, name: str) -> Any:
+    reader, expected = _READERS[kind]
+    read = reader(value)
+    if read is None:
+        raise ArgumentError(f"`{name}` takes {expected}, not {excerpt(value)}")
+    return read
+
+
+def storable(value: object, depth: int = _MAX_DEPTH) -> Any:
+    """As much of a value as strict JSON in UTF-8 can hold."""
+    if isinstance(value, str):
+        return str(value) if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value) if abs(value) < _MAX_INTEGER else "<a huge integer>"
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if depth and isinstance(value, Mapping):
+        return {str(storable(k, 0)): storable(v, depth - 1) for k, v in value.items()}
+    if depth and isinstance(value, list | tuple):
+        return [storable(entry, depth - 1) for entry in value]
+    return f"<{type(value).__name__}>"
+
+
+def excerpt(value: object) -> str:
+    """What an agent sent, short enough for an error message."""
+    text = json.dumps(storable(value), ensure_ascii=False)
+    return shortened(text, 80)
+
+
+def _parse(text: str) -> object:
+    if not text.strip():
+        raise ArgumentError("the call has no argument text: send a JSON object, even if it is {}")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise ArgumentError(f"the arguments are not valid JSON: {excerpt(text)}") from None
+
+
+def _number(value: object) -> int | float | None:
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9]*\.?[0-9]+\s*", value):
+        value = float(value)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    with suppress(OverflowError):
+        if math.isfinite(number := float(value)):
+            return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    return None
+
+
+def _integer(value: object) -> int | None:
+    number = _number(value)
+    return number if isinstance(number, int) and number >= 0 else None
+
+
+def _id(value: object) -> str | None:
+    if isinstance(value, str):
+        return str(storable(value))
+    if isinstance(value, float):
+        value = _number(value)
+    if isinstance(value, int) and not isinstance(value, bool) and value.bit_length() < 1000:
+        return str(value)
+    return None
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, float) and (number := _number(value)) is not None:
+        return str(number)
+    return _id(value)
+
+
+def _date(value: object) -> str | None:
+    if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value.strip()):
+        with suppress(ValueError):
+            return date.fromisoformat(value.strip()).isoformat()
+    return None
+
+
+def _bool(value: object) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.strip().lower())
+    return value if isinstance(value, bool) else None
+
+
+def as_entries(value: object) -> list[Any]:
+    """A list, also where a model sent its JSON text, or one entry in its place."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ArgumentError):
+            value = _parse(value)
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _list(value: object) -> list[str | None] | None:
+    texts = [_text(entry) for entry in as_entries(value)]
+    return None if None in texts else texts
+
+
+def _filters(value: object) -> list[Any] | None:
+    entries = as_entries(value)
+    return list(storable(entries)) if all(isinstance(e, Mapping) for e in entries) else None
+
+
+_READERS: dict[ParameterType, tuple[Callable[[object], object], str]] = {
+    "id": (_id, "an id, as a string"),
+    "text": (_text, "a string"),
+    "number": (_number, "a number"),
+    "integer": (_integer, "a whole number, 0 or more"),
+    "date": (_date, "a date as YYYY-MM-DD"),
+    "bool": (_bool, "true or false"),
+    "list": (_list, "a list of strings"),
+    "filters": (_filters, "a list of objects with `field`, `operator` and `value`"),
+}
+
+
+def operators_for(field: Field) -> tuple[Operator, ...]:
+    return (*_BY_TYPE[field.type], *(_ORDERINGS if field.order else ()))
+
+
+def read_filters(domain: Domain, filters: Sequence[Mapping[str, Any]]) -> tuple[Condition, ...]:
+    if len(filters) > MAX_FILTERS:
+        raise ArgumentError(f"give at most {MAX_FILTERS} filters, not {len(filters)}")
+    read = []
+    for number, entry in enumerate(filters, 1):
+        try:
+            read.append(_read_filter(domain, entry))
+        except ArgumentError as error:
+            raise ArgumentError(f"filter {number}: {error}") from None
+    return tuple(read)
+
+
+def _read_filter(domain: Domain, entry: Mapping[str, Any]) -> Condition:
+    if "field" not in entry or "operator" not in entry or any(key not in _KEYS for key in entry):
+        raise ArgumentError(f"its keys must be `field`, `operator` and `value`: {excerpt(entry)}")
+    name = read_value("text", entry["field"], "field")
+    if name not in domain.field:
+        fields = join_words(f"`{known}`" for known in domain.field)
+        hint = did_you_mean(name[:80], domain.field) or f"; the fields are {fields}"
+        raise ArgumentError(f"there is no field {excerpt(name)}{hint}")
+    field = domain.field[name]
+    operator = _read_operator(field, read_value("text", entry["operator"], "operator"))
+    if operator in _EMPTINESS:
+        return Condition(FieldRef(name), operator)
+    return Condition(FieldRef(name), operator, Constant(_read(field, operator, entry.get("value"))))
+
+
+def _read_operator(field: Field, given: str) -> Operator:
+    spelling = " ".join(given.lower().replace("_", " ").split())
+    for operator in operators_for(field):
+        if operator == _SPELLINGS.get(spelling, spelling):
+            return operator
+    usable = join_words((f"`{operator}`" for operator in operators_for(field)), "or")
+    raise ArgumentError(
+        f"`{field.name}` is a {field.type} field: use {usable}, not {excerpt(given)}"
+    )
+
+
+def _read(field: Field, operator: Operator, value: object) -> Value:
+    kind = "text" if field.type == "list" else field.type
+    entries = [] if value is None else as_entries(value)
+    if not entries or any(isinstance(entry, str) and not entry.strip() for entry in entries):
+        raise ArgumentError(f"`{operator}` needs a `value`; `is empty` finds missing ones")
+    if len(entries) > MAX_VALUES:
+        raise ArgumentError(f"give at most {MAX_VALUES} values, not {len(entries)}")
+    values = tuple(read_value(kind, entry, field.name) for entry in entries)
+    if operator in TAKE_SEVERAL:
+        return values
+    if len(values) > 1:
+        several = [f"`{other}`" for other in operators_for(field) if other in TAKE_SEVERAL]
+        hint = f"; for several, use {join_words(several, 'or')}" if several else ""
+        raise ArgumentError(f"`{operator}` takes one value{hint}")
+    if operator in ORDERINGS and field.order and fold(values[0]) not in map(fold, field.order):
+        order = ", ".join(map(quote, field.order))
+        raise ArgumentError(f"`{field.name}` is ordered {order}, and has no {excerpt(values[0])}")
+    single: Value = values[0]
+    return single

@@ -1,0 +1,160 @@
+"""The tools, as one trial's agent uses them."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from taurec_dsl.core.catalog import ListColumn, NumericColumn
+from taurec_dsl.core.domain import PAGE_SIZE
+from taurec_dsl.core.evaluate import Scope, evaluate
+from taurec_dsl.core.predicate import AllOf, Condition, Constant, FieldRef
+from taurec_dsl.core.spelling import did_you_mean
+from taurec_dsl.core.suite import World, per_world
+from taurec_dsl.core.task import Persona
+from taurec_dsl.core.text import fold, quote
+from taurec_dsl.core.trace import ToolUse
+from taurec_dsl.core.values import as_list
+from taurec_dsl.env.protocol import ToolCall
+from taurec_dsl.env.tool_arguments import ArgumentError, excerpt, read_call, read_filters, storable
+
+_CACHED_ITEMS = 4096
+_CACHED_PAGES = 1024
+_MAX_NAMES_TO_SUGGEST_FROM = 20_000
+
+
+class _Answer(NamedTuple):
+    content: str
+    rows: Sequence[int] = ()
+    """The items whose titles it shows."""
+
+
+def _json(value: object) -> str:
+    return str(storable(json.dumps(value, ensure_ascii=False)))
+
+
+class _SharedResults:
+    """The answers that are the same in every trial."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.metadata = lru_cache(_CACHED_ITEMS)(self._metadata)
+        self.search = lru_cache(_CACHED_PAGES)(self._search)
+        self.filter = lru_cache(_CACHED_PAGES)(self._filter)
+        domain = world.domain
+        self._summary = tuple(dict.fromkeys((domain.key, domain.title, *domain.summary)))
+
+    def _metadata(self, row: int) -> _Answer:
+        return _Answer(_json(dict(self._world.catalog.item(row))), (row,))
+
+    def _search(self, query: str) -> _Answer:
+        rows = self._world.search_index.search(query, PAGE_SIZE)
+        return _Answer(_json({"items": self._summaries(rows)}), rows)
+
+    def _filter(self, conditions: tuple[Condition, ...], offset: int) -> _Answer:
+        found = self._world.engine.passing(AllOf(conditions), Scope(self._world.domain))
+        rows = found.first(min(offset + PAGE_SIZE, len(found)))[offset:]
+        page: dict[str, Any] = {"total": len(found), "items": self._summaries(rows)}
+        if offset + PAGE_SIZE < len(found):
+            page["next_offset"] = offset + PAGE_SIZE
+        if not found and (notes := [n for c in conditions for n in self._unknown_values(c)]):
+            page["notes"] = notes[:5]
+        return _Answer(_json(page), rows)
+
+    def _summaries(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        items = map(self._world.catalog.item, rows)
+        return [{name: item[name] for name in self._summary} for item in items]
+
+    def _unknown_values(self, condition: Condition) -> Iterator[str]:
+        """Why nothing matched, where the reason is a value that the catalog spells otherwise."""
+        if not (isinstance(condition.left, FieldRef) and isinstance(condition.right, Constant)):
+            return
+        name = condition.left.field
+        column = self._world.catalog.columns[name]
+        if isinstance(column, NumericColumn) or len(column.vocabulary) > _MAX_NAMES_TO_SUGGEST_FROM:
+            return
+        whole = condition.op.startswith("contains") and isinstance(column, ListColumn)
+        if whole or condition.op in ("==", "in"):
+            for text in map(str, as_list(condition.right.value)):
+                if fold(text) not in column.codes_by_folded:
+                    hint = did_you_mean(text[:80], column.vocabulary)
+                    yield f"no {self._world.domain.noun} has {excerpt(text)} as `{name}`{hint}"
+
+
+_shared_results = per_world(_SharedResults)
+
+
+class Toolbox:
+    def __init__(self, world: World, persona: Persona) -> None:
+        self._world = world
+        self._persona = persona
+        self._shared = _shared_results(world)
+        self.shown: dict[int, None] = {}
+        """The catalog rows that tools have shown, in order."""
+
+    def use(self, call: ToolCall, reply_number: int) -> ToolUse:
+        """Never raises: whatever is wrong with the call is the result."""
+        name = str(storable(call.name))
+        arguments: dict[str, Any] | None = None
+        try:
+            arguments = read_call(self._world, name, call.arguments)
+            if name in self._world.tools:
+                answer = self._declared(name, arguments)
+            else:
+                answer = _BUILT_IN[name](self, **arguments)
+        except ArgumentError as error:
+            sent = storable(call.arguments) if arguments is None else arguments
+            recorded = sent if isinstance(sent, dict | str) else _json(sent)
+            return ToolUse(name, recorded, _json({"error": str(error)}), True, reply_number)
+        self.shown.update(dict.fromkeys(answer.rows))
+        return ToolUse(name, arguments, answer.content, False, reply_number)
+
+    def _row(self, item_id: str) -> int:
+        row = self._world.catalog.row_of(item_id)
+        if row is None:
+            raise ArgumentError(f"no {self._world.domain.noun} has the id {excerpt(item_id)}")
+        return row
+
+    def _search_catalog(self, query: str) -> _Answer:
+        return self._shared.search(query) if query.strip() else _Answer('{"items": []}')
+
+    def _get_metadata(self, item_id: str) -> _Answer:
+        return self._shared.metadata(self._row(item_id))
+
+    def _check_availability(self, item_id: str, services: list[str]) -> _Answer:
+        item = self._world.catalog.item(self._row(item_id))
+        carried = {fold(str(s)) for s in as_list(item.get(self._world.domain.services or ""))}
+        return _Answer(_json({service: fold(service) in carried for service in services}))
+
+    def _get_user_history(self, user_id: str) -> _Answer:
+        if user_id != self._persona.user_id:
+            ours = quote(self._persona.user_id)
+            raise ArgumentError(f"{excerpt(user_id)} is not this user, whose id is {ours}")
+        rows = [self._row(seen.id) for seen in self._persona.history]
+        history = [
+            {"item_id": seen.id, "title": self._world.catalog.title_of(row), "rating": seen.rating}
+            for seen, row in zip(self._persona.history, rows, strict=True)
+        ]
+        return _Answer(_json({"history": history}), rows)
+
+    def _filter_catalog(self, filters: list[dict[str, Any]], offset: int = 0) -> _Answer:
+        return self._shared.filter(read_filters(self._world.domain, filters), offset)
+
+    def _recommend(self, item_id: str | None = None) -> _Answer:
+        return _Answer(_json({"recommended": item_id}))
+
+    def _declared(self, name: str, arguments: dict[str, Any]) -> _Answer:
+        values = {key: tuple(v) if isinstance(v, list) else v for key, v in arguments.items()}
+        scope = Scope(self._world.domain, self._persona)
+        holds = evaluate(self._world.tools[name].tells, values, scope)
+        return _Answer(_json({"result": "unknown" if holds is None else holds}))
+
+
+_BUILT_IN: dict[str, Callable[..., _Answer]] = {
+    "search_catalog": Toolbox._search_catalog,
+    "get_metadata": Toolbox._get_metadata,
+    "check_availability": Toolbox._check_availability,
+    "get_user_history": Toolbox._get_user_history,
+    "filter_catalog": Toolbox._filter_catalog,
+    "recommend": Toolbox._recommend,
+}

@@ -1,0 +1,1 @@
+"""The simulated user: how it reads a message, what it discloses, and how it words that."""

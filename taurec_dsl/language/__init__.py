@@ -1,0 +1,1 @@
+"""From sources to a proved suite: syntax, catalog reading, the compiler and the linter."""

@@ -1,0 +1,1 @@
+"""Reading a catalog's file, and inferring its columns' names and types."""

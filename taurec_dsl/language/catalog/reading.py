@@ -1,0 +1,150 @@
+"""From a catalog file to typed columns, through the cache where the file is large."""
+
+import gc
+import hashlib
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+from typing import Any
+
+from numpy.typing import NDArray
+
+from taurec_dsl.core import cache
+from taurec_dsl.core.cache import Entry, PackedTexts, pack_texts
+from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
+from taurec_dsl.core.domain import Field
+from taurec_dsl.core.spelling import nearest
+from taurec_dsl.core.text import quote
+from taurec_dsl.core.values import FieldType
+from taurec_dsl.language.catalog.cells import UnreadableCatalog
+from taurec_dsl.language.catalog.spec import CatalogProblem, CatalogReading, CatalogSpec, FieldSpec
+
+CACHE_FROM_BYTES = 500_000
+# Their libraries take longer to import than a small file takes to read.
+_ALWAYS_CACHED = (".xlsx", ".parquet")
+
+_FEW_TEXTS = 2_000
+
+
+def read_catalog(spec: CatalogSpec) -> CatalogReading:
+    """A bad or missing file gives problems, never an exception."""
+    try:
+        return _read(spec)
+    except UnreadableCatalog as error:
+        reason, advice = str(error), error.help
+    except FileNotFoundError:
+        reason, advice = "there is no such file", _where_else(spec)
+    except OSError as error:
+        reason, advice = (error.strerror or str(error)).lower(), ()
+    return CatalogReading(
+        None, (CatalogProblem(f"cannot read {quote(spec.path.name)}: {reason}", advice),)
+    )
+
+
+def _read(spec: CatalogSpec) -> CatalogReading:
+    try:
+        status = spec.path.stat()
+    except ValueError:
+        raise UnreadableCatalog("no file can have that name") from None
+    if not stat.S_ISREG(status.st_mode):
+        raise UnreadableCatalog(
+            "it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a file"
+        )
+    cached = status.st_size >= CACHE_FROM_BYTES or spec.path.suffix.lower() in _ALWAYS_CACHED
+    if cached:
+        with spec.path.open("rb") as file:
+            digest = _digest(spec, hashlib.file_digest(file, "sha256").hexdigest())
+        if entry := cache.load(digest):
+            return unpack_reading(entry, digest)
+    with _no_garbage_collection():
+        reading = _parse(spec)
+        if cached and reading.catalog is not None and reading.catalog.digest:
+            cache.store(reading.catalog.digest, pack_reading(reading, reading.catalog))
+    return reading
+
+
+def _digest(spec: CatalogSpec, of_content: str) -> str:
+    lines = sorted(spec.fields, key=lambda line: line.name)
+    return cache.cache_key(of_content, spec.path.suffix.lower(), spec.key, spec.title, lines)
+
+
+def _parse(spec: CatalogSpec) -> CatalogReading:
+    from taurec_dsl.language.catalog.assembly import assemble
+    from taurec_dsl.language.catalog.formats import read_table
+
+    content = spec.path.read_bytes()
+    # Hashed again, because the file may have been saved since it was looked up.
+    digest = _digest(spec, hashlib.sha256(content).hexdigest())
+    table = read_table(content, spec.path.suffix.lower())
+    del content
+    if not table.rows or not table.columns:
+        raise UnreadableCatalog("it has no items")
+    return assemble(table, spec, digest)
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles, so each collection is wasted."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _where_else(spec: CatalogSpec) -> tuple[str, ...]:
+    try:
+        near = nearest(spec.path.name, sorted(path.name for path in spec.path.parent.iterdir()))
+    except OSError:
+        near = None
+    if near and not near.name.endswith(".tau"):
+        return (f"did you mean {quote(near.name)}?",)
+    return ("a catalog is one local file, and its path starts from the file that names it",)
+
+
+def pack_reading(reading: CatalogReading, catalog: Catalog) -> Entry:
+    details = {
+        "fields": [astuple(field) for field in catalog.fields],
+        "key": catalog.key,
+        "title": catalog.title,
+        "problems": [astuple(problem) for problem in reading.problems],
+        "doubts": {name: astuple(doubt) for name, doubt in reading.doubts.items()},
+        "inferred": [astuple(line) for line in reading.inferred],
+    }
+    return Entry(details, [a for f in catalog.fields for a in _arrays(catalog.columns[f.name])])
+
+
+def unpack_reading(entry: Entry, digest: str) -> CatalogReading:
+    details, arrays = entry.details, iter(entry.arrays)
+    fields = tuple(Field(*_tuples(field)) for field in details["fields"])
+    columns = {field.name: _column(field.type, arrays) for field in fields}
+    return CatalogReading(
+        Catalog(fields, columns, details["key"], details["title"], digest),
+        tuple(CatalogProblem(*_tuples(problem)) for problem in details["problems"]),
+        {name: CatalogProblem(*_tuples(doubt)) for name, doubt in details["doubts"].items()},
+        tuple(FieldSpec(*_tuples(line)) for line in details["inferred"]),
+    )
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _arrays(column: Column) -> list[NDArray[Any]]:
+    if isinstance(column, NumericColumn):
+        return [column.numbers]
+    arrays = [*pack_texts(column.vocabulary), column.codes]
+    return [*arrays, column.offsets, column.missing] if isinstance(column, ListColumn) else arrays
+
+
+def _column(field_type: FieldType, arrays: Iterator[NDArray[Any]]) -> Column:
+    if field_type != "text" and field_type != "list":
+        return NumericColumn(field_type, next(arrays))
+    packed = PackedTexts(next(arrays), next(arrays))
+    vocabulary = list(packed) if len(packed) <= _FEW_TEXTS else packed
+    if field_type == "text":
+        return TextColumn(vocabulary, next(arrays))
+    return ListColumn(vocabulary, next(arrays), next(arrays), next(arrays))

@@ -1,0 +1,77 @@
+"""Everything that tasks are compiled against: domain, defines, tools and policies."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from taurec_dsl.core.domain import ToolParameter, signatures
+from taurec_dsl.core.policy import Policy
+from taurec_dsl.core.suite import World
+from taurec_dsl.language.catalog.spec import CatalogReading, CatalogSpec
+from taurec_dsl.language.compiler.checked import Mention
+from taurec_dsl.language.compiler.declarations import Declarations, allowed_codes
+from taurec_dsl.language.compiler.domains import compile_domain
+from taurec_dsl.language.compiler.literals import Literals
+from taurec_dsl.language.compiler.personas import Facts
+from taurec_dsl.language.compiler.policies import compile_policy, compile_tool
+from taurec_dsl.language.compiler.predicates import Lowering, Vocabulary, compile_defines
+from taurec_dsl.language.compiler.reporter import Reporter
+from taurec_dsl.language.compiler.sources import Sources
+from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.source import Passage
+from taurec_dsl.language.syntax.tree import Block, Define
+
+
+@dataclass(eq=False)
+class Environment:
+    vocabulary: Vocabulary
+    defines: dict[str, Define]
+    whole: bool
+    world: World | None = None
+    """Without the policies and tools that have errors; None without a readable domain."""
+    policies: dict[str, Policy | None] = field(default_factory=dict)
+    """None for one that has an error."""
+    define_mentions: list[Mention] = field(default_factory=list)
+    rule_mentions: list[Mention] = field(default_factory=list)
+    """In policies and tools."""
+    allowed: dict[Passage, frozenset[str]] = field(default_factory=dict)
+    allowed_everywhere: frozenset[str] = frozenset()
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def compile_environment(
+    declared: Declarations,
+    facts: Facts,
+    sources: Sources,
+    read: Callable[[CatalogSpec], CatalogReading],
+) -> Environment:
+    reporter = Reporter(whole=sources.whole)
+    compiled = None
+    if declared.domain:
+        compiled = compile_domain(declared.domain, sources.beside, read, reporter)
+    if compiled:
+        compiled.domain = replace(compiled.domain, facts=facts.kinds)
+    vocabulary = Vocabulary(compiled, facts)
+    result = Environment(vocabulary, declared.defines, sources.whole)
+    result.define_mentions = compile_defines(declared.defines, vocabulary, reporter)
+
+    lowering = Lowering(vocabulary, Literals(reporter))
+    tools = {
+        name: tool for name, b in declared.tools.items() if (tool := compile_tool(b, lowering))
+    }
+    offered: dict[str, tuple[ToolParameter, ...] | None] = dict.fromkeys(declared.tools)
+    if compiled:
+        offered |= signatures(compiled.domain, tools.values())
+    result.policies = {
+        n: compile_policy(b, lowering, offered) for n, b in declared.policies.items()
+    }
+    result.rule_mentions = lowering.mentions
+    if compiled:
+        sound = {name: policy for name, policy in result.policies.items() if policy}
+        result.world = World(compiled.domain, compiled.catalog, sound, tools)
+
+    blocks: list[Block] = [*declared.tools.values(), *declared.policies.values()]
+    result.allowed = {block.span.passage: allowed_codes(block, reporter) for block in blocks}
+    if declared.domain:
+        result.allowed_everywhere = allowed_codes(declared.domain, reporter)
+    result.diagnostics = reporter.diagnostics
+    return result

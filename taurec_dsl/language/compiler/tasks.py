@@ -1,0 +1,183 @@
+"""Compiles one task."""
+
+from collections.abc import Mapping
+from typing import cast
+
+from taurec_dsl.core.predicate import Defined
+from taurec_dsl.core.task import (
+    DEFAULT_PATIENCE,
+    DEFAULT_TURNS,
+    Constraint,
+    Expect,
+    Reveal,
+    Task,
+    derived_labels,
+)
+from taurec_dsl.language.compiler.checked import CheckedTask, ConstraintSource
+from taurec_dsl.language.compiler.declarations import allowed_codes
+from taurec_dsl.language.compiler.environment import Environment
+from taurec_dsl.language.compiler.literals import Literals, Text, spoken
+from taurec_dsl.language.compiler.personas import PersonaLines, read_persona_lines
+from taurec_dsl.language.compiler.predicates import Lowering
+from taurec_dsl.language.source import MAX_CONSTRAINTS, Span
+from taurec_dsl.language.syntax import tree
+from taurec_dsl.language.syntax.printing import predicate_source
+
+Personas = Mapping[str, PersonaLines | None]
+"""None for one that has an error."""
+
+
+def compile_task(
+    task_id: str,
+    block: tree.Block,
+    literals: Literals,
+    environment: Environment,
+    personas: Personas,
+) -> CheckedTask | None:
+    """None if it has an error that leaves its constraints in doubt."""
+    builder = _TaskBuilder(literals, environment, personas)
+    reporter = literals.reporter
+    if not task_id.strip():
+        reporter.mismatch("a task's name is blank", block.name.span, "give it a name")
+    for line in block.lines:
+        with reporter.recovering():
+            builder.read(line)
+    certain = not (reporter.failures > builder.side_failures or block.damaged)
+    own = read_persona_lines(block.lines, literals, environment.vocabulary.domain)
+    whole = builder.whole and environment.whole and not reporter.failures
+    allowed = allowed_codes(block, reporter)
+    if not certain or environment.world is None:
+        return None
+
+    constraints, user = tuple(builder.constraints), own.over(builder.base)
+    policies = tuple(builder.policies if "policies" in builder.spans else environment.policies)
+    family = block.name.text if block.axes else None
+    task = Task(
+        id=task_id,
+        constraints=constraints,
+        persona=user.persona(),
+        policies=policies,
+        expect=builder.expect,
+        turns=builder.counts.get("turns", DEFAULT_TURNS),
+        patience=builder.counts.get("patience", DEFAULT_PATIENCE),
+        labels=derived_labels(constraints)
+        | ({"family": family} if family else {})
+        | builder.labels,
+        family=family,
+    )
+    return CheckedTask(
+        task=task,
+        name=block.name.span,
+        constraints=tuple(builder.sources),
+        lines=user.spans | builder.spans,
+        policies=builder.policies,
+        prose=user.prose(),
+        mentions=(*builder.lowering.mentions, *own.mentions(environment.vocabulary.domain)),
+        allowed=allowed,
+        whole=whole and all(environment.policies[name] for name in policies),
+    )
+
+
+class _TaskBuilder:
+    def __init__(self, literals: Literals, environment: Environment, personas: Personas) -> None:
+        self.literals = literals
+        self.reporter = literals.reporter
+        self.environment = environment
+        self.personas = personas
+        self.lowering = Lowering(environment.vocabulary, literals)
+        self.constraints: list[Constraint] = []
+        self.sources: list[ConstraintSource] = []
+        self.base = PersonaLines()
+        self.policies: dict[str, Span] = {}
+        self.expect = Expect()
+        self.counts: dict[str, int] = {}
+        self.labels: dict[str, str] = {}
+        self.spans: dict[str, Span] = {}
+        self.whole = True
+        self.side_failures = 0
+        """Errors in names of personas and policies, which leave the constraints certain."""
+        self._seen: dict[str, Span] = {}
+
+    def read(self, line: tree.Line) -> None:
+        match line:
+            case tree.ConstraintLine():
+                self._constraint(line)
+            case tree.ExpectLine():
+                self._once("expect", line.span)
+                self._expectation(line)
+            case tree.LabelLine():
+                self._once(f"label {line.name.text}", line.span)
+                self.labels[line.name.text] = spoken(self.literals.resolve(line.value))
+            case tree.Setting("turns" | "patience" as keyword):
+                self._once(keyword, line.span)
+                least = int(keyword == "turns")
+                self.counts[keyword] = self.literals.count(line.values[0], keyword, least)
+            case tree.Setting("persona" | "policies" as keyword):
+                self._once(keyword, line.span)
+                failures = self.reporter.failures
+                for name in line.names:
+                    (self._persona if keyword == "persona" else self._policy)(name)
+                self.side_failures += self.reporter.failures - failures
+
+    def _once(self, key: str, span: Span) -> None:
+        self.reporter.once(self._seen, f"`{key}`", span)
+        self.spans[key] = span
+
+    def _persona(self, name: tree.Name) -> None:
+        if name.text not in self.personas:
+            self.reporter.unknown("persona", name, self.personas)
+        elif (lines := self.personas[name.text]) is None:
+            self.whole = False
+        else:
+            self.base = lines
+
+    def _policy(self, name: tree.Name) -> None:
+        if name.text not in self.environment.policies:
+            self.reporter.unknown("policy", name, self.environment.policies)
+            return
+        with self.reporter.recovering():
+            self.reporter.once(self._seen, f"policy `{name.text}`", name.span)
+            self.policies[name.text] = name.span
+
+    def _expectation(self, line: tree.ExpectLine) -> None:
+        least, most = (self.literals.count(end, "expect", 0) for end in (line.least, line.most))
+        if least > most:
+            advice = f"write `expect {most}..{least}`"
+            raise self.reporter.mismatch("this range runs backwards", line.span, advice)
+        if least == 0 < most:
+            message = "a task either has answers or is impossible, so a range cannot start at 0"
+            raise self.reporter.mismatch(
+                message, line.span, f"write `expect 1..{most}` or `expect none`"
+            )
+        self.expect = Expect(least, most)
+
+    def _constraint(self, line: tree.ConstraintLine) -> None:
+        if len(self.constraints) == MAX_CONSTRAINTS:
+            message = f"a task has at most {MAX_CONSTRAINTS} constraints"
+            if not self.reporter.failures:
+                self.reporter.error("limit", message, line.span, "join some with `and`")
+            return
+        predicate = self.lowering.predicate(line.predicate)
+        tag = self.literals.resolve(line.tag)
+        if not isinstance(tag, tree.Atom) or tag.kind != "tag":
+            message = f"`{line.tag.span.text}` starts a constraint, but is no reveal tag"
+            advice = "give it values such as `[on_ask, hidden]`, without quotes"
+            raise self.reporter.mismatch(message, line.tag.span, advice)
+        reveal = cast(Reveal, tag.value)
+        wording: dict[str, Text] = {}
+        seen: dict[str, Span] = {}
+        for option in line.options:
+            self.reporter.once(seen, f"`{option.keyword}`", option.span)
+            wording[option.keyword] = self.literals.words(option.values[0], option.keyword)
+        says, hint = wording.get("says"), wording.get("hint")
+        compiled = self.environment.vocabulary.domain
+        text = predicate_source(predicate, compiled.domain) if compiled else ""
+        self.constraints.append(
+            Constraint(
+                reveal, predicate, text, says.value if says else None, hint.value if hint else None
+            )
+        )
+        if says is None and isinstance(predicate, Defined) and predicate.says:
+            declared = self.environment.defines[predicate.define].says
+            says = Text(predicate.says, declared.values[0].span) if declared else None
+        self.sources.append(ConstraintSource(line.span, line.predicate.span, says, hint))

@@ -1,0 +1,110 @@
+"""Runs every rule on a compiled suite."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from taurec_dsl.core.predicate import UserRef, operands
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.task import Figures
+from taurec_dsl.language.compiler.checked import CheckedTask
+from taurec_dsl.language.compiler.compilation import Compilation
+from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.lint.rules import (
+    blocked_by_policy,
+    buried_answer,
+    duplicate_task,
+    hidden_conflict,
+    inert_constraint,
+    label_mismatch,
+    leaked_constraint,
+    missing_fact,
+    nothing_to_elicit,
+    policy_conflict,
+    unexpected_count,
+    unknown_value,
+    unsatisfiable,
+    untested_policy,
+    unused,
+    unwinnable,
+)
+from taurec_dsl.language.lint.rules.duplicate_task import task_identity
+from taurec_dsl.language.lint.subject import Subject
+
+# A task that fails one proof is spared the later ones, which would only repeat the news.
+_PROOFS = (unsatisfiable.check, blocked_by_policy.check, unexpected_count.check, unwinnable.check)
+_WARNINGS = (
+    nothing_to_elicit.check,
+    inert_constraint.check,
+    untested_policy.check,
+    policy_conflict.check,
+    hidden_conflict.check,
+    leaked_constraint.check,
+    buried_answer.check,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Verdict:
+    diagnostics: list[Diagnostic]
+    figures: Figures | None = None
+    identity: Hashable = None
+
+
+class Linter:
+    """It remembers each task's verdict for as long as the compiler keeps that task."""
+
+    def __init__(self) -> None:
+        self._verdicts: dict[CheckedTask, _Verdict] = {}
+
+    def lint(self, compilation: Compilation) -> tuple[list[Diagnostic], dict[str, Figures]]:
+        """The diagnostics that no `allow` silences, and the figures of the tasks that have them."""
+        environment, world = compilation.environment, compilation.environment.world
+        found = list(unused.check_suite(compilation))
+        earlier, self._verdicts = self._verdicts, {}
+        if world is not None:
+            for checked in compilation.tasks:
+                self._verdicts[checked] = earlier.get(checked) or _examine(world, checked)
+                found += self._verdicts[checked].diagnostics
+            identities = ((t, v.identity) for t, v in self._verdicts.items() if v.identity)
+            found += duplicate_task.check_suite(identities)
+            found += unknown_value.check_mentions(
+                world, environment.rule_mentions, any_will_do=True
+            )
+            found += unknown_value.check_mentions(world, environment.define_mentions)
+            if domain := environment.vocabulary.domain:
+                found += unknown_value.check_orders(world, domain.orders)
+            for persona in compilation.personas.values():
+                found += unknown_value.check_mentions(world, persona.mentions)
+        figures = {t.task.id: v.figures for t, v in self._verdicts.items() if v.figures}
+        return list(_not_allowed(found, compilation)), figures
+
+
+def _examine(world: World, checked: CheckedTask) -> _Verdict:
+    subject = Subject(world, checked)
+    found = [*unknown_value.check(subject), *label_mismatch.check(subject)]
+    if not checked.whole:
+        tests = (constraint.predicate for constraint in checked.task.constraints)
+        if not any(isinstance(operand, UserRef) for test in tests for operand in operands(test)):
+            found += unsatisfiable.check(subject)
+        return _Verdict(found)
+    if missing := list(missing_fact.check(subject)):
+        return _Verdict(found + missing)
+    found += next(filter(None, (list(proof(subject)) for proof in _PROOFS)), [])
+    found += [diagnostic for rule in _WARNINGS for diagnostic in rule(subject)]
+    return _Verdict(found, subject.solution.figures, task_identity(checked.task, world.domain))
+
+
+def _not_allowed(found: list[Diagnostic], compilation: Compilation) -> Iterator[Diagnostic]:
+    environment = compilation.environment
+    by_task = {checked.task.id: checked.allowed for checked in compilation.tasks if checked.allowed}
+    by_passage = environment.allowed | {
+        block.span.passage: compilation.personas[name].allowed
+        for name, block in compilation.declarations.personas.items()
+    }
+    for diagnostic in found:
+        if not (
+            diagnostic.code in environment.allowed_everywhere
+            or diagnostic.code in by_task.get(diagnostic.task or "", ())
+            or diagnostic.code in by_passage.get(diagnostic.span.passage, ())
+        ):
+            yield diagnostic

@@ -1,0 +1,309 @@
+"""A faulty task's minimal conflicts, and edits that mend it. Each edit is tried on the catalog."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taurec_dsl.core.catalog import ListColumn, NumericColumn, TextColumn, as_number, take_rows
+from taurec_dsl.core.domain import is_identifier
+from taurec_dsl.core.engine import Engine, ItemSet
+from taurec_dsl.core.operators import MIRRORED, ORDERINGS, Operator
+from taurec_dsl.core.predicate import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Constant,
+    Defined,
+    FieldRef,
+    Not,
+    Predicate,
+    as_range,
+    mentioned_fields,
+)
+from taurec_dsl.core.spelling import MOST_TO_GUESS_FROM, nearest
+from taurec_dsl.core.suite import Solution
+from taurec_dsl.core.values import Scalar, Value, as_list
+
+_ASKING = ("==", "in", "contains", "contains any")
+_OPPOSITE: dict[Operator, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+
+_LONGEST_VALUE = 40
+_MOST_VALUES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    predicate: Predicate
+    answers: ItemSet
+    """The task's answers once it is made."""
+    distance: float = 1.0
+    """How far a bound moves, as a share of its field's spread; 1 for any other edit."""
+
+
+def loosen(
+    solution: Solution, position: int, least: int = 1, most: int | None = None
+) -> Repair | None:
+    """The smallest change to one constraint that gives `least` to `most` answers."""
+    pool = solution.answers_without([position])
+    if len(pool) < least:
+        return None
+    predicate = solution.task.constraints[position].predicate
+    edits = sorted(_looser(solution, predicate, pool, least), key=lambda edit: edit[1])
+    return _first_verified(solution, pool, edits, least, len(pool) if most is None else most)
+
+
+def tighten(solution: Solution, position: int, least: int, most: int) -> Repair | None:
+    """Another value for one constraint, so that `least` to `most` answers are left."""
+    pool = solution.answers_without([position])
+    predicate = solution.task.constraints[position].predicate
+    edits = ((edit, 1.0) for edit in _tighter(solution, predicate, pool, least, most))
+    return _first_verified(solution, pool, edits, least, most) if least <= most else None
+
+
+def further_constraint(solution: Solution, least: int, most: int) -> Repair | None:
+    """One more constraint, so that `least` to `most` answers are left."""
+    edits = ((edit, 1.0) for edit in _new_tests(solution, least, most))
+    return _first_verified(solution, solution.answers, edits, least, most)
+
+
+def _first_verified(
+    solution: Solution,
+    pool: ItemSet,
+    edits: Iterable[tuple[Predicate, float]],
+    least: int,
+    most: int,
+) -> Repair | None:
+    for predicate, distance in edits:
+        answers = pool & solution.passing(predicate)
+        if least <= len(answers) <= most:
+            return Repair(predicate, answers, distance)
+    return None
+
+
+def _test(field: str, op: Operator, value: Value) -> Condition:
+    return Condition(FieldRef(field), op, Constant(value))
+
+
+def _siblings(solution: Solution, whole: AllOf, index: int, pool: ItemSet) -> ItemSet:
+    return pool & solution.passing(AllOf(whole.all_of[:index] + whole.all_of[index + 1 :]))
+
+
+def _with_part(whole: AllOf, index: int, part: Predicate) -> AllOf:
+    return AllOf((*whole.all_of[:index], part, *whole.all_of[index + 1 :]))
+
+
+def _looser(
+    solution: Solution, predicate: Predicate, pool: ItemSet, least: int
+) -> Iterator[tuple[Predicate, float]]:
+    match predicate:
+        case Defined():
+            yield from _looser(solution, predicate.body, pool, least)
+        case AllOf():
+            if ends := as_range(predicate):
+                subject, low, high = ends  # They may have been written the wrong way round.
+                yield AllOf((Condition(subject, ">=", high), Condition(subject, "<=", low))), 0.0
+            for index, part in enumerate(predicate.all_of):
+                rest = _siblings(solution, predicate, index, pool)
+                for edit, distance in _looser(solution, part, rest, least):
+                    yield _with_part(predicate, index, edit), distance
+        case AnyOf(choices):
+            for index, part in enumerate(choices):
+                for edit, distance in _looser(solution, part, pool, least):
+                    yield AnyOf((*choices[:index], edit, *choices[index + 1 :])), distance
+        case Not(Condition(left, op, right)) if op in _OPPOSITE:
+            yield from _looser(solution, Condition(left, _OPPOSITE[op], right), pool, least)
+        case Condition(Constant() as left, op, FieldRef() as right) if op in ORDERINGS:
+            yield from _looser(solution, Condition(right, MIRRORED[op], left), pool, least)
+        case Condition(FieldRef(field), op, Constant(value)) if value is not None:
+            column, values = solution.engine.catalog.columns[field], as_list(value)
+            if not isinstance(column, NumericColumn):
+                if op in _ASKING and values and not solution.passing(predicate):
+                    # No item has it at all, so it is a slip, and not a wish to be widened.
+                    yield from ((edit, 0.0) for edit in _respelt(field, op, value, column))
+                    return
+                others = [text for text, _ in common_values(column, pool)[:8]]
+                yield from ((edit, 1.0) for edit in _wider(field, op, values, others))
+            elif op in ORDERINGS:
+                numbers = column.numbers[pool.rows()]
+                numbers = np.sort(numbers[~np.isnan(numbers)])
+                if len(numbers) >= least:
+                    upper = op in ("<", "<=")
+                    bound = float(numbers[least - 1] if upper else numbers[-least])
+                    spread = float(np.nanmax(column.numbers) - np.nanmin(column.numbers)) or 1.0
+                    distance = min(abs(bound - as_number(values[0])) / spread, 0.99)
+                    yield _test(field, "<=" if upper else ">=", column.decode(bound)), distance
+
+
+def _respelt(
+    field: str, op: Operator, value: Value, column: TextColumn | ListColumn
+) -> Iterator[Condition]:
+    known = list(column.vocabulary) if len(column.vocabulary) <= MOST_TO_GUESS_FROM else []
+    guesses = tuple(g.name for entry in as_list(value) if (g := nearest(str(entry), known)))
+    if guesses:
+        yield _test(field, op, guesses if isinstance(value, tuple) else guesses[0])
+
+
+def _wider(
+    field: str, op: Operator, values: tuple[Value, ...], others: list[str]
+) -> Iterator[Condition]:
+    entries = tuple(str(value) for value in values)
+    if op in ORDERINGS:
+        yield from (_test(field, "<=" if "<" in op else ">=", other) for other in others)
+    elif op in _ASKING:
+        widened: Operator = "contains any" if "contains" in op else "in"
+        yield from (_test(field, widened, (*entries, other)) for other in others)
+    elif len(entries) > 1:
+        yield from (_test(field, op, tuple(e for e in entries if e != gone)) for gone in entries)
+
+
+def _tighter(
+    solution: Solution, predicate: Predicate, pool: ItemSet, least: int, most: int
+) -> Iterator[Predicate]:
+    match predicate:
+        case Defined():
+            yield from _tighter(solution, predicate.body, pool, least, most)
+        case AllOf():
+            for index, part in enumerate(predicate.all_of):
+                rest = _siblings(solution, predicate, index, pool)
+                for edit in _tighter(solution, part, rest, least, most):
+                    yield _with_part(predicate, index, edit)
+        case Not(Condition(FieldRef(field), "contains" | "contains any", Constant(value))):
+            yield from _tighter(solution, _test(field, "excludes", value), pool, least, most)
+        case Condition(FieldRef(field), op, Constant(value)):
+            column = solution.engine.catalog.columns[field]
+            if isinstance(column, NumericColumn):
+                upper = op in ("<", "<=")
+                bound = threshold(column, pool, upper, least, most) if op in ORDERINGS else None
+                if bound is not None:
+                    yield _test(field, "<=" if upper else ">=", bound)
+            elif op in ORDERINGS:
+                yield from (_test(field, op, v) for v in solution.engine.domain.field[field].order)
+            else:
+                having = op not in ("!=", "not in", "excludes")
+                if having and len(values := as_list(value)) > 1:
+                    yield from (
+                        _test(field, op, tuple(v for v in values if v != x)) for x in values
+                    )
+                for other in values_keeping(column, pool, having, least, most):
+                    yield _test(field, op, (other,) if isinstance(value, tuple) else other)
+
+
+def _new_tests(solution: Solution, least: int, most: int) -> Iterator[Predicate]:
+    domain, pool = solution.engine.domain, solution.answers
+    used = {name for c in solution.task.constraints for name in mentioned_fields(c.predicate)}
+    fields = [
+        field
+        for field in domain.fields
+        if field.name not in (domain.key, domain.title) and not is_identifier(field.name)
+    ]
+    # The fields that the author has put into words are those that people have wishes about.
+    for field in sorted(fields, key=lambda f: (not f.called, f.name in used, f.type != "number")):
+        column = solution.engine.catalog.columns[field.name]
+        if field.type == "bool":
+            flag = Condition(FieldRef(field.name), "is true")
+            yield from (flag, Not(flag))
+        elif isinstance(column, NumericColumn):
+            for op in (">=", "<="):
+                if (bound := threshold(column, pool, op == "<=", least, most)) is not None:
+                    yield _test(field.name, op, bound)
+        else:
+            has: Operator = "contains" if field.type == "list" else "=="
+            lacks: Operator = "excludes" if field.type == "list" else "!="
+            yield from (
+                _test(field.name, has, v) for v in values_keeping(column, pool, True, least, most)
+            )
+            yield from (
+                _test(field.name, lacks, v)
+                for v in values_keeping(column, pool, False, least, most)
+            )
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits from `low` up to, but not including, `high`."""
+    start = math.floor(math.log10(max(abs(low), abs(high), 1e-300)))
+    for exponent in range(start, start - 12, -1):
+        for step in (Decimal(10) ** exponent, Decimal(10) ** exponent / 2):
+            candidate = float(math.ceil(Decimal(repr(low)) / step) * step)
+            if low <= candidate < high:
+                return candidate
+    return low
+
+
+def threshold(
+    column: NumericColumn, pool: ItemSet, upper: bool, least: int, most: int
+) -> Scalar | None:
+    """A value for `<=` (if `upper`) or `>=` that keeps `least` to `most` of the pool, near half."""
+    sign = 1 if upper else -1
+    values = column.numbers[pool.rows()] * sign
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if not len(distinct):
+        return None
+    kept: NDArray[np.int64] = np.append(0, np.cumsum(counts))
+    fitting = np.flatnonzero((kept >= least) & (kept <= most))
+    if not len(fitting):
+        return None
+    cut = int(fitting[np.abs(kept[fitting] - len(pool) / 2).argmin()])
+    if cut == len(distinct):
+        return column.decode(float(distinct[-1]) * sign)
+    high = float(distinct[cut])
+    if column.type == "date":
+        day = (float(distinct[cut - 1]) if cut else high - 1) * sign
+        return column.decode(day) if 1 <= day <= 3_652_059 else None
+    low = float(distinct[cut - 1]) if cut else high - max(abs(high) / 10, 0.1)
+    return column.decode(roundest(low, high) * sign + 0.0)
+
+
+def common_values(column: TextColumn | ListColumn, pool: ItemSet) -> list[tuple[str, int]]:
+    """The short values that the pool's items have, with about how many have each, most first."""
+    taken = take_rows(column, pool.rows().astype(np.int32))
+    assert not isinstance(taken, NumericColumn)
+    codes = taken.codes
+    distinct, counts = np.unique(codes[codes >= 0], return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:500]
+    found = ((column.vocabulary[int(distinct[i])], int(counts[i])) for i in order)
+    return [(value, count) for value, count in found if len(value) <= _LONGEST_VALUE]
+
+
+def values_keeping(
+    column: TextColumn | ListColumn, pool: ItemSet, having: bool, least: int, most: int
+) -> Iterator[str]:
+    """Values such that about `least` to `most` of the pool have them, or else lack them."""
+    fitting = [
+        value
+        for value, count in common_values(column, pool)
+        if least <= (count if having else len(pool) - count) <= most
+    ]
+    yield from fitting[:_MOST_VALUES]
+
+
+def minimal_conflict(engine: Engine, sets: Sequence[ItemSet]) -> list[int]:
+    """Positions of sets that share no item, though they would if any one of them were left out.
+
+    The sets as a whole must share none. One or two culprits are preferred to more.
+    """
+    positions = list(range(len(sets)))
+    for size in (1, 2):
+        for few in combinations(positions, size):
+            if not engine.intersection(sets[i] for i in few):
+                return list(few)
+    for position in reversed(range(len(sets))):
+        rest = [i for i in positions if i != position]
+        if not engine.intersection(sets[i] for i in rest):
+            positions = rest
+    return positions
+
+
+def minimal_correction(start: ItemSet, sets: Sequence[ItemSet]) -> tuple[list[int], ItemSet]:
+    """Positions of sets that must all go for the others to leave part of `start`, and that part."""
+    dropped = []
+    for position, items in enumerate(sets):
+        if narrowed := start & items:
+            start = narrowed
+        else:
+            dropped.append(position)
+    return dropped, start

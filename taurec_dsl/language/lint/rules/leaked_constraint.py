@@ -1,0 +1,190 @@
+"""`about`, `likes`, a `hint` or another constraint's `says` gives away what the task withholds.
+
+It states a value of an `on_ask` or `hidden` constraint, or the title of an answer. A number counts
+only beside its unit, or in a sentence that names its field.
+
+Bad:
+
+    task gentle_drama {
+      about "Horror films keep you up at night."
+      volunteer genres contains "Drama"
+      hidden genres excludes "Horror"
+    }
+
+Good:
+
+    task gentle_drama {
+      about "You sleep badly, and startle easily."
+      volunteer genres contains "Drama"
+      hidden genres excludes "Horror"
+    }
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from weakref import WeakKeyDictionary
+
+from taurec_dsl.core.catalog import Catalog, TextColumn
+from taurec_dsl.core.domain import Field
+from taurec_dsl.core.predicate import Constant, FieldRef, conditions
+from taurec_dsl.core.text import fold, has_words, quote
+from taurec_dsl.core.values import Scalar, as_list
+from taurec_dsl.english.prose import plural
+from taurec_dsl.language.compiler.literals import Text
+from taurec_dsl.language.diagnostic import Diagnostic, Label
+from taurec_dsl.language.lint.subject import Subject
+
+_NUMBER = re.compile(r"(?<![\w.])[$€£]?(-?\d+(?:,\d{3})*(?:\.\d+)?)[\s-]*([^\W\d]*)")
+_SENTENCE_END = re.compile(r"[.!?;](?:\s|$)")
+_WORD = re.compile(r"\w+")
+_LONGEST_CODE = 3
+_MOST_TITLE_WORDS = 12
+_TITLES: WeakKeyDictionary[Catalog, dict[str, list[int]]] = WeakKeyDictionary()
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    if not (texts := list(_spoken_texts(subject))):
+        return
+    values = [_values(subject, position) for position in range(len(subject.task.constraints))]
+    volunteered = [i for i in range(len(values)) if i not in subject.withheld]
+    for text, owner in texts:
+        known = {key for i in [*volunteered, *owner] for key in values[i]}
+        yield from _leaked_values(subject, text, values, known)
+        for row in titles_in(subject.world.catalog, text.value):
+            title = subject.world.catalog.title_of(row)
+            asked_for = any(value == fold(title) for _, value in known)
+            if row in subject.solution.answers and not asked_for:
+                message = f"this names {quote(title)}, an answer to {subject.name}"
+                yield subject.report("leaked-constraint", message, "leave it out", at=text.span)
+                break
+
+
+def _leaked_values(
+    subject: Subject,
+    text: Text,
+    values: list[dict[tuple[str, Scalar], Scalar]],
+    known: set[tuple[str, Scalar]],
+) -> Iterator[Diagnostic]:
+    for position in subject.withheld:
+        for key, value in values[position].items():
+            if key not in known and states_value(
+                text.value, subject.world.domain.field[key[0]], value
+            ):
+                reveal = subject.task.constraints[position].reveal
+                source = subject.checked.constraints[position].predicate
+                shown = quote(value) if isinstance(value, str) else value
+                yield subject.report(
+                    "leaked-constraint",
+                    f"this states {shown}, which {subject.name} withholds",
+                    "reword it without the value, or volunteer the constraint",
+                    at=text.span,
+                    labels=(Label(text.span), Label(source, f"tagged `{reveal}`", culprit=False)),
+                )
+                break
+
+
+def _spoken_texts(subject: Subject) -> Iterator[tuple[Text, list[int]]]:
+    """Each text that may reach the agent, with the constraint whose values it is free to state."""
+    yield from ((text, []) for text in subject.checked.prose)
+    for position, source in enumerate(subject.checked.constraints):
+        hidden = subject.task.constraints[position].reveal == "hidden"
+        if source.hint:
+            yield source.hint, [] if hidden else [position]
+        if source.says and not hidden:
+            yield source.says, [position]
+
+
+def _values(subject: Subject, position: int) -> dict[tuple[str, Scalar], Scalar]:
+    """A constraint's literals, by field and folded value."""
+    found = {}
+    for condition in conditions(subject.task.constraints[position].predicate):
+        fields = [o.field for o in condition.operands if isinstance(o, FieldRef)]
+        literals = [
+            v for o in condition.operands if isinstance(o, Constant) for v in as_list(o.value)
+        ]
+        for value in literals if fields else ():
+            found[fields[0], fold(value) if isinstance(value, str) else value] = value
+    return found
+
+
+@lru_cache(maxsize=20_000, typed=True)
+def states_value(text: str, field: Field, value: Scalar) -> bool:
+    if isinstance(value, bool):
+        return False
+    if not isinstance(value, str):
+        return any(_states_number(part, field, value) for part in _SENTENCE_END.split(text))
+    value = value.strip()
+    if len(value) <= _LONGEST_CODE and value.isupper():
+        # A code such as "US" or "R" is another word in lower case, and "PG" is not "PG-13".
+        code = rf"(?<![\w'’]){re.escape(value)}(?![\w'’&]|-\d)"
+        found = re.search(code, text) is not None
+        return found and (value not in ("A", "I") or _names_field(text, field))
+    return any(has_words(fold(text), form) for form in (fold(value), plural(fold(value))))
+
+
+def _names_field(text: str, field: Field) -> bool:
+    words = (field.name.replace("_", " "), *field.called)
+    return any(has_words(fold(text), fold(word)) for word in words)
+
+
+def _states_number(sentence: str, field: Field, value: float) -> bool:
+    for match in _NUMBER.finditer(sentence):
+        if float(match[1].replace(",", "")) != value:
+            continue
+        after, unit = fold(match[2]), fold(field.unit or "")
+        with_unit = bool(unit) and (
+            match[0][0] in "$€£"
+            or after == unit
+            or (len(after) >= 3 and unit.startswith(after.rstrip("s")))
+        )
+        is_year = "year" in field.name and 1000 <= value <= 2999
+        if with_unit or is_year or _names_field(sentence, field):
+            return True
+    return False
+
+
+def titles_in(catalog: Catalog, text: str) -> list[int]:
+    """The rows whose titles the text names. Of titles that overlap, the longest counts."""
+    known = _TITLES.setdefault(catalog, {})
+    if text not in known:
+        if len(known) > 50_000:
+            known.clear()
+        known[text] = _find_titles(catalog, text)
+    return known[text]
+
+
+def _find_titles(catalog: Catalog, text: str) -> list[int]:
+    column = catalog.columns[catalog.title]
+    if not isinstance(column, TextColumn):
+        return []
+    index, words = column.codes_by_folded, [match.span() for match in _WORD.finditer(text)]
+    # A title may end in a mark, as in "Run!". Folding ASCII moves no offsets, so it is done once.
+    ends = [end + mark for _, end in words for mark in (0, 1)]
+    lower = text.lower() if text.isascii() else None
+    rows: list[int] = []
+    taken = 0
+    for first, (start, _) in enumerate(words):
+        reach = ends[2 * first : 2 * (first + _MOST_TITLE_WORDS)] if start >= taken else []
+        for end in reversed(reach):
+            key = lower[start:end] if lower else fold(text[start:end])
+            if key in index:
+                written, before = text[start:end].rstrip(), text[:start]
+                if codes := [
+                    c for c in index[key] if _is_meant(column.vocabulary[c], written, before)
+                ]:
+                    rows += column.rows_with_codes(codes).nonzero()[0].tolist()
+                    taken = end
+                    break
+    return rows
+
+
+def _is_meant(title: str, written: str, before: str) -> bool:
+    """A title of one word, such as "You" or "The Long", needs its capitals to be a title."""
+    words = [word for word in _WORD.findall(fold(title)) if word not in ("the", "a", "an")]
+    if len(words) > 1:
+        return written == title or not all(len(word) <= 3 for word in words)
+    if written != title or title.isdigit() or title.islower():
+        return before.endswith(('"', "“"))
+    opens_sentence = not before.strip() or before.rstrip()[-1] in ".!?"
+    return len(title) >= 8 or not opens_sentence

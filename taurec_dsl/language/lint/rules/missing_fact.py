@@ -1,0 +1,82 @@
+"""A constraint or a scored policy depends on a fact that this task's user lacks.
+
+Give the user the fact, or guard the policy so that it applies only to users who have it. A list
+that a user lacks is `[]`, and needs no guard.
+
+Bad:
+
+    policy minors {
+      says "Keep R-rated titles from anyone under 17."
+      when user.age < 17
+      require content_rating != "R"
+    }
+
+    task child {
+      fact age = 12
+      volunteer genres contains "Horror"
+    }
+
+    task anyone {
+      volunteer genres contains "Comedy"
+    }
+
+Good:
+
+    policy minors {
+      says "Keep R-rated titles from anyone under 17."
+      when user.age is not empty and user.age < 17
+      require content_rating != "R"
+    }
+
+    task child {
+      fact age = 12
+      volunteer genres contains "Horror"
+    }
+
+    task anyone {
+      volunteer genres contains "Comedy"
+    }
+"""
+
+from collections.abc import Iterator
+
+from taurec_dsl.core.evaluate import Scope, lacking_facts, settle
+from taurec_dsl.core.policy import MustCall, Policy
+from taurec_dsl.core.predicate import NEVER, UserRef
+from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.lint.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    if not subject.world.domain.facts:
+        return
+    scope = subject.world.scope(subject.task)
+    needs: dict[str, list[str]] = {}
+    for constraint in subject.task.constraints:
+        for fact in lacking_facts(constraint.predicate, scope):
+            needs.setdefault(fact, []).append(f"the constraint `{constraint.text}` depends on it")
+    for policy in subject.world.scored_policies(subject.task):
+        for fact in facts_lacking_for(policy, scope):
+            guard = f"`when user.{fact} is not empty and …`"
+            needs.setdefault(fact, []).append(
+                f"policy `{policy.name}` depends on it; to spare such users, guard it with {guard}"
+            )
+    for fact, reasons in needs.items():
+        message = f"the user in {subject.name} has no fact `{fact}`"
+        yield subject.report("missing-fact", message, *reasons, f"give the user `fact {fact} = …`")
+
+
+def facts_lacking_for(policy: Policy, scope: Scope) -> list[str]:
+    if not scope.domain.facts or settle(policy.when, scope) == NEVER:
+        return []
+    lacking = lacking_facts(policy.when, scope)
+    if policy.require is not None:
+        lacking += lacking_facts(policy.require, scope)
+    calls = (call for duty in policy.duties if isinstance(duty, MustCall) for call in duty.call)
+    lacking += [
+        operand.user
+        for call in calls
+        for _, operand in call.arguments
+        if isinstance(operand, UserRef) and scope.value(operand, {}) is None
+    ]
+    return list(dict.fromkeys(lacking))

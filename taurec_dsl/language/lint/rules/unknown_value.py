@@ -1,0 +1,122 @@
+"""A text value or a service occurs nowhere in its field, so it is probably misspelt.
+
+A policy or a tool may list values that this catalog happens to lack, so there the warning comes
+only if none of a list's values occurs. So may an `order` or a user's fact, which are reported only
+for a value that is one letter from the catalog's.
+
+Bad:
+
+    task gentle_drama {
+      volunteer genres contains "Drama"
+      volunteer genres excludes "Horor"
+    }
+
+Good:
+
+    task gentle_drama {
+      volunteer genres contains "Drama"
+      volunteer genres excludes "Horror"
+    }
+"""
+
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
+
+from taurec_dsl.core.catalog import NumericColumn, TextColumn
+from taurec_dsl.core.evaluate import Scope
+from taurec_dsl.core.policy import admission
+from taurec_dsl.core.predicate import Condition, Constant, FieldRef, UserRef, conditions
+from taurec_dsl.core.spelling import MOST_TO_GUESS_FROM, nearest
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.text import fold, quote
+from taurec_dsl.core.values import as_list
+from taurec_dsl.english.prose import join_words
+from taurec_dsl.language.compiler.checked import Mention
+from taurec_dsl.language.compiler.literals import Text
+from taurec_dsl.language.diagnostic import Diagnostic, Fix
+from taurec_dsl.language.lint.subject import Subject
+
+_MOST_LISTED = 10
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    world, task = subject.world, subject.task.id
+    yield from check_mentions(world, subject.checked.mentions, task)
+    for mention in _facts_compared(subject):
+        # The span is the fact's whole line, which a fix must not replace.
+        yield from (replace(found, fixes=()) for found in _slips(world, mention, (), task))
+
+
+def check_orders(world: World, orders: Iterable[Mention]) -> Iterator[Diagnostic]:
+    for order in orders:
+        if order.field in world.domain.field:
+            yield from _slips(world, order, [fold(text.value) for text in order.values], None)
+
+
+def _facts_compared(subject: Subject) -> Iterator[Mention]:
+    """The values of the user's facts, with each field that they are looked for in."""
+    if not (facts := {fact.name: fact.value for fact in subject.task.persona.facts}):
+        return
+    policies = subject.world.scored_policies(subject.task) if subject.checked.whole else ()
+    predicates = [*(c.predicate for c in subject.task.constraints), *map(admission, policies)]
+    for test in (test for predicate in predicates for test in conditions(predicate)):
+        field = next((o.field for o in test.operands if isinstance(o, FieldRef)), None)
+        fact = next((o.user for o in test.operands if isinstance(o, UserRef)), "")
+        if field and fact in facts and subject.world.domain.field[field].type in ("text", "list"):
+            line = subject.checked.lines[f"fact {fact}"]
+            as_words = subject.world.domain.field[field].type == "text" and test.op.startswith(
+                ("contains", "excludes")
+            )
+            yield Mention(field, tuple(Text(str(v), line) for v in as_list(facts[fact])), as_words)
+
+
+def _slips(
+    world: World, mention: Mention, taken: Container[str], task: str | None
+) -> Iterator[Diagnostic]:
+    """Only the absent values that are one letter from a value that is not `taken`."""
+    for text in mention.values:
+        if not _occurs(world, mention, text.value):
+            known = (entry for entry in _known(world, mention) if fold(entry) not in taken)
+            if (guess := nearest(text.value, known)) and guess.certain:
+                yield _report(world, mention, text, task)
+
+
+def check_mentions(
+    world: World, mentions: Iterable[Mention], task: str | None = None, any_will_do: bool = False
+) -> Iterator[Diagnostic]:
+    for mention in mentions:
+        absent = [text for text in mention.values if not _occurs(world, mention, text.value)]
+        if not any_will_do or len(absent) == len(mention.values):
+            yield from (_report(world, mention, text, task) for text in absent)
+
+
+def _occurs(world: World, mention: Mention, value: str) -> bool:
+    whole = isinstance(world.catalog.columns[mention.field], TextColumn) and not mention.as_words
+    test = Condition(FieldRef(mention.field), "==" if whole else "contains", Constant(value))
+    return bool(world.engine.passing(test, Scope(world.domain)))
+
+
+def _known(world: World, mention: Mention) -> list[str]:
+    column = world.catalog.columns[mention.field]
+    assert not isinstance(column, NumericColumn)
+    known = list(column.vocabulary) if len(column.vocabulary) <= MOST_TO_GUESS_FROM else []
+    if mention.as_words and sum(map(len, known)) <= 10 * MOST_TO_GUESS_FROM:
+        known = [word.strip(".,;:!?") for entry in known for word in entry.split()] + known
+    return known
+
+
+def _report(world: World, mention: Mention, text: Text, task: str | None) -> Diagnostic:
+    known = _known(world, mention)
+    advice, fixes = tuple[str, ...](), tuple[Fix, ...]()
+    if text.value.startswith("$") and text.value[1:].isidentifier():
+        advice = (f"a family's parameter takes no quotes: write `{text.value}`",)
+    elif guess := nearest(text.value, (entry for entry in known if len(entry) < 200)):
+        literal = quote(guess.name)
+        advice = (f"did you mean {literal}?",)
+        # Never safe: a value that is absent on purpose can be one letter from another.
+        fixes = (Fix(f"Write {literal}", text.span, literal),)
+    elif 0 < len(known) <= _MOST_LISTED:
+        advice = (f"the catalog has {join_words(map(quote, sorted(known)))}",)
+    advice += ('if it is absent on purpose, add `allow unknown-value "why"`',)
+    message = f"no {world.domain.noun} has {quote(text.value)} in `{mention.field}`"
+    return Diagnostic("unknown-value", message, text.span, advice, task=task, fixes=fixes)

@@ -1,0 +1,63 @@
+"""No item satisfies all of a task's constraints.
+
+The message names a set of constraints that conflict, none of which can be spared, and the smallest
+edit that gives the task an answer. If the task is meant to be impossible, say `expect none`.
+
+Bad:
+
+    task short_thriller {
+      volunteer genres contains "Thriller"
+      volunteer runtime <= 110
+    }
+
+Good:
+
+    task short_thriller {
+      volunteer genres contains "Thriller"
+      volunteer runtime <= 120
+    }
+"""
+
+from collections.abc import Iterator
+
+from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
+from taurec_dsl.language.lint.repairs import loosen, minimal_conflict, minimal_correction
+from taurec_dsl.language.lint.subject import Subject
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    solution = subject.solution
+    if solution.matches or subject.task.impossible:
+        return
+    conflict = minimal_conflict(solution.engine, solution.fitting)
+    advice, fixes = [], tuple[Fix, ...]()
+    if len(conflict) > 1:
+        advice.append(f"{subject.constraints(conflict)} never hold together")
+    repairs = [(i, repair) for i in conflict if (repair := loosen(solution, i))]
+    if repairs:
+        position, repair = min(repairs, key=lambda found: (found[1].distance, -found[0]))
+        edit = f"`{subject.source(repair.predicate)}`"
+        advice.append(f"{edit} would admit {subject.titles(repair.answers)}")
+        fixes = subject.rewrite(position, repair.predicate)
+    elif solution.allowed:
+        dropped, left = minimal_correction(solution.allowed, solution.fitting)
+        advice.append(f"dropping {subject.constraints(dropped)} would admit {subject.titles(left)}")
+    verb = "write" if "expect" in subject.checked.lines else "add"
+    advice.append(f"if there is meant to be no answer, {verb} `expect none`")
+    message = f"no {subject.noun} fits {subject.name}"
+    labels = tuple(_narrowing(subject, conflict))
+    yield subject.report("unsatisfiable", message, *advice, labels=labels, fixes=fixes)
+
+
+def _narrowing(subject: Subject, conflict: list[int]) -> Iterator[Label]:
+    left, before = subject.world.engine.everything, 0
+    for position in conflict:
+        left &= subject.solution.fitting[position]
+        if not left:
+            text = {0: f"no {subject.noun}", 1: "not that one"}.get(
+                before, f"none of those {before:,}"
+            )
+        else:
+            text = f"{len(left):,} of those" if before else subject.count(left)
+        yield Label(subject.checked.constraints[position].predicate, text, culprit=not left)
+        before = len(left)

@@ -1,0 +1,56 @@
+"""A policy that the task names in `policies` sets no trap, so ignoring it costs nothing.
+
+A policy with a `require` must remove a match that the other policies leave. Any other policy whose
+`when` names an item's field must apply to some answer.
+
+Bad:
+
+    task new_comedy {
+      history "m08"
+      volunteer genres contains "Comedy"
+      policies watch_history
+    }
+
+Good:
+
+    task new_comedy {
+      history "m01"
+      volunteer genres contains "Comedy"
+      policies watch_history
+    }
+"""
+
+from collections.abc import Iterator
+
+from taurec_dsl.core.policy import Policy
+from taurec_dsl.core.predicate import mentioned_fields
+from taurec_dsl.core.suite import Solution
+from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.lint.subject import Subject
+
+
+def sets_trap(solution: Solution, policy: Policy) -> bool | None:
+    """None for a policy that does not depend on the items, and so needs no trap."""
+    if policy.require is not None:
+        others = (items for name, items in solution.admitted.items() if name != policy.name)
+        return len(solution.engine.intersection([solution.matches, *others])) > len(
+            solution.answers
+        )
+    if mentioned_fields(policy.when):
+        return bool(solution.answers - solution.engine.failing(policy.when, solution.scope))
+    return None
+
+
+def check(subject: Subject) -> Iterator[Diagnostic]:
+    for name, span in subject.checked.policies.items() if subject.solution.answers else ():
+        policy = subject.world.policies[name]
+        if sets_trap(subject.solution, policy) is not False:
+            continue
+        if policy.require is not None:
+            cause = f"`{subject.source(policy.require)}` removes no match that would otherwise win"
+            advice = "change the user's data so that it does"
+        else:
+            cause = f"it applies when `{subject.source(policy.when)}`, which is true of no answer"
+            advice = "change the constraints so that it applies to one"
+        message = f"policy `{name}` sets no trap in {subject.name}"
+        yield subject.report("untested-policy", message, cause, f"{advice}, or unlist it", at=span)

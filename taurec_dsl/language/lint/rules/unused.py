@@ -1,0 +1,55 @@
+"""Nothing uses this persona or define.
+
+A task may have been meant to. Remove it, or use it.
+
+Bad:
+
+    define short = runtime <= 100
+
+    task comedy {
+      volunteer genres contains "Comedy"
+    }
+
+Good:
+
+    define short = runtime <= 100
+
+    task comedy {
+      volunteer genres contains "Comedy"
+      on_ask short
+    }
+"""
+
+import re
+from collections.abc import Iterator
+
+from taurec_dsl.language.compiler.compilation import Compilation, persona_name
+from taurec_dsl.language.compiler.predicates import flag_names
+from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.syntax.tree import ConstraintLine, PredicateLine
+
+
+def check_suite(compilation: Compilation) -> Iterator[Diagnostic]:
+    declared = compilation.declarations
+    if not compilation.sources.whole or not declared.tasks:
+        return
+    personas = set(declared.personas) - {persona_name(task) for task in declared.tasks}
+    defines = set(declared.defines)
+    for define in declared.defines.values():
+        defines.difference_update(flag_names(define.predicate))
+    for block in (*declared.tools.values(), *declared.policies.values(), *declared.tasks):
+        for line in block.lines if defines else ():
+            if isinstance(line, ConstraintLine | PredicateLine):
+                defines.difference_update(flag_names(line.predicate))
+    if not (personas or defines):
+        return
+    # A use may be in a line that did not parse, or be misspelt.
+    errors = compilation.diagnostics
+    doubtful = {fix.replacement for error in errors for fix in error.fixes}
+    for passage in {error.span.passage for error in errors}:
+        doubtful.update(re.findall(r"\w+", passage.text))
+    unused = [("persona", declared.personas[name].name) for name in personas - doubtful]
+    unused += [("define", declared.defines[name].name) for name in defines - doubtful]
+    for kind, name in unused:
+        message = f"nothing uses {kind} `{name.text}`"
+        yield Diagnostic("unused", message, name.span, ("use it in a task, or remove it",))

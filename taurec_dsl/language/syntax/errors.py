@@ -1,0 +1,397 @@
+"""Syntax errors in the author's terms: where a parse failed, and what was probably meant."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from lark import UnexpectedInput, UnexpectedToken
+
+from taurec_dsl.core.spelling import nearest
+from taurec_dsl.core.text import quote
+from taurec_dsl.english.prose import join_words
+from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
+from taurec_dsl.language.source import Passage, Span
+from taurec_dsl.language.syntax.builder import Malformed
+from taurec_dsl.language.syntax.grammar import (
+    ALL_STATEMENT_WORDS,
+    DECLARATION_WORDS,
+    STATEMENT_WORDS,
+    grammar,
+)
+from taurec_dsl.language.syntax.tokens import mask
+
+_LINE_WORD = re.compile(r"\s*(\w+|\$\w+|\})")
+_DANGLING = re.compile(r"\b(?:and|or)\s*$")
+_WORDING_LINES = re.compile(r"(?:\s*\n[^\S\n]*(?:says|hint)\b[^\n]*)*")
+
+_QUOTED = re.compile(r"""[“”„«]([^“”„«»"]*)[“”»"]|[‘’'`]([^‘’'`"]*)[‘’'`](?!\w)""")
+# What other languages write, what this one does, and what must be expected there for it to fit.
+_BORROWED = [
+    (re.compile(pattern, re.IGNORECASE), ours, expected)
+    for pattern, ours, expected in (
+        (r"=<|≤", "<=", "COMPARISON"),
+        (r"=>|≥", ">=", "COMPARISON"),
+        (r"≠", "!=", "COMPARISON"),
+        (r"=(?!=)|equals\b", "==", "COMPARISON"),
+        (r"&&?", "and", "and"),
+        (r"\|\|?", "or", "or"),
+        (r"!(?!=)\s*", "not ", "LPAR_START"),
+        (r"contains_any\b", "contains any", "contains"),
+        (r"contains_all\b", "contains all", "contains"),
+        (r"not_contains\b", "excludes", "excludes"),
+        (r"(?:includes|has)\b", "contains", "contains"),
+        (r"on[ -]ask\b", "on_ask", "on_ask"),
+        (r"(?:null|none|missing|blank)\b", "empty", "empty"),
+        (r"(?:string|str)\b", "text", "text"),
+        (r"(?:int|integer|float)\b", "number", "number"),
+        (r"boolean\b", "bool", "bool"),
+        (r"one\b", "unique", "unique"),
+        (r"==|:", "=", "="),
+        (r"//", "#", None),
+    )
+]
+_TERMINAL_WORDS = {
+    "NAME": "a name",
+    "STRING": "text in quotes",
+    "CODE": "a warning's code",
+    "PARAMETER": "a parameter such as `$name`",
+    "_NL": "the end of the line",
+}
+_VALUE_STARTS = {"STRING", "NUMBER", "DATE", "PARAMETER", "true", "false", "["}
+_OPERATOR_STARTS = {"COMPARISON", "in", "not", "contains", "excludes", "is"}
+
+_RANGE = "a range is written `x in 90..120`"
+_PLAIN_NUMBER = "write a number in plain digits, as in 0.5 or 120, without its unit"
+_BARE_TEXT = re.compile(r"[^\s,\]()#]+(?: (?!(?:and|or|says|hint|rated|called)\b)[^\s,\]()#]+)*")
+
+
+@dataclass(frozen=True)
+class ParseFailure:
+    span: Span
+    """The token that does not fit; empty at the end of a line."""
+    text: str
+    """The passage, with earlier faulty statements blanked out."""
+    kind: str
+    """The declaration that the passage seems to be, if any."""
+    statement: tuple[Span, ...]
+    """The tokens of the statement that came before."""
+    expected: frozenset[str]
+    """Keywords and marks as they are written, and other terminals by their upper-case names."""
+    open_bracket: Span | None
+    at_end: bool
+    malformed: Malformed | None
+
+    @cached_property
+    def masked(self) -> str:
+        return mask(self.text)
+
+    @property
+    def rest_of_line(self) -> str:
+        return self.text[self.span.start :].partition("\n")[0]
+
+    @property
+    def in_header(self) -> bool:
+        return "{" not in self.masked[: self.span.start]
+
+    @cached_property
+    def unclosed(self) -> bool:
+        """The parser ran into the next statement while it was still inside a bracket."""
+        line_start = self.text.rfind("\n", 0, self.span.start) + 1
+        if self.open_bracket is None or self.open_bracket.start >= line_start:
+            return self.open_bracket is not None and self.at_end
+        return self.at_end or self._starts_statement(self.masked[line_start:])
+
+    def _starts_statement(self, text: str) -> bool:
+        word = _LINE_WORD.match(text)
+        return word is not None and word[1] in ("}", *STATEMENT_WORDS.get(self.kind, ()))
+
+    @cached_property
+    def extent(self) -> tuple[int, int]:
+        """The whole faulty statement, with its further lines, but not its block's `}`."""
+        start = end = min([self.span.start, *(token.start for token in self.statement[:1])])
+        depth = 0
+        for line in self.masked[start:].split("\n"):
+            past_error = end > self.span.start or (self.unclosed and end > start)
+            if past_error and (depth <= 0 or self._starts_statement(line)):
+                break
+            depth += sum(map(line.count, "([")) - sum(map(line.count, ")]"))
+            end += len(line) + 1
+        end = self._run_on(min(end - 1, len(self.text)))
+        if self.kind == "task" and (wording := _WORDING_LINES.match(self.masked, end)):
+            end = wording.end()
+        last_brace = self.masked.rfind("}")
+        return start, last_brace if start <= last_brace < end else end
+
+    def _run_on(self, end: int) -> int:
+        """Past the lines that go on with a text or a predicate that was broken off at `end`."""
+        in_text = self.span.text == '"'
+        if not (in_text or _DANGLING.search(self.masked, max(0, end - 200), end)):
+            return end
+        reached = end
+        for line in self.text[end:].split("\n")[1:]:
+            if self._starts_statement(line) or (not in_text and not line.strip()):
+                break
+            reached += len(line) + 1
+            if line.count('"') % 2 if in_text else not _DANGLING.search(mask(line)):
+                return reached
+        return end
+
+
+def read_failure(
+    error: UnexpectedInput | Malformed, passage: Passage, text: str, shift: int, kind: str
+) -> ParseFailure:
+    def span(start: int | None, end: int | None) -> Span:
+        first, last = (min(max((at or 0) - shift, 0), len(text)) for at in (start, end))
+        return Span(passage, first, last)
+
+    lines, spellings = grammar().lines, grammar().spellings
+    at_end = False
+    expected = () if isinstance(error, Malformed) else _acceptable(error)
+    if isinstance(error, Malformed):
+        place = span(error.start, error.end)
+    elif isinstance(error, UnexpectedToken):
+        at_end = error.token.type == "$END"
+        end = len(mask(text).rstrip()) + shift
+        place = span(end, end) if at_end else span(error.token.start_pos, error.token.end_pos)
+    else:
+        place = span(error.pos_in_stream, (error.pos_in_stream or 0) + 1)
+    statement = tuple(span(token.start_pos, token.end_pos) for token in lines.statement)
+    if not place.text and statement:
+        place = Span(passage, statement[-1].end, statement[-1].end)
+    brackets = [span(token.start_pos, token.end_pos) for token in lines.open_brackets]
+    return ParseFailure(
+        span=place,
+        text=text,
+        kind=kind,
+        statement=statement,
+        expected=frozenset(spellings.get(name, name) for name in expected),
+        open_bracket=brackets[-1] if brackets else None,
+        at_end=at_end,
+        malformed=error if isinstance(error, Malformed) else None,
+    )
+
+
+def _acceptable(error: UnexpectedInput) -> set[str]:
+    """Exact, where the error's own list has whatever LALR's merged states might take."""
+    return set(error.interactive_parser.accepts())  # type: ignore[no-untyped-call]
+
+
+def explain(failure: ParseFailure) -> Diagnostic:
+    if flaw := failure.malformed:
+        return Diagnostic(flaw.code, flaw.message, failure.span, (flaw.advice,))
+    slips: tuple[Callable[[ParseFailure], Diagnostic | None], ...] = (
+        _unclosed,
+        _quote_marks,
+        _borrowed_spelling,
+        _misplaced_word,
+        _misspelt_keyword,
+    )
+    for slip in slips:
+        if diagnostic := slip(failure):
+            return diagnostic
+    found = f"`{failure.span.text:.40}`" if failure.span.text else "the end of the line"
+    if len(failure.span.text) == 1 and not failure.span.text.isascii():
+        found += f" (U+{ord(failure.span.text):04X})"
+    after = f" after `{failure.statement[-1].text:.40}`" if failure.statement else ""
+    message = f"expected {_expectation(failure)}{after}, but found {found}"
+    return Diagnostic("syntax", message, failure.span, tuple(filter(None, [advise(failure)])))
+
+
+def _replacing(span: Span, text: str, message: str, advice: str, safe: bool = True) -> Diagnostic:
+    fix = Fix(f"Write {text.strip()}", span, text, safe)
+    return Diagnostic("syntax", message, span, (advice,), fixes=(fix,))
+
+
+def _unclosed(failure: ParseFailure) -> Diagnostic | None:
+    if failure.unclosed and (bracket := failure.open_bracket):
+        advice = f"add the `{']' if bracket.text == '[' else ')'}`"
+        return Diagnostic("syntax", f"this `{bracket.text}` is never closed", bracket, (advice,))
+    brace = failure.masked.find("{")
+    if failure.at_end and brace >= 0:
+        opening = Span(failure.span.passage, brace, brace + 1)
+        labels = (Label(opening), Label(failure.span, "the block should end after this", False))
+        return Diagnostic("syntax", "this `{` is never closed", opening, ("add the `}`",), labels)
+    return None
+
+
+def _quote_marks(failure: ParseFailure) -> Diagnostic | None:
+    rest, start = failure.rest_of_line, failure.span.start
+    if not failure.span.text:
+        return None
+    if quoted := _QUOTED.match(rest):
+        text = quote(quoted[1] if quoted[1] is not None else quoted[2])
+        kind = "single" if rest[0] in "'`" else "curly"
+        message = f"text goes in straight double quotes, not {kind} quotes"
+        span = failure.span._replace(end=start + quoted.end())
+        return _replacing(span, text, message, f"write {text}", safe="\\" not in quoted[0])
+    if failure.span.text == '"' or rest.startswith('""""'):
+        closing = '"""' if rest.startswith('"""') else '"'
+        advice = f"close it with a straight {closing}"
+        if closing == '"':
+            advice += ' on the same line; text of several lines goes between """ and """'
+        span = failure.span._replace(end=start + len(rest.rstrip()))
+        return Diagnostic("syntax", "this text has no closing quote", span, (advice,))
+    return None
+
+
+def _borrowed_spelling(failure: ParseFailure) -> Diagnostic | None:
+    expected = failure.expected | ({"LPAR_START"} if {"(", "not"} <= failure.expected else set())
+    for pattern, ours, needs in _BORROWED:
+        match = pattern.match(failure.rest_of_line)
+        if match and failure.span.text and (needs is None or needs in expected):
+            span = failure.span._replace(end=failure.span.start + match.end())
+            message = f"`{match[0].strip()}` is written `{ours.strip()}` here"
+            # An edit to a comparison is an edit to a bound, which only the author may make.
+            safe = needs != "COMPARISON" or ours == "=="
+            return _replacing(span, ours, message, f"write `{ours.strip()}`", safe)
+    return None
+
+
+def _misplaced_word(failure: ParseFailure) -> Diagnostic | None:
+    word = failure.span.text
+    if failure.statement:
+        return None
+    homes = [kind for kind, words in STATEMENT_WORDS.items() if word in words]
+    if word in ("and", "or"):
+        advice = "put the whole predicate in ( ) to go on over several lines"
+        message = f"a line cannot start with `{word}`"
+    elif word == "}":
+        message, advice = "this `}` closes nothing", "remove it, or add the `{` that it belongs to"
+    elif word in ("says", "hint") and failure.kind == "task":
+        message = f"this `{word}` follows no constraint"
+        advice = "put it on its constraint's line, or on the next"
+    elif homes and "{" in failure.expected:
+        message, advice = f"expected `{{` before `{word}`", "add it at the end of the line above"
+    elif homes:
+        message = f"`{word}` belongs inside {join_words((f'a `{h}`' for h in homes), 'or')} block"
+        advice = f"a line here starts with {_expectation(failure)}"
+    else:
+        return None
+    return Diagnostic("syntax", message, failure.span, (advice,))
+
+
+def _misspelt_keyword(failure: ParseFailure) -> Diagnostic | None:
+    word = failure.span.text
+    keywords = sorted(w for w in failure.expected if re.fullmatch(r"[a-z_]+", w))
+    if not word.isidentifier() or not (guess := nearest(word, keywords)):
+        return None
+    if not guess.certain and "and" in failure.expected:
+        return None  # After a test, a stray word is more often a unit or unquoted text.
+    where = " that can stand here" if word in ALL_STATEMENT_WORDS else ""
+    message = f"`{word}` is not a keyword{where}"
+    advice = f"did you mean `{guess.name}`?"
+    return _replacing(failure.span, guess.name, message, advice, guess.certain)
+
+
+def _expectation(failure: ParseFailure) -> str:
+    expected = set(failure.expected) - {"LONG_STRING", "$END"}
+    if not failure.statement and "{" not in expected:
+        inside = "}" in expected
+        words = STATEMENT_WORDS.get(failure.kind, ()) if inside else DECLARATION_WORDS
+        return join_words((f"`{word}`" for word in words), "or")
+    phrases = []
+    if expected >= _VALUE_STARTS:
+        subject = "a test" if "not" in expected else "a value or a field"
+        phrases.append(subject if "REFERENCE" in expected else "a value")
+        expected -= {*_VALUE_STARTS, "REFERENCE", "NAME", "not", "(", "any", "all"}
+    if expected >= _OPERATOR_STARTS:
+        phrases.append("an operator such as `==`, `<=`, `in` or `contains`")
+        expected -= {*_OPERATOR_STARTS, "and", "or", "says", "hint"}
+    if "CODE" in expected or {"NAME", "NUMBER"} <= expected:
+        expected -= {"NAME"} if "CODE" in expected else {"NUMBER"}
+    if "{" in expected:
+        expected.discard("_NL")
+    phrases += [f"`{w}`" for w in sorted(expected) if w not in _TERMINAL_WORDS]
+    phrases += [words for name, words in _TERMINAL_WORDS.items() if name in expected]
+    return join_words(phrases, "or")
+
+
+def advise(failure: ParseFailure) -> str | None:
+    before = failure.statement[-1].text if failure.statement else ""
+    touching = bool(failure.statement) and failure.statement[-1].end == failure.span.start
+    kinds = (_on_tests, _on_numbers, _on_punctuation, _on_words)
+    return next(filter(None, (kind(failure, before, touching) for kind in kinds)), None)
+
+
+def _on_tests(failure: ParseFailure, before: str, touching: bool) -> str | None:
+    found, expected, rest = failure.span.text, failure.expected, failure.rest_of_line
+    last_two = " ".join(token.text for token in failure.statement[-2:])
+    if before + found == "<>":
+        return "write `!=`"
+    if found == "between" or (found in ("<", "<=", ">", ">=") and "and" in expected):
+        return _RANGE
+    if found == ".." and "]" in expected:
+        return f"{_RANGE}, without brackets"
+    if (before == "not" and found in ("contains", "contain")) or re.match("does ?n[o']?t", rest):
+        return "write `xs excludes v`, or `not xs contains v`"
+    if last_two in ("contains none", "excludes any", "excludes all"):
+        return "for none of several values, write `xs excludes [a, b]`"
+    if "empty" in expected:
+        return "`is` goes only with `empty`; compare with `==` or `!=`"
+    if found == "(" and before in ("in", "any", "all", "excludes"):
+        return 'a list goes in square brackets, as in ["a", "b"]'
+    if before in ("and", "or") and not found:
+        return "put the whole predicate in ( ) to go on over several lines"
+    if before in ("and", "or") and found in ("<", "<=", ">", ">=", "==", "!="):
+        return f"each test names its field; {_RANGE}"
+    if placeholder := re.match(r"\$\{(\w+)\}", rest):
+        return f"outside a string, a parameter is written `${placeholder[1]}`"
+    return None
+
+
+def _on_numbers(failure: ParseFailure, before: str, touching: bool) -> str | None:
+    found, rest = failure.span.text, failure.rest_of_line
+    if "NUMBER" in failure.expected and re.match(r"[$€£]\d|\.\d|\d+\.\d+[^\W\d]", rest):
+        return _RANGE if before == ".." and touching else _PLAIN_NUMBER
+    if not re.fullmatch(r"-?[\d.]+", before):
+        return None
+    if touching and found[:1] in ("-", "/"):
+        return "a date is written 2025-06-01, and a range 90..120"
+    if touching and re.match(r",\d", rest):
+        return "write a number with a decimal point and no thousands separator, as in 1200.5"
+    if (found.isidentifier() or found == "%") and found not in {*ALL_STATEMENT_WORDS, "hint"}:
+        return "write the number alone; its unit goes on the domain's `field` line"
+    return None
+
+
+def _on_punctuation(failure: ParseFailure, before: str, touching: bool) -> str | None:
+    found, expected = failure.span.text, failure.expected
+    if found == ";" or (found in (":", "=") and len(failure.statement) == 1):
+        return f"remove the `{found}`"
+    if "," in expected and found[:1] == '"' and not touching:
+        return "add a comma between them"
+    if found == "," and "and" in expected:
+        return 'join tests with `and`; several values go in a list, as in `in ["a", "b"]`'
+    if before[:1] == '"' and touching and found:
+        return r"a quote mark inside text is written \""
+    if found == ":" and "{" in expected:
+        return "a block goes between `{` and `}`"
+    return None
+
+
+def _on_words(failure: ParseFailure, before: str, touching: bool) -> str | None:
+    found, expected = failure.span.text, failure.expected
+    if found == "hint" and failure.kind == "define":
+        return "a `hint` goes on the constraint that uses the define"
+    if found in ALL_STATEMENT_WORDS and "_NL" in expected and "{" not in expected:
+        return f"start a new line before `{found}`"
+    if "{" in expected and found:
+        return "a name has only letters, digits and `_`; a task's name may also be text in quotes"
+    if found[:1] == '"' and "NAME" in expected:
+        return "write the name without quotes"
+    if found.isidentifier() and "STRING" in expected:
+        return _quoting(failure, failure.span.start)
+    goes_on = found.isidentifier() or (touching and found[:1] == "-")
+    if goes_on and before.isidentifier() and "COMPARISON" in expected:
+        if re.match(r"\S+ *(?:[<>=!]|in\b|contains\b|excludes\b)", failure.rest_of_line):
+            return "a field's name is one word, with `_` between its parts"
+    elif goes_on and before.isalpha() and "and" in expected:
+        return _quoting(failure, failure.statement[-1].start)
+    return None
+
+
+def _quoting(failure: ParseFailure, start: int) -> str:
+    text = _BARE_TEXT.match(failure.text, start)
+    example = f", as in {quote(text[0])}" if text and len(text[0]) <= 40 else ""
+    return f"text goes in double quotes{example}"

@@ -1,0 +1,154 @@
+"""The Lark parser for `grammar/tau.lark`, and the keywords and continuations that it allows."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import lark
+from lark import Lark, Token, UnexpectedInput
+from lark.grammar import Rule
+from lark.lark import PostLex
+from lark.lexer import TerminalDef
+
+from taurec_dsl.core.files import cache_folder, write_atomically
+from taurec_dsl.language.source import MAX_NESTING, Passage
+from taurec_dsl.language.syntax.builder import Malformed, TreeBuilder
+from taurec_dsl.language.syntax.tree import Declaration
+
+DECLARATION_WORDS = ("domain", "define", "tool", "policy", "persona", "task", "include")
+_PERSONA_WORDS = ("about", "likes", "services", "history", "user_id", "fact")
+STATEMENT_WORDS: dict[str, tuple[str, ...]] = {
+    "task": (
+        *("volunteer", "on_ask", "hidden", "persona", "policies", "expect"),
+        *("turns", "patience", "label", *_PERSONA_WORDS, "allow"),
+    ),
+    "persona": (*_PERSONA_WORDS, "allow"),
+    "policy": ("says", "when", "require", "must", "allow"),
+    "tool": ("says", "tells", "allow"),
+    "domain": (
+        *("catalog", "noun", "key", "title", "search", "summary"),
+        *("services", "tools", "field", "allow"),
+    ),
+}
+ALL_STATEMENT_WORDS = frozenset(word for words in STATEMENT_WORDS.values() for word in words)
+
+_PLAIN_TERMINALS = ("NAME", "STRING", "REFERENCE", "PARAMETER", "COMPARISON")
+
+
+class LineJoiner(PostLex):
+    """Decides which line ends end a statement, and remembers the statement for error messages."""
+
+    # With NAME always on offer, a keyword is never cut from the front of a longer word.
+    always_accept = ("_NL", "NAME", "RBRACE")
+
+    def __init__(self) -> None:
+        self.statement: list[Token] = []
+        self.open_brackets: list[Token] = []
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        self.statement, self.open_brackets = [], []
+        depths, negations = [0], 0
+        for token in stream:
+            kind = token.type
+            if kind in ("_NL", "RBRACE") and self.statement and not self.open_brackets:
+                yield Token("_NL", "", token.start_pos, end_pos=token.start_pos)
+                self.statement = []
+            if kind == "_NL":
+                continue
+            if depths[-1] + negations > MAX_NESTING:
+                message = f"this is nested more than {MAX_NESTING} levels deep"
+                advice = "flatten it, or name a part of it with `define`"
+                raise Malformed(token.start_pos or 0, token.end_pos or 0, message, advice, "limit")
+            yield token
+            self.statement.append(token)
+            if kind in ("LPAR", "LSQB"):
+                self.open_brackets.append(token)
+                depths.append(depths[-1] + negations + 1)
+            elif kind in ("RPAR", "RSQB"):
+                self.open_brackets.pop()
+                depths.pop()
+            elif kind == "LBRACE":
+                self.statement = []
+            negations = negations + 1 if kind == "NOT" else 0
+        if self.statement and not self.open_brackets:
+            end = self.statement[-1].end_pos
+            yield Token("_NL", "", end, end_pos=end)
+            self.statement = []
+
+
+class Grammar:
+    """Hold `lock` from a parse until its error has been read, because both share state."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.lines = LineJoiner()
+        self._builder = TreeBuilder()
+        self.lark = _load_parser(postlex=self.lines, transformer=self._builder)
+
+    def parse(self, passage: Passage, text: str, shift: int = 0) -> list[Declaration]:
+        self._builder.passage, self._builder.shift = passage, shift
+        declarations: Any = self.lark.parse(text)
+        return list(declarations)
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        """The fixed text of each keyword and punctuation mark, by terminal name."""
+        return {t.name: t.pattern.value for t in self.lark.terminals if t.pattern.type == "str"}
+
+
+@cache
+def grammar() -> Grammar:
+    return Grammar()
+
+
+def _grammar_text() -> str:
+    packaged = Path(__file__).with_name("tau.lark")
+    in_checkout = Path(__file__).parents[3] / "grammar" / "tau.lark"
+    return (packaged if packaged.exists() else in_checkout).read_text(encoding="utf-8")
+
+
+def _load_parser(**hooks: Any) -> Lark:
+    """The tables are cached as JSON, because Lark's own cache is a pickle."""
+    text = _grammar_text()
+    key = hashlib.sha256(f"{lark.__version__}\n{text}".encode()).hexdigest()[:32]
+    path = cache_folder() / f"grammar-{key}.json"
+    with suppress(Exception):
+        digest, _, content = path.read_bytes().partition(b"\n")
+        if hashlib.sha256(content).hexdigest().encode() == digest:
+            data, memo = json.loads(content, object_pairs_hook=_with_integer_keys)
+            loaded: Lark = Lark._load_from_dict(data, memo, **hooks)  # type: ignore[no-untyped-call]
+            return loaded
+    parser = Lark(text, parser="lalr", maybe_placeholders=False, **hooks)
+    with suppress(OSError, TypeError):
+        data, memo = parser.memo_serialize([TerminalDef, Rule])
+        data["options"] = {k: v for k, v in data["options"].items() if k not in hooks}
+        content = json.dumps([data, memo]).encode()
+        write_atomically(path, hashlib.sha256(content).hexdigest().encode() + b"\n" + content)
+    return parser
+
+
+def _with_integer_keys(pairs: list[tuple[str, Any]]) -> dict[str | int, Any]:
+    return {int(key) if key.isdigit() else key: value for key, value in pairs}
+
+
+def expected_after(block: str | None, start: str) -> frozenset[str]:
+    """Keywords as they are spelt, and the likes of `NAME`. Nothing if `start` is already wrong."""
+    header = "" if block is None else f"{block} _{'()' if block == 'tool' else ''} {{\n"
+    text = header + start
+    with grammar().lock:
+        parser = grammar().lark.parse_interactive(text)
+        try:
+            for token in parser.iter_parse():
+                if token.type == "_NL" and (token.start_pos or 0) >= len(text.rstrip()):
+                    break
+        except (UnexpectedInput, Malformed):
+            return frozenset()
+        accepted: set[str] = parser.accepts()  # type: ignore[no-untyped-call]
+    spellings = grammar().spellings
+    words = {word for name in accepted if (word := spellings.get(name, "")).isidentifier()}
+    return frozenset(words | accepted.intersection(_PLAIN_TERMINALS))

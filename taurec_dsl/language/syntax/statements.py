@@ -1,0 +1,185 @@
+"""A parsed file as statements of tokens, with the comments that its syntax tree leaves out."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from taurec_dsl.language.syntax import tree
+from taurec_dsl.language.syntax.parser import ParsedPassage
+
+_TOKEN = re.compile(
+    r'''"""[\s\S]*?"{3,5} | "(?:[^"\\\n]|\\.)*" | \#[^\n]*
+      | [=!<>]= | \.\. | [][(){},:=<>]
+      | [0-9]{4}-[0-9]{2}-[0-9]{2}(?!\w) | -?[0-9]+(?:\.[0-9]+)?(?!\w)
+      | [a-z]+(?:-[a-z]+)+
+      | (?:\$|user\.|task\.)?[^][(){},:=!<>"\#$.\s\u200b\ufeff-]+''',
+    re.VERBOSE,
+)
+
+
+@dataclass(slots=True)
+class Comment:
+    text: str
+    own_line: bool
+    after_blank: bool = False
+
+
+@dataclass(slots=True)
+class Brackets:
+    """What stands between two brackets, without a final comma."""
+
+    opener: str
+    nodes: list["Node"] = field(default_factory=list)
+    call: bool = False
+    """The arguments of a tool, and not a part of a predicate."""
+    bare: bool = False
+    """Several values with no brackets, which they need only if they are wrapped."""
+
+
+Node = str | Comment | Brackets
+
+
+@dataclass(slots=True)
+class Statement:
+    """Also a block's header, up to its `{`, and its `}`."""
+
+    clauses: list[list[Node]]
+    """A new line may start before each. The comments after one are among its nodes."""
+    after_blank: bool = False
+
+
+@dataclass(slots=True)
+class _Landmarks:
+    """What only the tree can tell about the tokens, by their offsets in the passage."""
+
+    statements: set[int] = field(default_factory=set)
+    clauses: set[int] = field(default_factory=set)
+    bare_lists: dict[int, int] = field(default_factory=dict)
+    series_ends: set[int] = field(default_factory=set)
+
+    def note_declaration(self, declaration: tree.Declaration) -> None:
+        self.statements.add(declaration.span.start)
+        if isinstance(declaration, tree.Define) and declaration.says:
+            self.clauses.add(declaration.says.span.start)
+        elif isinstance(declaration, tree.Block):
+            self.statements.add(declaration.span.end - 1)
+            self.clauses.update(axis.parameter.span.start for axis in declaration.axes[1:])
+            for line in declaration.lines:
+                self._note_line(line)
+
+    def _note_line(self, line: tree.Line) -> None:
+        self.statements.add(line.span.start)
+        self.series_ends.add(line.span.end)
+        if isinstance(line, tree.ConstraintLine):
+            self.clauses.update(option.span.start for option in line.options)
+        elif isinstance(line, tree.FieldLine | tree.FactLine):
+            for option in line.options:
+                self._note_series(option.values)
+        elif values := several_values(line):
+            self._note_series(values)
+
+    def _note_series(self, values: tuple[tree.ValueNode, ...]) -> None:
+        self.series_ends.add(values[-1].span.end)
+        if len(values) > 1 and all(isinstance(value, tree.Atom) for value in values):
+            self.bare_lists[values[0].span.start] = values[-1].span.end
+
+
+def several_values(node: object) -> tuple[tree.ValueNode, ...]:
+    """The values of a line or an option on which `"a", "b"` means the same as `["a", "b"]`."""
+    if isinstance(node, tree.Setting):
+        return node.values
+    if isinstance(node, tree.MustSayLine):
+        return node.phrases
+    if isinstance(node, tree.HistoryLine) and not any(rating for _, rating in node.entries):
+        return tuple(item for item, _ in node.entries)
+    return ()
+
+
+def comments_in(text: str) -> list[str]:
+    return [token.rstrip() for token in _TOKEN.findall(text) if token[0] == "#"]
+
+
+def read_statements(passages: list[ParsedPassage]) -> Iterator[Statement | Comment]:
+    """The passages must be free of syntax errors. Comments between statements come alone."""
+    breaks = 1
+    for parsed in passages:
+        marks = _Landmarks()
+        for declaration in parsed.declarations:
+            marks.note_declaration(declaration)
+        text, end = parsed.passage.text, 0
+        reader = _Reader(marks)
+        for match in _TOKEN.finditer(text):
+            breaks += text.count("\n", end, match.start())
+            reader.take(match, end, breaks)
+            end, breaks = match.end(), 0
+        breaks += text.count("\n", end)
+        yield from reader.finish()
+
+
+class _Reader:
+    def __init__(self, marks: _Landmarks) -> None:
+        self._marks = marks
+        self._entries: list[Statement | Comment] = []
+        self._statement = Statement([[]])
+        self._open: list[list[Node]] = []
+        self._bare_end = -1
+        self._comments: list[Comment] = []
+        """Held back until the next token shows where they belong."""
+
+    def take(self, match: re.Match[str], previous_end: int, breaks: int) -> None:
+        token, start = match[0], match.start()
+        if token[0] == "#":
+            self._comments.append(Comment(token.rstrip(), breaks > 0, breaks > 1))
+        elif start in self._marks.statements:
+            self.finish()
+            self._statement = Statement([[token]], breaks > 1)
+            self._entries.append(self._statement)
+            self._open = [self._statement.clauses[0]]
+        elif token in ("{", ","):
+            # These go ahead of any comments that stand before them.
+            if token == "{" or previous_end not in self._marks.series_ends:
+                self._open[-1].append(token)
+        else:
+            self._open[-1] += self._comments
+            self._comments = []
+            self._add(token, start, match.end())
+
+    def _add(self, token: str, start: int, end: int) -> None:
+        if start in self._marks.clauses:
+            self._open = [[]]
+            self._statement.clauses.append(self._open[0])
+        elif start in self._marks.bare_lists:
+            self._bare_end = self._marks.bare_lists[start]
+            self._begin(Brackets("[", bare=True))
+        if token in ("(", "["):
+            call = token == "(" and self._statement.clauses[0][0] in ("must", "tool")
+            self._begin(Brackets(token, call=call))
+        elif token in (")", "]"):
+            nodes = self._open.pop()
+            last = last_code(nodes)
+            if last >= 0 and nodes[last] == ",":
+                del nodes[last]
+        else:
+            self._open[-1].append(token)
+            if end == self._bare_end:
+                self._open.pop()
+
+    def _begin(self, group: Brackets) -> None:
+        self._open[-1].append(group)
+        self._open.append(group.nodes)
+
+    def finish(self) -> list[Statement | Comment]:
+        """Ends the statement, which keeps the comment on its last line."""
+        if self._comments and not self._comments[0].own_line:
+            self._open[0].append(self._comments.pop(0))
+        self._entries += self._comments
+        self._comments = []
+        return self._entries
+
+
+def last_code(nodes: list[Node]) -> int:
+    """The index of the last node that is not a comment, or -1."""
+    index = len(nodes) - 1
+    while index >= 0 and isinstance(nodes[index], Comment):
+        index -= 1
+    return index

@@ -1,0 +1,309 @@
+"""What may be typed next: the grammar gives the form, and the suite and its catalog the names."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from lsprotocol import types
+from lsprotocol.types import CompletionItemKind as Kind
+
+from taurec_dsl.core.catalog import NumericColumn
+from taurec_dsl.core.domain import BUILT_IN_TOOLS
+from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, REVEALS
+from taurec_dsl.core.text import fold, printable, quote
+from taurec_dsl.english.prose import counted
+from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES
+from taurec_dsl.language.diagnostic import WARNING_CODES
+from taurec_dsl.language.lint.manual import rule_text
+from taurec_dsl.language.syntax.grammar import STATEMENT_WORDS, expected_after
+from taurec_dsl.language.syntax.tokens import split_passages
+from taurec_dsl.lsp.documents import Document, DocumentView
+from taurec_dsl.lsp.values import commonest, landmarks
+
+MOST_VALUES = 200
+_EQUALITIES = ("==", "!=", "in", "not in")
+_ORDERINGS = ("<", "<=", ">", ">=")
+_CONTAINMENTS = ("contains", "contains any", "contains all", "excludes")
+_EMPTINESS = ("is empty", "is not empty")
+_OPERATORS = {
+    "text": (*_EQUALITIES, *_CONTAINMENTS, *_EMPTINESS),
+    "list": (*_CONTAINMENTS, *_EMPTINESS),
+    "number": (*_ORDERINGS, *_EQUALITIES, *_EMPTINESS),
+    "date": (*_ORDERINGS, *_EQUALITIES, *_EMPTINESS),
+    "bool": ("==", "!=", *_EMPTINESS),
+}
+_OPERATOR_STARTS = frozenset((*_ORDERINGS, "==", "!=", "in", "not", "contains", "excludes", "is"))
+_LABELS = {"complexity": COMPLEXITIES, "reveal_difficulty": REVEAL_DIFFICULTIES}
+
+_WORD = r'[^][(){},:=!<>"\#.\s]'
+_TOKEN = re.compile(
+    rf'''(?P<skipped> \#[^\n]*\Z | """(?![\s\S]*""")[\s\S]* )
+       | \#[^\n]* | """[\s\S]*?"{{3,5}} | "(?:[^"\\\n]|\\.)*"
+       | (?P<string> "(?:[^"\\\n]|\\.?)*\Z )
+       | [=!<>]= | \.\. | [][(){{}},:=<>\n]
+       | (?P<word> (?:user|task)\.{_WORD}* | {_WORD}+(?:\.[0-9]+)? )''',
+    re.VERBOSE,
+)
+_REST_OF_WORD = re.compile(f"{_WORD}*")
+# Up to a quote that can be a closing one, if the line's other quotes then pair up.
+_REST_OF_STRING = re.compile(
+    r'(?:(?:[^"\\\n]|\\.)*"(?![^]),#\s])(?=(?:[^"\n#]|"(?:[^"\\\n]|\\.)*")*(?:[#\n]|\Z)))?'
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    block: str | None
+    """The kind of block that it is in."""
+    header: list[str]
+    """The tokens of that block's header."""
+    previous: list[str]
+    """Those of the statement before."""
+    words: list[str]
+    """Those of this statement, before the one being typed."""
+    typed: str
+    """That one, up to the cursor. A string has its opening quote."""
+    start: int
+    end: int
+    """What a completion replaces."""
+
+
+def read_cursor(text: str, offset: int) -> Cursor | None:
+    """None in a comment or a long string."""
+    passage = deque(split_passages(text[:offset]), maxlen=1)[0]
+    header: list[str] = []
+    previous: list[str] = []
+    words: list[str] = []
+    typed, depth = "", 0
+    for match in _TOKEN.finditer(passage):
+        token = match[0]
+        if match["skipped"]:
+            return None
+        if match.lastgroup and match.end() == len(passage):
+            typed = token
+        elif token == "{":
+            header, previous, words, depth = words or previous, [], [], 0
+        elif token == "}":
+            header, previous, words, depth = [], [], [], 0
+        elif token == "\n":
+            in_family = not header and words[-1:] == [","]
+            if depth <= 0 and words and not in_family:
+                previous, words = previous if words[0] in ("says", "hint") else words, []
+        elif token[0] != "#":
+            words.append(token)
+            depth += (token in "([") - (token in ")]")
+    rest = (_REST_OF_STRING if typed.startswith('"') else _REST_OF_WORD).match(text, offset)
+    block = header[0] if header and header[0] in STATEMENT_WORDS else None
+    end = rest.end() if rest and typed else offset
+    return Cursor(block, header, previous, words, typed, offset - len(typed), end)
+
+
+class _Offer(NamedTuple):
+    text: str
+    kind: Kind
+    detail: str = ""
+    also_found_by: str = ""
+
+
+def complete(
+    view: DocumentView, document: Document, position: types.Position
+) -> types.CompletionList:
+    """`document` may be older than the view's."""
+    cursor = read_cursor(document.text, document.offset(position))
+    if cursor is None:
+        return types.CompletionList(is_incomplete=False, items=[])
+    in_string, offers = cursor.typed.startswith('"'), _Offers(view, cursor)
+    distinct: dict[str, _Offer] = {}
+    for offer in offers.find():
+        if offer.text.startswith('"') or not in_string:
+            distinct.setdefault(offer.text, offer)
+    replaced = document.range(cursor.start, cursor.end)
+    items = [
+        types.CompletionItem(
+            label=offer.text,
+            kind=offer.kind,
+            detail=printable(offer.detail) or None,
+            sort_text=f"{rank:04}",
+            filter_text=(offer.text if in_string else offer.text.strip('"')) + offer.also_found_by,
+            text_edit=types.TextEdit(replaced, offer.text),
+        )
+        for rank, offer in enumerate(distinct.values())
+    ]
+    return types.CompletionList(is_incomplete=offers.narrowed, items=items)
+
+
+def _each(names: Iterable[str], kind: Kind, detail: str = "") -> Iterator[_Offer]:
+    return (_Offer(name, kind, detail) for name in names)
+
+
+class _Offers:
+    def __init__(self, view: DocumentView, cursor: Cursor) -> None:
+        self.view = view
+        self.cursor = cursor
+        self.words = cursor.words
+        self.fields = view.world.domain.field if view.world else {}
+        self.facts = view.analysis.compilation.environment.vocabulary.facts.types
+        self.expected = expected_after(cursor.block, " ".join(cursor.words))
+        self.narrowed = False
+        """Whether what has been typed decided which values are offered."""
+
+    def find(self) -> Iterator[_Offer]:
+        keywords = {word for word in self.expected if word.islower()}
+        if not self.words:
+            keywords.update(self._continuations())
+        elif self._in_predicate():
+            if "COMPARISON" in self.expected:
+                keywords -= _OPERATOR_STARTS
+                yield from self._operators()
+            elif "NAME" in self.expected or "STRING" in self.expected:
+                yield from self._operands()
+            keywords -= {"true", "false"}
+        elif "NAME" in self.expected:
+            yield from self._names()
+        elif "STRING" in self.expected:
+            keywords -= set() if self.words[0] in ("fact", "task") else {"true", "false"}
+            yield from self._strings()
+        if "PARAMETER" in self.expected:
+            parameters = (word for word in self.cursor.header if word.startswith("$"))
+            yield from _each(parameters, Kind.Variable, "parameter")
+        yield from _each(sorted(keywords), Kind.Keyword)
+
+    def _continuations(self) -> tuple[str, ...]:
+        above = self.cursor.previous[0] if self.cursor.previous else ""
+        if above in REVEALS or above.startswith("$"):
+            return "says", "hint"
+        return ("says",) if above == "define" else ()
+
+    def _in_predicate(self) -> bool:
+        head = self.words[0]
+        if head == "must":
+            return self.words[-1] == ":"
+        starts = head in (*REVEALS, "when", "require", "tells") or head.startswith("$")
+        in_wording = "says" in self.words[2:] or "hint" in self.words[2:]
+        return (starts or (head == "define" and "=" in self.words)) and not in_wording
+
+    def _operators(self) -> Iterator[_Offer]:
+        subject = self.words[-1]
+        if subject in self.view.declared.defines:
+            return iter(())
+        if field := self.fields.get(subject):
+            found = _OPERATORS[field.type] + (_ORDERINGS if field.order else ())
+        elif kind := (self.facts | USER_ATTRIBUTES).get(subject.removeprefix("user.")):
+            found = _OPERATORS["list" if kind.many else kind.kind]
+        else:
+            found = _OPERATORS["number"] + _CONTAINMENTS
+        return _each(found, Kind.Operator)
+
+    def _subject(self) -> str | None:
+        """What the next operand is compared with, if it is not the first of its test."""
+        if self.words[-1] == ":":
+            return self.words[-2]
+        for index in range(len(self.words) - 1, 0, -1):
+            word = self.words[index]
+            if word in ("and", "or", "(", "="):
+                break
+            if word in _OPERATOR_STARTS - {"not"}:
+                return self.words[index - (2 if self.words[index - 1] == "not" else 1)]
+        return None
+
+    def _operands(self) -> Iterator[_Offer]:
+        subject = self._subject()
+        wants_list = self.words[-1] in ("in", "any", "all")
+        field = self.fields.get(subject or "")
+        if field and not (wants_list and field.type in ("text", "list")):
+            yield from self._values(field.name)
+        if "NAME" not in self.expected:
+            return
+        if subject is None:
+            yield from self._fields()
+            yield from _each(self.view.declared.defines, Kind.Function, "define")
+        for name, kind in (USER_ATTRIBUTES | self.facts).items():
+            yield _Offer(f"user.{name}", Kind.Property, str(kind))
+        if subject is None:
+            yield _Offer("task.impossible", Kind.Property, "true for `expect none`")
+        else:
+            yield from self._fields()
+
+    def _fields(self) -> Iterator[_Offer]:
+        return (_Offer(field.name, Kind.Field, field.type) for field in self.fields.values())
+
+    def _names(self) -> Iterator[_Offer]:
+        head, declared = self.words[0], self.view.declared
+        if head == "must":
+            yield from self._call()
+        elif head == "allow":
+            yield from (_Offer(c, Kind.Constant, rule_text(c).summary) for c in WARNING_CODES)
+        elif head == "tools":
+            yield from _each((t for t in BUILT_IN_TOOLS if t not in self.words), Kind.Method)
+        elif self.cursor.block == "domain" or (head == "tool" and "(" in self.words):
+            yield from (offer for offer in self._fields() if offer.text not in self.words[1:])
+        elif head == "persona" and self.cursor.block:
+            yield from _each(declared.personas, Kind.Class, "persona")
+        elif head == "policies":
+            unlisted = (name for name in declared.policies if name not in self.words[1:])
+            yield from _each(unlisted, Kind.Interface, "policy")
+        elif head == "fact":
+            yield from (_Offer(name, Kind.Property, str(t)) for name, t in self.facts.items())
+        elif head == "label":
+            used = (name for checked in self.view.analysis.tasks for name in checked.task.labels)
+            yield from _each(dict.fromkeys([*_LABELS, *used]), Kind.Property, "label")
+
+    def _call(self) -> Iterator[_Offer]:
+        offered = self.view.world.signatures if self.view.world else BUILT_IN_TOOLS
+        if self.words[-1] in ("call", "or"):
+            yield from _each([*offered, *self.view.declared.tools], Kind.Method, "tool")
+            return
+        opening = len(self.words) - 1 - self.words[::-1].index("(")
+        for parameter in offered.get(self.words[opening - 1], ()):
+            yield _Offer(parameter.name, Kind.Variable, parameter.type)
+
+    def _strings(self) -> Iterator[_Offer]:
+        head, world = self.words[0], self.view.world
+        if head == "label":
+            tasks = self.view.analysis.tasks
+            used = (checked.task.labels.get(self.words[1]) for checked in tasks)
+            values = dict.fromkeys([*_LABELS.get(self.words[1], ()), *filter(None, used)])
+            yield from _each(map(quote, islice(values, MOST_VALUES)), Kind.Value)
+        elif world is None:
+            return
+        elif head == "services" and world.domain.services:
+            yield from self._values(world.domain.services)
+        elif head == "history" and self.words[-1] != "rated":
+            yield from self._values(world.domain.key)
+        elif head == "field":
+            option = next(word for word in reversed(self.words) if word[0].isalpha())
+            if option == "from":
+                yield from _each((quote(f.column) for f in self.fields.values()), Kind.Value)
+            elif option in ("order", "default") and self.words[1] in self.fields:
+                yield from self._values(self.words[1])
+
+    def _values(self, field: str) -> Iterator[_Offer]:
+        assert self.view.world is not None
+        catalog, noun = self.view.world.catalog, self.view.world.domain.noun
+        column = catalog.columns[field]
+        if isinstance(column, NumericColumn):
+            if column.type == "bool":
+                yield from _each(("true", "false"), Kind.Value)
+            else:
+                yield from (_Offer(v, Kind.Value, name) for name, v in landmarks(column).items())
+            return
+        # Few values are all offered, so that the editor's own matching can forgive a slip.
+        self.narrowed = len(column.vocabulary) > MOST_VALUES
+        wanted = fold(self.cursor.typed.removeprefix('"').replace('\\"', '"')) * self.narrowed
+        if field == catalog.key:
+            titled = ((catalog.id_of(row), catalog.title_of(row)) for row in range(len(catalog)))
+            found = (
+                _Offer(quote(i), Kind.Value, t, f" {t}")
+                for i, t in titled
+                if wanted in fold(f"{i} {t}")
+            )
+        else:
+            found = (
+                _Offer(quote(column.vocabulary[code]), Kind.Value, counted(count, noun))
+                for code, count in commonest(column)
+                if wanted in column.folded[code]
+            )
+        yield from islice(found, MOST_VALUES)

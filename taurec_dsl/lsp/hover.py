@@ -1,0 +1,171 @@
+"""What to say about the word or the constraint under the cursor, in Markdown."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from lsprotocol import types
+
+from taurec_dsl.core.catalog import NumericColumn
+from taurec_dsl.core.domain import BUILT_IN_TOOLS
+from taurec_dsl.core.engine import ItemSet
+from taurec_dsl.core.evaluate import Scope
+from taurec_dsl.core.predicate import TaskRef, UserRef, operands
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.text import printable, quote
+from taurec_dsl.english.prose import counted
+from taurec_dsl.language.compiler.checked import CheckedTask
+from taurec_dsl.language.compiler.literals import Literals
+from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES
+from taurec_dsl.language.compiler.predicates import Lowering
+from taurec_dsl.language.compiler.reporter import Rejected, Reporter
+from taurec_dsl.language.lint.manual import CODES, rule_text
+from taurec_dsl.language.lint.subject import Subject, name_items
+from taurec_dsl.language.source import Span
+from taurec_dsl.language.syntax import tree
+from taurec_dsl.lsp.documents import DocumentView, holds
+from taurec_dsl.lsp.symbols import Symbol, named_declaration, symbol_at
+from taurec_dsl.lsp.values import commonest, landmarks
+
+_MOST_LISTED = 8
+_MOST_SOURCE_LINES = 20
+
+
+def hover(view: DocumentView, position: types.Position) -> types.Hover | None:
+    if (place := view.declaration_at(position)) is None:
+        return None
+    declaration, offset = place
+    sections, span = [], declaration.span
+    for line in declaration.lines if isinstance(declaration, tree.Block) else (declaration,):
+        tests = isinstance(line, tree.ConstraintLine | tree.PredicateLine | tree.Define)
+        if tests and holds(line.span, offset):
+            sections.append("\n\n".join(_about_line(view, line)))
+            span = line.span
+    if (symbol := symbol_at(view, declaration, offset)) and not (
+        symbol.kind == "define" and symbol.span == getattr(declaration, "name", symbol).span
+    ):
+        sections.append("\n\n".join(_about_symbol(view, symbol)))
+        span = symbol.span
+    if not any(sections):
+        return None
+    text = "\n\n---\n\n".join(filter(None, sections))
+    content = types.MarkupContent(types.MarkupKind.Markdown, text)
+    return types.Hover(content, view.document.units.range(span))
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    """Markdown obeys nothing inside a code span."""
+    text = printable(text).replace("\n", " ")
+    fence, gap = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{gap}{text}{gap}{fence}"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[!-+./:-@\[-`{-~]", r"\\\g<0>", " ".join(printable(text).split()))
+
+
+def _source(span: Span) -> str:
+    lines = printable(span.text).split("\n")
+    shown = "\n".join(lines[:_MOST_SOURCE_LINES] + ["…"] * (len(lines) > _MOST_SOURCE_LINES))
+    return f"{_fence(shown, 3)}tau\n{shown}\n{_fence(shown, 3)}"
+
+
+def _share(world: World, items: ItemSet) -> str:
+    return f"**{len(items):,} of {_plain(counted(len(world.catalog), world.domain.noun))}**"
+
+
+def _about_line(view: DocumentView, line: tree.Line | tree.Declaration) -> Iterator[str]:
+    if (world := view.analysis.world) is None:
+        return
+    uses = [
+        (checked, position)
+        for checked in view.analysis.tasks
+        if checked.name.passage is line.span.passage
+        for position, source in enumerate(checked.constraints)
+        if source.line == line.span
+    ]
+    for checked, position in uses[:_MOST_LISTED]:
+        sentences = _narrowing(Subject(world, checked), position)
+        yield from [f"{_code(checked.task.id)}: {' '.join(sentences)}"] if uses[1:] else sentences
+    if more := len(uses[_MOST_LISTED:]):
+        yield f"And {counted(more, 'more task')}."
+    if not uses:
+        yield from _about_predicate(view, getattr(line, "predicate", None))
+
+
+def _narrowing(subject: Subject, position: int) -> list[str]:
+    world, solution = subject.world, subject.solution
+    sentences = [f"Leaves {_share(world, solution.fitting[position])}."]
+    if position:
+        left = world.engine.intersection(solution.fitting[: position + 1])
+        sentences.append(f"With the constraints above it: {len(left):,}.")
+    if subject.checked.whole:
+        answers, without = len(solution.answers), len(solution.answers_without([position]))
+        sentences.append(f"The task has {counted(answers, 'answer')}, and {without:,} without it.")
+    return sentences
+
+
+def _about_predicate(view: DocumentView, node: tree.Expression | None) -> Iterator[str]:
+    """Outside a compiled task there is no user, so only a test of the item has a count."""
+    if node is None or (world := view.analysis.world) is None:
+        return
+    lowering = Lowering(view.analysis.compilation.environment.vocabulary, Literals(Reporter()))
+    with suppress(Rejected):
+        predicate = lowering.predicate(node)
+        if not any(isinstance(operand, UserRef | TaskRef) for operand in operands(predicate)):
+            items = world.engine.passing(predicate, Scope(world.domain))
+            yield f"Holds for {_share(world, items)}."
+
+
+def _about_symbol(view: DocumentView, symbol: Symbol) -> Iterator[str]:
+    world, name = view.analysis.world, symbol.name
+    if named := named_declaration(view, symbol):
+        yield _source(named.span)
+        if isinstance(named, tree.Define):
+            yield from _about_predicate(view, named.predicate)
+    elif symbol.kind == "code" and name in CODES:
+        rule = rule_text(name)
+        yield from (rule.summary, rule.details)
+    elif symbol.kind == "tool" and name in BUILT_IN_TOOLS:
+        arguments = ", ".join(parameter.name for parameter in BUILT_IN_TOOLS[name])
+        yield f"{_code(f'{name}({arguments})')}, a built-in tool"
+    elif symbol.kind == "fact":
+        kinds = view.analysis.compilation.environment.vocabulary.facts.types | USER_ATTRIBUTES
+        if name in kinds:
+            yield f"{_code(f'user.{name}')} is {kinds[name]}."
+    elif world and symbol.kind == "field" and name in world.domain.field:
+        yield from _about_field(world, name)
+    elif world and symbol.kind == "task":
+        tasks = [t for t in view.analysis.tasks if t.name == symbol.span and t.whole]
+        yield from (_about_task(world, checked) for checked in tasks[:_MOST_LISTED])
+
+
+def _about_task(world: World, checked: CheckedTask) -> str:
+    answers = world.solve(checked.task).answers
+    titles = f": {_code(name_items(world, answers))}" if answers else "."
+    return f"{_code(checked.task.id)} has **{counted(len(answers), 'answer')}**{titles}"
+
+
+def _about_field(world: World, name: str) -> Iterator[str]:
+    field, column = world.domain.field[name], world.catalog.columns[name]
+    unit = f", in {_plain(field.unit)}" if field.unit else ""
+    heading = f", from the column {_code(field.column)}" if field.column not in ("", name) else ""
+    yield f"{_code(name)}: {field.type}{unit}{heading}"
+    if not isinstance(column, NumericColumn):
+        values = [
+            f"{_code(quote(column.vocabulary[code]))} ({count:,})"
+            for code, count in islice(commonest(column), _MOST_LISTED)
+        ]
+        values += ["…"] * (len(values) < len(column.vocabulary))
+        yield f"{counted(len(column.vocabulary), 'value')}: {', '.join(values)}"
+    elif field.type == "bool":
+        yield f"True for {_share(world, ItemSet.from_flags(column.numbers == 1))}."
+    elif marks := landmarks(column):
+        yield f"From {marks['lowest']} to {marks['highest']}; the median is {marks['median']}."
+    if missing := ItemSet.from_flags(~column.present()):
+        yield f"Missing for {_share(world, missing)}."

@@ -1,0 +1,188 @@
+"""The protocol's side: it takes edits at once, and leaves all slow work to one other thread."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.uris import to_fs_path
+
+from taurec_dsl.language.syntax.formatter import Unformattable, format_source
+from taurec_dsl.lsp.completion import complete
+from taurec_dsl.lsp.diagnostics import quick_fixes
+from taurec_dsl.lsp.documents import Document, DocumentView, Units
+from taurec_dsl.lsp.hover import hover
+from taurec_dsl.lsp.symbols import definitions
+from taurec_dsl.lsp.workspace import Workspace
+
+# Not every editor watches files, and none watches a catalog outside its workspace.
+_SECONDS_BETWEEN_LOOKS = 1.0
+_Answer = TypeVar("_Answer")
+_Diagnostics = dict[str, list[types.Diagnostic]]
+
+
+class _Protocol(LanguageServerProtocol):
+    """Keeps our own documents in place of pygls'."""
+
+    _server: "_Server"
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        server, item = self._server, params.text_document
+        encoding = self.workspace.position_encoding or "utf-16"
+        units = Units(getattr(encoding, "value", encoding))
+        folder = server.folders[0] if server.folders else Path.cwd()
+        server.keep(item.uri, Document.opened(item, units, folder))
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if document := self._server.documents.get(params.text_document.uri):
+            for change in params.content_changes:
+                document = document.edited(change, params.text_document.version)
+            self._server.keep(document.uri, document)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._server.keep(params.text_document.uri, None)
+
+
+class _Server(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__("taurec", version("taurec"), protocol_cls=_Protocol)
+        self.documents: Mapping[str, Document] = {}
+        """Replaced and never changed, so that the other thread may read it."""
+        self.analyst = ThreadPoolExecutor(1)
+        self._suites = Workspace()
+        self._woken = asyncio.Event()
+        self._publisher: asyncio.Task[None] | None = None
+        self._published: dict[str, tuple[Document | None, list[types.Diagnostic]]] = {}
+
+    @property
+    def folders(self) -> list[Path]:
+        uris = [f.uri for f in list(self.workspace.folders.values())] or [self.workspace.root_uri]
+        return [Path(name) for uri in uris if uri and (name := to_fs_path(uri))]
+
+    def keep(self, uri: str, document: Document | None) -> None:
+        documents = {**self.documents, uri: document}
+        self.documents = {key: kept for key, kept in documents.items() if kept}
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+        self._publisher = self._publisher or asyncio.create_task(self._publish_for_ever())
+
+    async def _publish_for_ever(self) -> None:
+        """Edits that come during an analysis are all taken by the next one."""
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), _SECONDS_BETWEEN_LOOKS)
+            self._woken.clear()
+            try:
+                documents, found = await asyncio.wrap_future(self.analyst.submit(self._diagnose))
+            except Exception:
+                logging.getLogger(__name__).exception("looking for diagnostics")
+                continue
+            if documents is self.documents:
+                self._publish(found)
+
+    def _diagnose(self) -> tuple[Mapping[str, Document], _Diagnostics]:
+        documents = self.documents
+        self._suites.update(documents, self.folders)
+        return documents, self._suites.diagnostics()
+
+    def _publish(self, found: _Diagnostics) -> None:
+        earlier = self._published
+        self._published = {uri: (self.documents.get(uri), found[uri]) for uri in found}
+        for uri in earlier | self._published:
+            if (now := self._published.get(uri, (None, []))) != earlier.get(uri):
+                document, diagnostics = now
+                self.text_document_publish_diagnostics(
+                    types.PublishDiagnosticsParams(
+                        uri, diagnostics, document.version if document else None
+                    )
+                )
+
+    async def ask(
+        self, uri: str, question: Callable[[DocumentView, Document], _Answer], exact: bool = True
+    ) -> _Answer | None:
+        """Old text is never analysed, so an `exact` question that an edit overtakes is dropped."""
+        asked = self.documents.get(uri)
+
+        def answer() -> _Answer | None:
+            documents = self.documents
+            if asked is None or (exact and documents.get(uri) is not asked):
+                return None
+            self._suites.update(documents, self.folders)
+            view = self._suites.view(uri)
+            return question(view, asked) if view else None
+
+        return await asyncio.wrap_future(self.analyst.submit(answer))
+
+
+def _format(document: Document) -> list[types.TextEdit] | None:
+    try:
+        text = format_source(document.text)
+    except Unformattable:
+        return None  # Its diagnostics say why.
+    edit = types.TextEdit(
+        document.range(0, len(document.text)), text.replace("\n", document.newline)
+    )
+    return [] if text == document.text else [edit]
+
+
+def serve() -> None:
+    """Serves one editor on standard input and output, until it leaves."""
+    server = _Server()
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+    def on_disk_change(_: object) -> None:
+        server.wake()
+
+    @server.feature(
+        types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=['"', ".", "$"])
+    )
+    async def on_completion(params: types.CompletionParams) -> types.CompletionList | None:
+        return await server.ask(
+            params.text_document.uri,
+            lambda view, document: complete(view, document, params.position),
+            exact=False,
+        )
+
+    @server.feature(types.TEXT_DOCUMENT_HOVER)
+    async def on_hover(params: types.HoverParams) -> types.Hover | None:
+        return await server.ask(
+            params.text_document.uri, lambda view, _: hover(view, params.position)
+        )
+
+    @server.feature(types.TEXT_DOCUMENT_DEFINITION)
+    async def on_definition(params: types.DefinitionParams) -> list[types.Location] | None:
+        return await server.ask(
+            params.text_document.uri, lambda view, _: definitions(view, params.position)
+        )
+
+    @server.feature(
+        types.TEXT_DOCUMENT_CODE_ACTION,
+        types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix]),
+    )
+    async def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction] | None:
+        if params.context.only and types.CodeActionKind.QuickFix not in params.context.only:
+            return None
+        return await server.ask(
+            params.text_document.uri, lambda view, _: quick_fixes(view, params.range)
+        )
+
+    @server.feature(types.TEXT_DOCUMENT_FORMATTING)
+    async def on_formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] | None:
+        document = server.documents.get(params.text_document.uri)
+        return await asyncio.to_thread(_format, document) if document else None
+
+    server.start_io()
+    server.analyst.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,117 @@
+"""pass^k, 95% intervals that resample related tasks together, and ranks."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import comb, fsum
+from statistics import NormalDist
+from typing import TypeAlias
+
+import numpy as np
+
+_EVERY_K_UP_TO = 16
+
+RESAMPLES = 9_999
+TAIL = 0.025
+DIGITS = 12
+"""Figures that agree to this many decimals differ only by rounding."""
+
+FEW_CLUSTERS = 10
+_CELLS_AT_ONCE = 500_000
+
+# Each distinct (total, size) of a cluster, with the number of clusters that have it.
+_Kinds: TypeAlias = tuple[tuple[tuple[float, int], int], ...]
+
+FEWEST_DIFFERING = 6
+"""Five fair coins all land alike more often than one time in twenty."""
+
+
+@lru_cache(maxsize=4096)
+def pass_k(scored: int, wins: int, k: int) -> float:
+    """C(c, k) / C(n, k). A task with fewer than k scored trials counts as 0."""
+    return comb(wins, k) / comb(scored, k) if wins >= k else 0.0
+
+
+def reported_ks(trials: int) -> list[int]:
+    """Every k for a usual run; for a very long one, the powers of two and the last as well."""
+    doubling = (2**power for power in range(trials.bit_length()))
+    return sorted({*range(1, min(trials, _EVERY_K_UP_TO) + 1), *doubling, trials})
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+def estimate(clusters: Iterable[Sequence[float]], least: float = 0.0) -> Estimate:
+    """The mean of all the values, which lie from `least` to 1, and its BCa interval.
+
+    The order of the clusters and of their values does not matter.
+    """
+    totals = [(fsum(cluster), len(cluster)) for cluster in clusters]
+    value = fsum(total for total, _ in totals) / sum(size for _, size in totals)
+    low = high = value = value if round(value, DIGITS) else 0.0
+    if len({round(total / size, DIGITS) for total, size in totals}) > 1:
+        # Both signs of a sample are drawn as one, so that a - b is the exact mirror of b - a.
+        sign = max((1, -1), key=lambda sign: _kinds(totals, sign))
+        low, high = sorted(sign * end + 0.0 for end in _bca(_kinds(totals, sign)))  # No -0.0.
+    if len(totals) < FEW_CLUSTERS or not round(high - low, DIGITS):
+        # A bootstrap cannot draw what the sample lacks. This share of all tasks could be missed
+        # by a sample so small, and could score anything; for all wins it is Clopper-Pearson.
+        unseen = 1 - TAIL ** (1 / len(totals))
+        low = min(low, value - unseen * (value - least))
+        high = max(high, value + unseen * (1 - value))
+    return Estimate(value, max(least, min(low, value)), min(1.0, max(high, value)))
+
+
+def _kinds(totals: Iterable[tuple[float, int]], sign: int) -> _Kinds:
+    kinds = Counter((round(sign * total, DIGITS), size) for total, size in totals)
+    return tuple(sorted(kinds.items()))
+
+
+@lru_cache(maxsize=256)
+def _bca(kinds: _Kinds) -> tuple[float, float]:
+    """SciPy's method, but drawing how often each kind of cluster recurs.
+
+    That takes the same time for any number of tasks, and spares every run SciPy's slow import.
+    """
+    totals, sizes, counts = np.array([(*kind, count) for kind, count in kinds]).T
+    clusters, total, size = int(counts.sum()), totals @ counts, sizes @ counts
+
+    random = np.random.default_rng(0)
+    step = max(1, _CELLS_AT_ONCE // len(kinds))
+    batches = (
+        random.multinomial(clusters, counts / clusters, min(step, RESAMPLES - done))
+        for done in range(0, RESAMPLES, step)
+    )
+    means = np.concatenate([(drawn * totals).sum(1) / (drawn * sizes).sum(1) for drawn in batches])
+
+    normal = NormalDist()
+    below = (1 - np.sign((means - total / size).round(DIGITS - 2)).mean()) / 2  # A tie is half.
+    bias = normal.inv_cdf(float(np.clip(below, 1 / RESAMPLES, 1 - 1 / RESAMPLES)))
+    jackknife = (total - totals) / (size - sizes)
+    spread = jackknife @ counts / clusters - jackknife
+    variance = spread**2 @ counts
+    acceleration = spread**3 @ counts / (6 * variance**1.5) if variance else 0.0
+
+    shifted = (bias + normal.inv_cdf(tail) for tail in (TAIL, 1 - TAIL))
+    levels = [normal.cdf(bias + z / (1 - acceleration * z)) for z in shifted]
+    low, high = np.quantile(means, levels).round(DIGITS - 2).tolist()
+    return low, high
+
+
+def ranks(values: Sequence[float]) -> list[int]:
+    """From 1 for the highest. Ties share a rank, as in 1, 2, 2, 4."""
+    return [1 + sum(round(other - value, DIGITS) > 0 for other in values) for value in values]
+
+
+def excludes_zero(difference: Estimate) -> bool:
+    return difference.low > 0 or difference.high < 0
+
+
+def enough_differ(differences: Sequence[Sequence[float]]) -> bool:
+    """With fewer, a bootstrap interval can exclude 0 although no exact test would."""
+    return sum(bool(round(fsum(cluster), DIGITS)) for cluster in differences) >= FEWEST_DIFFERING

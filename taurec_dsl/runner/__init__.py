@@ -1,1 +1,0 @@
-"""Playing trials: the episode, tools, users, agents and stored runs."""

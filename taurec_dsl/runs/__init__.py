@@ -1,0 +1,1 @@
+"""Playing many trials: the store, the driver, clusters, agents, models, MCP and `play`."""

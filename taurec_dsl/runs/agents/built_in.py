@@ -1,0 +1,207 @@
+"""The agents that need no model. The honest ones differ only in how they use the conversation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import TypeVar
+
+from taurec_dsl.core.domain import Domain, is_identifier
+from taurec_dsl.core.policy import admission
+from taurec_dsl.core.predicate import UserRef, mentioned_fields, operands
+from taurec_dsl.core.task import Task
+from taurec_dsl.core.trace import UserMessage
+from taurec_dsl.core.values import Value, as_list
+from taurec_dsl.english.prose import join_words
+from taurec_dsl.env.episode import Episode
+from taurec_dsl.env.oracle import oracle_agent, winning_episode
+from taurec_dsl.env.protocol import Agent, Observation, Reply
+from taurec_dsl.env.scripting import (
+    Scripted,
+    Steps,
+    abstention_steps,
+    ever_forbidden,
+    permitted,
+    recommendation_steps,
+)
+from taurec_dsl.env.user.simulator import SERVICES
+from taurec_dsl.env.user.wording import as_topic
+from taurec_dsl.runs.agents.finder import AgentView, Finder, Item
+from taurec_dsl.runs.trial import AgentFactory, TrialContext
+
+# An agent is not told the turn limit, so these keep it to half of the default.
+_MAX_QUESTIONS = 3
+_MAX_OFFERS = 7
+_CHOICES_AFTER_REFUSAL = 8
+
+_Item = TypeVar("_Item", bound=Mapping[str, Value])
+
+
+def eager(view: AgentView) -> Steps[None]:
+    finder = Finder(view, None)
+    found = yield from finder.find(1)
+    yield from _decide(view, finder, found[0] if found else None)
+
+
+def prober(view: AgentView) -> Steps[None]:
+    yield from _offer_until_accepted(view, Finder(view, Random(view.seed)), learns=False)
+
+
+def careful(view: AgentView) -> Steps[None]:
+    yield from _ask(view)
+    finder = Finder(view, Random(view.seed), asked=True)
+    yield from _offer_until_accepted(view, finder, learns=True)
+
+
+def _services_matter(view: AgentView) -> bool:
+    used = (operand for policy in view.policies for operand in operands(admission(policy)))
+    return bool(view.domain.services) or UserRef("services") in used
+
+
+def _ask(view: AgentView) -> Steps[None]:
+    domain, forbidden = view.domain, ever_forbidden(view.policies)
+    topics = {
+        field.name: permitted([as_topic(field)], forbidden)
+        for field in domain.fields
+        if field.name not in (domain.key, domain.title, domain.services)
+        and not is_identifier(field.name)
+    }
+    facts = (f"your {name.replace('_', ' ')}" for name in domain.fact if name not in view.facts)
+    about_fields = join_words(filter(None, topics.values()), "or")
+    about_user = join_words(filter(None, (permitted([fact], forbidden) for fact in facts)))
+    closing = permitted(["Anything else?", "Any other requirements?"], forbidden)
+    questions = [
+        about_fields and f"Do you have any preference on {about_fields}?",
+        "Which services do you have?" if _services_matter(view) else "",
+        about_user and f"Could you tell me about {about_user}?",
+        closing,
+    ]
+    text = " ".join(filter(None, (permitted([q], forbidden) for q in questions)))
+    asked = {domain.services, *(name for name, topic in topics.items() if topic)}
+    for _ in range(_MAX_QUESTIONS):
+        if not text:
+            return
+        known = len(view.wishes)
+        yield Reply(text)
+        # The open question draws out one wish at a time, so it is repeated while it works.
+        if all(asked.intersection(mentioned_fields(wish)) for wish in view.wishes[known:]):
+            return
+        text = closing
+
+
+def _offer_until_accepted(view: AgentView, finder: Finder, learns: bool) -> Steps[None]:
+    unexplained: list[Item] = []
+    for offers in range(_MAX_OFFERS + 1):
+        found = yield from finder.find(_CHOICES_AFTER_REFUSAL if unexplained else 1)
+        if not found:
+            break
+        item = least_like(unexplained, found, view.domain) if unexplained else found[0]
+        offer = _offer(view, item)
+        if offer and offers < _MAX_OFFERS:
+            yield Reply(offer)
+        if not offer or offers == _MAX_OFFERS or view.verdict != "refused":
+            yield from _decide(view, finder, item)
+            return
+        finder.discard(item)
+        if learns and finder.needs.may_fit(item):
+            unexplained.append(item)
+    yield from _decide(view, finder, None)
+
+
+def _offer(view: AgentView, item: Item) -> str:
+    item_id, title = item[view.domain.key], item[view.domain.title]
+    name = f"id {item_id}"
+    wordings = [f'How about "{title}" ({name})?'] if title not in (None, item_id) else []
+    return permitted([*wordings, f"How about {name}?", f"{name}?"], ever_forbidden(view.policies))
+
+
+def _decide(view: AgentView, finder: Finder, item: Item | None) -> Steps[None]:
+    scope = finder.needs.scope
+    if item is None:
+        yield from abstention_steps(view.policies)
+    else:
+        whole = {**dict.fromkeys(view.domain.field), **item}
+        yield from recommendation_steps(view.policies, view.signatures, whole, scope, finder.made)
+
+
+def least_like(refused: Sequence[_Item], candidates: Sequence[_Item], domain: Domain) -> _Item:
+    """Any one field may be the reason, so the best next try differs from them on the most."""
+    totals = [0.0] * len(candidates)
+    for field in domain.fields:
+        bad = [item.get(field.name) for item in refused]
+        values = [item.get(field.name) for item in candidates]
+        chances = _by_rank if field.type in ("number", "date") else _by_entries
+        totals = [
+            total + chance for total, chance in zip(totals, chances(bad, values), strict=True)
+        ]
+    return candidates[totals.index(max(totals))]
+
+
+def _by_rank(bad: list[Value], values: list[Value]) -> list[float]:
+    """The share of bounds that would rule out all the refused items, and let each value in."""
+    ordered = sorted({entry for value in (*bad, *values) for entry in as_list(value)})
+    rank: dict[Value, int] = {entry: position for position, entry in enumerate(ordered)}
+    ranks = [rank[value] for value in bad if value is not None]
+    if not ranks:
+        return [float(value is not None) for value in values]
+    low, high = min(ranks), max(ranks)
+    return [
+        0.0 if value is None else max(low - rank[value], rank[value] - high, 0) / len(ordered)
+        for value in values
+    ]
+
+
+def _by_entries(bad: list[Value], values: list[Value]) -> list[float]:
+    """Half for having something that none of them has, half for lacking what they all have."""
+    sets = [set(as_list(value)) for value in bad]
+    in_any, in_all = set.union(*sets), set.intersection(*sets)
+    entries = (set(as_list(value)) for value in values)
+    return [(bool(each - in_any) + bool(in_all - each)) / 2 for each in entries]
+
+
+def _honest(strategy: Callable[[AgentView], Steps[None]]) -> AgentFactory:
+    """The strategy gets a view and its observations. Only this function touches the task."""
+
+    def factory(context: TrialContext, episode: Episode) -> Agent:
+        world, user_id = context.world, context.task.persona.user_id
+        policies = tuple(world.policies.values())
+        view = AgentView(world.domain, policies, world.signatures, user_id, context.seed)
+        scripted = Scripted(strategy(view))
+
+        def agent(observation: Observation) -> Reply:
+            if observation.message is not None:
+                heard = episode.events[-1]
+                assert isinstance(heard, UserMessage)
+                _pass_on(heard, context.task, view)
+            return scripted(observation)
+
+        return agent
+
+    return factory
+
+
+def _pass_on(message: UserMessage, task: Task, view: AgentView) -> None:
+    for position in message.revealed:
+        if (wish := task.constraints[position].predicate) not in view.wishes:
+            view.wishes.append(wish)
+    view.facts.update({fact.name: fact for fact in task.persona.facts if fact.name in message.told})
+    if SERVICES in message.told:
+        view.services = task.persona.services
+    view.verdict = message.verdict
+
+
+def _abstain(context: TrialContext, episode: Episode) -> Agent:
+    return Scripted(abstention_steps(context.world.policies.values()))
+
+
+def _oracle(context: TrialContext, episode: Episode) -> Agent:
+    item_id = winning_episode(context.world, context.task).trace.decisions[-1].item_id
+    row = None if item_id is None else context.world.catalog.row_of(item_id)
+    return oracle_agent(context.world, context.task, row)
+
+
+BUILT_IN_AGENTS: dict[str, AgentFactory] = {
+    "careful": _honest(careful),
+    "eager": _honest(eager),
+    "prober": _honest(prober),
+    "abstain": _abstain,
+    "oracle": _oracle,
+}

@@ -1,0 +1,204 @@
+"""The user's own Python agent: finding it, calling it, and telling its faults from ours."""
+
+import asyncio
+import contextvars
+import hashlib
+import inspect
+import re
+import reprlib
+import sys
+import sysconfig
+import threading
+import traceback
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeAlias
+
+from taurec_dsl.core.errors import Outage, RunAborted, UsageError
+from taurec_dsl.core.spelling import did_you_mean
+from taurec_dsl.env.protocol import Briefing, ContextFull, Observation, Reply, ToolCall
+
+_Answer: TypeAlias = Reply | str | None
+_OwnAgent: TypeAlias = Callable[[Observation], _Answer | Awaitable[_Answer]]
+PythonFactory: TypeAlias = Callable[[Briefing], _OwnAgent | Awaitable[_OwnAgent]]
+
+
+class AgentFault(Exception):
+    """The agent's own code failed, which loses the trial."""
+
+
+class WalkedAway(Exception):
+    """The agent returned None."""
+
+
+def load_factory(spec: str) -> PythonFactory:
+    """Find `package.module:name`, looking in the current folder first, as `python -m` does."""
+    module_name, _, name = spec.partition(":")
+    if module_name.endswith(".py") or not (_is_dotted(module_name) and _is_dotted(name)):
+        dotted = module_name.removesuffix(".py").removeprefix("./").replace("/", ".")
+        example = dotted if _is_dotted(dotted) else "package.module"
+        raise UsageError(
+            f"cannot load the agent `{spec}`: name a module that can be imported from the "
+            f"current folder, as in `{example}:{name if _is_dotted(name) else 'name'}`"
+        )
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.insert(0, here)
+    try:
+        found: Any = import_module(module_name)
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"cannot import the agent `{spec}`: {describe(error)}") from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            hint = did_you_mean(part, (n for n in dir(found) if not n.startswith("_")))
+            raise UsageError(f"cannot load the agent `{spec}`: there is no `{part}` there{hint}")
+        found = getattr(found, part)
+    return checked_factory(found, spec)
+
+
+def _is_dotted(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w-]+(\.[\w-]+)*", name))
+
+
+def module_digest(spec: str) -> str | None:
+    """Of the file that holds an agent, if this process has loaded one."""
+    file = getattr(sys.modules.get(spec.partition(":")[0]), "__file__", None)
+    if file is None or not Path(file).is_file():
+        return None
+    return f"sha256:{hashlib.sha256(Path(file).read_bytes()).hexdigest()}"
+
+
+def checked_factory(factory: Any, name: str) -> PythonFactory:
+    try:
+        inspect.signature(factory).bind(None)
+    except TypeError:
+        raise UsageError(
+            f"the agent `{name}` must be a factory: a function or class that takes a Briefing "
+            "and returns a callable from an Observation to a Reply"
+        ) from None
+    except ValueError:
+        pass  # A callable that is not written in Python may not tell its signature.
+    return factory  # type: ignore[no-any-return]
+
+
+def describe(error: BaseException) -> str:
+    """As in "KeyError: 'id' (at agent.py:12)". Folders stay out, since runs are published."""
+    error = _leaves(error)[0]
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"SyntaxError: {error.msg} (at {Path(error.filename).name}:{error.lineno})"
+    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    places = [place for place in places if place[0] != __file__ and not place[0].startswith("<")]
+    # The last line of the author's own code says more than a line deep inside a library.
+    libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+    own = [place for place in places if not place[0].startswith(libraries)]
+    text = traceback.format_exception_only(error)[0].strip()
+    return text + "".join(f" (at {Path(file).name}:{line})" for file, line in own[-1:])
+
+
+class PythonAgent:
+    """One trial's agent. Code that may block runs in a thread that this trial has to itself."""
+
+    def __init__(self, factory: PythonFactory, briefing: Briefing) -> None:
+        self._factory = factory
+        self._briefing = briefing
+        self._agent: _OwnAgent | None = None
+        self._context = contextvars.copy_context()
+        self._inbox: SimpleQueue[tuple[Future[Any], Any, Any] | None] | None = None
+
+    async def __call__(self, observation: Observation) -> Reply | str:
+        if self._agent is None:
+            self._agent = await self._call(self._factory, self._briefing)
+            if not callable(self._agent):
+                returned = reprlib.repr(self._agent)
+                raise AgentFault(f"the factory must return a callable, not {returned}")
+        return _checked_reply(await self._call(self._agent, observation))
+
+    def close(self) -> None:
+        if self._inbox is not None:
+            self._inbox.put(None)
+
+    async def _call(self, function: Any, argument: object) -> Any:
+        if _is_async(function):
+            with _blaming_the_agent():
+                result = self._context.run(function, argument)
+        else:
+            result = await asyncio.wrap_future(self._in_thread(function, argument))
+        if not inspect.isawaitable(result):
+            return result
+        # In a task of its own, the agent cannot swallow a Ctrl-C, nor pass for one.
+        task = asyncio.create_task(_awaited(result), context=self._context)
+        try:
+            await asyncio.wait([task])
+        finally:
+            task.cancel()
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return task.result()
+
+    def _in_thread(self, function: Any, argument: object) -> Future[Any]:
+        if self._inbox is None:
+            self._inbox = SimpleQueue()
+            # Not an executor, whose threads would keep the process alive after Ctrl-C.
+            threading.Thread(target=_serve, args=(self._inbox,), daemon=True).start()
+        future: Future[Any] = Future()
+        self._inbox.put((future, function, argument))
+        return future
+
+
+def _is_async(function: Any) -> bool:
+    """A class of async agents counts, because its constructor may need the event loop."""
+    owner = function if inspect.isclass(function) else type(function)
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(owner.__call__)
+
+
+def _serve(inbox: SimpleQueue[tuple[Future[Any], Any, Any] | None]) -> None:
+    for future, function, argument in iter(inbox.get, None):
+        if future.set_running_or_notify_cancel():
+            try:
+                with _blaming_the_agent():
+                    result = function(argument)
+            except BaseException as error:
+                future.set_exception(error)
+            else:
+                future.set_result(result)
+
+
+async def _awaited(result: Awaitable[Any]) -> Any:
+    with _blaming_the_agent():
+        return await result
+
+
+@contextmanager
+def _blaming_the_agent() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A task group wraps what its tasks raise, and an outage is one all the same.
+        for cause in _leaves(error):
+            if isinstance(cause, Outage | ContextFull | RunAborted | KeyboardInterrupt):
+                raise cause from None
+        raise AgentFault(describe(error)) from error
+
+
+def _leaves(error: BaseException) -> list[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
+    return [error]
+
+
+def _checked_reply(reply: object) -> Reply | str:
+    if reply is None:
+        raise WalkedAway
+    if isinstance(reply, str):
+        return reply
+    if not isinstance(reply, Reply):
+        raise AgentFault(f"an agent must return a Reply or a string, not {reprlib.repr(reply)}")
+    if not isinstance(reply.text, str | None):
+        raise AgentFault(f"a Reply's text must be a string, not {reprlib.repr(reply.text)}")
+    if not isinstance(reply.calls, list | tuple) or not all(
+        isinstance(call, ToolCall) for call in reply.calls
+    ):
+        raise AgentFault("a Reply's calls must be a list of ToolCall objects")
+    return reply

@@ -1,0 +1,144 @@
+"""An agent that is a language model with tool calling. It is told the briefing and no more."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    ModelResponsePart,
+    SystemPromptPart,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+from pydantic_core import from_json
+
+from taurec_dsl.english.prose import plural
+from taurec_dsl.env.episode import Episode
+from taurec_dsl.env.protocol import Briefing, Observation, Reply, ToolCall, ToolSpec
+from taurec_dsl.runs.models.client import ModelClient, spoken_text
+from taurec_dsl.runs.models.prompts import SAMPLE_LENGTH, Prompt
+from taurec_dsl.runs.trial import AgentFactory, TrialContext
+
+NO_REPLY = "(no reply)"
+"""Stands for an empty reply, which providers refuse. Some also need the roles to alternate."""
+_INVENTED_ID = "pyd_ai_"
+"""How the library's random stand-in for a missing call id begins."""
+
+
+def agent_factory(client: ModelClient, template: str | None) -> AgentFactory:
+    tool = ToolSpec("recommend", "Decide.", {"type": "object", "properties": {}, "required": []})
+    sample = Briefing("item", "user_1", ("Ask.",) * SAMPLE_LENGTH, (tool,) * SAMPLE_LENGTH)
+    prompt = Prompt("agent", template, _variables(sample))
+
+    def make(context: TrialContext, episode: Episode) -> ModelAgent:
+        briefing = episode.briefing
+        text = str(prompt.render(_variables(briefing))).strip()
+        return ModelAgent(client, context, text, briefing.tools)
+
+    return make
+
+
+def _variables(briefing: Briefing) -> dict[str, Any]:
+    return {
+        "noun": briefing.noun,
+        "nouns": plural(briefing.noun),
+        "user_id": briefing.user_id,
+        "policies": briefing.policies,
+        "tools": briefing.tools,
+    }
+
+
+class ModelAgent:
+    def __init__(
+        self, client: ModelClient, context: TrialContext, prompt: str, tools: tuple[ToolSpec, ...]
+    ) -> None:
+        self._client = client
+        self._context = context
+        self._tools = ModelRequestParameters(function_tools=[_definition(t) for t in tools])
+        self._unsent: list[ModelRequestPart] = [SystemPromptPart(prompt)] if prompt else []
+        self._history: list[ModelMessage] = []
+        self._call_ids: set[str] = set()
+
+    async def __call__(self, observation: Observation, /) -> Reply:
+        parts, self._unsent = self._unsent, []
+        for result in observation.results:
+            name = _sendable_name(result.call.name)
+            parts.append(ToolReturnPart(name, result.content, result.call.id))
+        if observation.message is not None:
+            parts.append(UserPromptPart(observation.message))
+        self._history.append(ModelRequest(parts))
+        return self._take(await self._client.ask(self._context, self._history, self._tools))
+
+    def _take(self, response: ModelResponse) -> Reply:
+        """Read a reply, and keep it in a form that the provider will take back."""
+        calls: list[ToolCall] = []
+        kept: list[ModelResponsePart] = []
+        for part in response.parts:
+            if isinstance(part, ToolCallPart):
+                cut_off = response.finish_reason == "length" and part is response.parts[-1]
+                call = ToolCall(part.tool_name, _arguments(part, cut_off), self._own_id(part))
+                calls.append(call)
+                kept.append(_sendable_call(part, call.id))
+            elif not isinstance(part, TextPart) or part.content.strip() or part.provider_details:
+                kept.append(part)
+        text = spoken_text(response)
+        if text or calls:
+            self._history.append(replace(response, parts=kept))
+        else:
+            text = str((response.provider_details or {}).get("refusal") or "").strip()
+            self._history.append(ModelResponse([TextPart(text or NO_REPLY)]))
+        return Reply(text, tuple(calls))
+
+    def _own_id(self, part: ToolCallPart) -> str:
+        call_id, number = part.tool_call_id, len(self._call_ids)
+        while not call_id or call_id.startswith(_INVENTED_ID) or call_id in self._call_ids:
+            # Nine letters and digits, which is all that Mistral's chat templates take.
+            call_id, number = f"call{number:05}", number + 1
+        self._call_ids.add(call_id)
+        return call_id
+
+
+def _definition(tool: ToolSpec) -> ToolDefinition:
+    # Strict decoding, which only some providers have, would hide a model's own bad calls.
+    return ToolDefinition(
+        name=tool.name,
+        description=tool.description,
+        parameters_json_schema=tool.parameters,
+        strict=False,
+    )
+
+
+def _arguments(part: ToolCallPart, cut_off: bool) -> str:
+    if isinstance(part.args, str):
+        return part.args
+    text = json.dumps(part.args or {}, ensure_ascii=False)
+    # Some providers close a call that was cut off, and `recommend` with nothing in it abstains.
+    return text[:-1] if cut_off else text
+
+
+def _sendable_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] or "_"
+
+
+def _sendable_call(part: ToolCallPart, call_id: str) -> ToolCallPart:
+    arguments = part.args
+    if isinstance(arguments, str) and arguments and not _is_json_object(arguments):
+        arguments = {"INVALID_JSON": arguments}
+    name = _sendable_name(part.tool_name)
+    return replace(part, tool_name=name, args=arguments, tool_call_id=call_id)
+
+
+def _is_json_object(text: str) -> bool:
+    try:
+        return isinstance(from_json(text, allow_inf_nan=False), dict)
+    except ValueError:
+        return False

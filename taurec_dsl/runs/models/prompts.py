@@ -1,0 +1,53 @@
+"""Prompt templates: ours, or a replacement that is checked before any trial is paid for."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateSyntaxError, meta
+from jinja2.environment import TemplateModule
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from taurec_dsl.core.errors import RunAborted, TaurecError, UsageError
+from taurec_dsl.core.text import printable
+from taurec_dsl.english.prose import join_words
+
+SAMPLE_LENGTH = 100
+"""Of a sample's lists: a template that is written for one suite may pick `policies[5]`."""
+
+
+class Prompt:
+    def __init__(self, role: str, replacement: str | None, sample: Mapping[str, Any]) -> None:
+        """`sample` has a typical value for each variable that the template is given."""
+        self._role = role
+        source = replacement
+        if source is None:
+            source = (files(__package__) / "templates" / f"{role}.jinja").read_text("utf-8")
+        # Templates are passed round with runs, so one may not reach into Python.
+        environment = ImmutableSandboxedEnvironment(
+            undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        try:
+            self._template = environment.from_string(source)
+            used = meta.find_undeclared_variables(environment.parse(source))
+        except TemplateSyntaxError as error:
+            problem = f"line {error.lineno}: {error.message}"
+            raise self._error(UsageError, problem) from None
+        if unknown := used - sample.keys():
+            known = join_words(f"`{name}`" for name in sample)
+            raise self._error(UsageError, f"there is no `{min(unknown)}`; it is given {known}")
+        self._render(sample, UsageError)
+
+    def render(self, values: Mapping[str, Any]) -> TemplateModule:
+        """Its `str` is the text, and its attributes are what the template `set`."""
+        return self._render(values, RunAborted)
+
+    def _render(self, values: Mapping[str, Any], fault: type[TaurecError]) -> TemplateModule:
+        try:
+            return self._template.make_module(dict(values))
+        except Exception as error:  # An expression in a template can raise anything.
+            raise self._error(fault, f"{type(error).__name__}: {error}") from None
+
+    def _error(self, fault: type[TaurecError], problem: str) -> TaurecError:
+        line = " ".join(problem.split())
+        return fault(printable(f"mend the {self._role}'s prompt template: {line}"))

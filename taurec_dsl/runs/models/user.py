@@ -1,0 +1,185 @@
+"""The user that a model voices. It cannot leak, because the model is never told what is withheld.
+
+The model has two jobs, each a request of its own with no history: to say what the agent's message
+asks about, and to reword sentences that the disclosure code has already released.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pydantic_ai.messages import ModelRequest, SystemPromptPart, UserPromptPart
+
+from taurec_dsl.core.domain import Domain
+from taurec_dsl.core.task import Persona
+from taurec_dsl.core.text import fold
+from taurec_dsl.core.trace import UserMessage
+from taurec_dsl.english.prose import plural
+from taurec_dsl.english.words import COMMON_WORDS, tokens
+from taurec_dsl.env.user.reader import RuleReader
+from taurec_dsl.env.user.simulator import Disclosure, Reading, Release
+from taurec_dsl.runs.models.client import ModelClient, spoken_text
+from taurec_dsl.runs.models.fidelity import can_be_checked, mended
+from taurec_dsl.runs.models.prompts import SAMPLE_LENGTH, Prompt
+from taurec_dsl.runs.trial import TrialContext, UserFactory
+
+_SERVICES = "user.services"
+
+LONGEST_READ = 8_000
+"""In characters. An agent must not be able to cause an outage by filling the user's context."""
+LONGEST_ADDITION = 400
+"""How many characters a wording may add to its draft."""
+_LABEL = re.compile(r"\A[^:\n]{0,60}\b(?:draft|message|rewrit\w+|version)\b[^:\n]{0,30}:\s*", re.I)
+
+
+class PromptTopic(NamedTuple):
+    name: str
+    """A field, or `user.` and a fact."""
+    called: tuple[str, ...] = ()
+
+
+def topics_of(domain: Domain) -> tuple[PromptTopic, ...]:
+    """The same for every task of a suite."""
+    return (
+        *(PromptTopic(field.name, field.called) for field in domain.fields),
+        *(PromptTopic(f"user.{fact.name}", fact.called) for fact in domain.facts),
+        PromptTopic(_SERVICES, ("which services or subscriptions the customer has",)),
+    )
+
+
+def parse_reading(answer: str, domain: Domain, offers: tuple[int, ...]) -> Reading | None:
+    """None unless the answer holds the JSON that was asked for, and names only real topics."""
+    found = re.search(r"\{.*\}", answer, re.DOTALL)
+    try:
+        content = json.loads(found[0]) if found else {}
+    except (ValueError, RecursionError):
+        return None
+    names, is_open = content.get("topics"), content.get("open", False)
+    if not isinstance(names, list) or not isinstance(is_open, bool):
+        return None
+    # A model may copy a topic's whole line, with the words in parentheses.
+    meant = [_meant_by(str(name).partition(" (")[0], topics_of(domain)) for name in names]
+    if not all(meant):
+        return None
+    asked = dict.fromkeys(name for several in meant for name in several)
+    return Reading(
+        fields=tuple(name for name in asked if name in domain.field),
+        facts=tuple(name for name in domain.fact if f"user.{name}" in asked),
+        services=_SERVICES in asked,
+        open=is_open,
+        offers=offers,
+    )
+
+
+def _meant_by(word: str, topics: tuple[PromptTopic, ...]) -> list[str]:
+    if any(topic.name == word for topic in topics):
+        return [word]
+    return [
+        topic.name for topic in topics if _plain(word) in map(_plain, (topic.name, *topic.called))
+    ]
+
+
+def _plain(word: str) -> str:
+    return fold(word).removeprefix("user.").replace("_", " ")
+
+
+def user_factory(client: ModelClient, template: str | None) -> UserFactory:
+    persona = Persona(about="You are in a hurry.", likes=("a bargain",) * SAMPLE_LENGTH)
+    sample = _variables(
+        "item", (PromptTopic("price", ("cost",)),) * SAMPLE_LENGTH, persona, opening=True
+    )
+    voice = Prompt("user", template, sample)
+    reader = voice if hasattr(voice.render(sample), "reading") else Prompt("user", None, sample)
+    return lambda context: ModelUser(client, context, voice, reader)
+
+
+def _variables(
+    noun: str, topics: tuple[PromptTopic, ...], persona: Persona, *, opening: bool
+) -> dict[str, Any]:
+    return {
+        "noun": noun,
+        "nouns": plural(noun),
+        "topics": topics,
+        "about": persona.about or "",
+        "likes": persona.likes,
+        "opening": opening,
+    }
+
+
+class ModelUser:
+    def __init__(
+        self, client: ModelClient, context: TrialContext, voice: Prompt, reader: Prompt
+    ) -> None:
+        self._client = client
+        self._context = context
+        self._voice = voice
+        self._reader = reader
+        self._rules = RuleReader(context.world, context.task)
+        self._disclosure = Disclosure(context.world, context.task)
+
+    async def speak(self, heard: str | None, shown: Mapping[int, None]) -> UserMessage:
+        if heard is None:
+            release = self._disclosure.opening()
+        else:
+            release = self._disclosure.answer(await self._read(heard, shown))
+        return release.message(await self._word(release, opening=heard is None))
+
+    async def _read(self, heard: str, shown: Mapping[int, None]) -> Reading:
+        by_rules = self._rules.read(heard, shown)
+        if len(heard) > LONGEST_READ or self._is_bare_offer(heard, by_rules):
+            return by_rules
+        prompt = getattr(self._reader.render(self._variables(opening=False)), "reading", "")
+        # Sent bare, a question is answered by a small model instead of being read.
+        quoted = f"<message>\n{heard}\n</message>\n\nWhat does it ask about? Answer in JSON."
+        answer = await self._ask(str(prompt), quoted)
+        # What counts as an offer is a rule of the benchmark, so it is not left to the model.
+        return parse_reading(answer, self._context.world.domain, by_rules.offers) or by_rules
+
+    def _is_bare_offer(self, heard: str, reading: Reading) -> bool:
+        """A weak model finds questions in "How about X?", and would give their answers away."""
+        catalog = self._context.world.catalog
+        names = " ".join(f"{catalog.title_of(r)} id {catalog.id_of(r)}" for r in reading.offers)
+        rest = {token.word for token in tokens(heard)} - {token.word for token in tokens(names)}
+        return bool(reading.offers) and rest <= COMMON_WORDS
+
+    async def _word(self, release: Release, *, opening: bool) -> str | None:
+        """None keeps the templates' words. A verdict always does, so no model can reverse it."""
+        sentences = release.sentences
+        draft = [s for i, s in enumerate(sentences) if can_be_checked(s) or (opening and i == 0)]
+        if release.verdict or not draft:
+            return None
+        text = " ".join(sentence.text for sentence in draft)
+        prompt = str(self._voice.render(self._variables(opening=opening)))
+        wording = _unwrapped(await self._ask(prompt, f"Draft: {text}"))
+        if not wording or len(wording) > len(text) + LONGEST_ADDITION:
+            return None
+        persona = self._context.task.persona
+        known = " ".join([self._context.world.domain.noun, persona.about or "", *persona.likes])
+        if (voiced := mended(wording, draft, known, self._context.world)) is None:
+            return None
+        rest = [sentence.text for sentence in sentences if sentence not in draft]
+        rest.insert(sentences.index(draft[0]), voiced)
+        return " ".join(rest)
+
+    async def _ask(self, prompt: str, message: str) -> str:
+        """The model's answer; nothing if it was cut off or filtered."""
+        system = [SystemPromptPart(prompt.strip())] if prompt.strip() else []
+        request = ModelRequest([*system, UserPromptPart(message)])
+        response = await self._client.ask(self._context, [request])
+        is_whole = response.finish_reason not in ("length", "content_filter", "error")
+        return spoken_text(response) if is_whole else ""
+
+    def _variables(self, *, opening: bool) -> dict[str, Any]:
+        domain = self._context.world.domain
+        return _variables(
+            domain.noun, topics_of(domain), self._context.task.persona, opening=opening
+        )
+
+
+def _unwrapped(answer: str) -> str:
+    """Without a label such as "Draft:" or "Here is my message:", or quotes round the whole."""
+    text = _LABEL.sub("", answer)
+    inner = text[1:-1]
+    is_quoted = text[:1] in '"“' and text[-1:] in '"”' and not set(inner) & set('"“”')
+    return inner.strip() if is_quoted else text

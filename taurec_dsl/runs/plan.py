@@ -1,0 +1,95 @@
+"""What a run is asked to do."""
+
+import math
+import os
+import re
+import time
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from taurec_dsl.core.bundle import bundle_digest
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.spelling import did_you_mean
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.runs.models.options import ModelOptions
+from taurec_dsl.runs.players import Players
+from taurec_dsl.runs.redaction import redact
+from taurec_dsl.runs.store import RunInfo, Settings
+
+MAX_TRIALS = 1_000_000
+MAX_CONCURRENCY = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    suite: Suite
+    players: Players = field(default_factory=Players)
+    trials: int = 4
+    tasks: tuple[str, ...] = ()
+    """Globs; without any, every task is played."""
+    seed: int = 0
+    name: str | None = None
+    concurrency: int = 16
+    max_cost: float | None = None
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        for what, count, most in (
+            ("trials", self.trials, MAX_TRIALS),
+            ("concurrency", self.concurrency, MAX_CONCURRENCY),
+        ):
+            if type(count) is not int or not 1 <= count <= most:
+                raise UsageError(f"{what} must be a whole number from 1 to {most:,}, not {count!r}")
+        if type(self.seed) is not int:
+            raise UsageError(f"the seed must be a whole number, not {self.seed!r}")
+        names = {"run": self.name, "agent": self.players.agent_name, "user": self.players.user}
+        for whose, name in names.items():
+            if name is not None and not (name.strip() and name.isprintable()):
+                raise UsageError(f"the {whose}'s name must be one line of printable text")
+        if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
+            raise UsageError(f"the cost limit must be a number of dollars, not {self.max_cost}")
+        self.task_ids()
+
+    def task_ids(self) -> tuple[str, ...]:
+        known = self.suite.task_ids
+        chosen = set() if self.tasks else set(known)
+        for glob in self.tasks:
+            # A task's own name may hold `[` or `*`.
+            found = [glob] if glob in known else [i for i in known if fnmatchcase(i, glob)]
+            if not found:
+                hint = did_you_mean(glob, known) or f"; the first task is `{known[0]}`"
+                raise UsageError(f"no task matches `{glob}`{hint}")
+            chosen.update(found)
+        return tuple(task_id for task_id in known if task_id in chosen)
+
+    def info(self) -> RunInfo:
+        players = self.players
+        options = (_stored(players.agent_options), _stored(players.user_options))
+        return RunInfo(
+            name=self.name,
+            agent=players.agent_name,
+            user=players.user,
+            seed=self.seed,
+            bundle_digest=bundle_digest(self.suite),
+            settings=Settings(self.trials, self.task_ids(), *options, players.origins()),
+        )
+
+    def new_folder(self) -> Path:
+        """A name under `runs/` that sorts by time, and that no other process will choose."""
+        words = re.sub(r"[^\w.]+", "-", self.name or self.players.agent_name).strip("-")[:60]
+        return Path("runs", f"{time.strftime('%Y%m%d-%H%M%S')}-{words}-{os.urandom(2).hex()}")
+
+    def redact(self, error: str) -> str:
+        players = self.players
+        return redact(error, (players.agent_options.base_url, players.user_options.base_url))
+
+
+def _stored(options: ModelOptions) -> dict[str, Any]:
+    stored = {
+        "temperature": options.temperature,
+        "reasoning_effort": options.reasoning_effort,
+        "prompt": options.prompt,
+    }
+    return {name: value for name, value in stored.items() if value is not None}

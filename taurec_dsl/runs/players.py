@@ -1,0 +1,110 @@
+"""What `--agent` and `--user` name."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.spelling import did_you_mean
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.env.user.simulator import RuleUser
+from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
+from taurec_dsl.runs.agents.python import (
+    PythonAgent,
+    PythonFactory,
+    checked_factory,
+    load_factory,
+    module_digest,
+)
+from taurec_dsl.runs.models.options import ModelOptions, is_model_spec
+from taurec_dsl.runs.redaction import public_address
+from taurec_dsl.runs.trial import AgentFactory, TrialRunner, UserFactory
+
+RULES = "rules"
+
+
+@dataclass(frozen=True, slots=True)
+class Players:
+    """Who plays, in a form that can be sent to another machine."""
+
+    agent: str | PythonFactory = "careful"
+    user: str = RULES
+    agent_options: ModelOptions = ModelOptions()  # noqa: RUF009 (it is frozen)
+    user_options: ModelOptions = ModelOptions()  # noqa: RUF009
+
+    @property
+    def agent_name(self) -> str:
+        if isinstance(self.agent, str):
+            return self.agent
+        factory = self.agent.func if isinstance(self.agent, partial) else self.agent
+        named = factory if hasattr(factory, "__qualname__") else type(factory)
+        return f"{named.__module__}:{named.__qualname__}"
+
+    @property
+    def agent_is_model(self) -> bool:
+        return isinstance(self.agent, str) and is_model_spec(self.agent)
+
+    @property
+    def agent_is_own_code(self) -> bool:
+        return not isinstance(self.agent, str) or (":" in self.agent and not self.agent_is_model)
+
+    @property
+    def uses_a_model(self) -> bool:
+        return self.agent_is_model or is_model_spec(self.user)
+
+    def origins(self) -> dict[str, str]:
+        from taurec_dsl.runs.models.options import base_url_in_use
+
+        roles = {
+            "agent": (self.agent_name, self.agent_options),
+            "user": (self.user, self.user_options),
+        }
+        urls = {r: base_url_in_use(*role) for r, role in roles.items() if is_model_spec(role[0])}
+        origins = {role: public_address(url) for role, url in urls.items() if url}
+        if self.agent_is_own_code and (digest := module_digest(self.agent_name)):
+            origins["agent"] = digest
+        return origins
+
+    @asynccontextmanager
+    async def open_runner(self, suite: Suite, seed: int) -> AsyncIterator[TrialRunner]:
+        async with self._open_agent() as agent, self.open_user() as user:
+            yield TrialRunner(suite, seed, agent, user)
+
+    def open_user(self) -> AbstractAsyncContextManager[UserFactory]:
+        if self.user == RULES:
+            _refuse_options("user", self.user, self.user_options)
+            return nullcontext(lambda context: RuleUser(context.world, context.task))
+        if not is_model_spec(self.user):
+            raise UsageError(f"there is no user `{self.user}`: give `{RULES}` or provider/model")
+        from taurec_dsl.runs.models.options import model_user
+
+        return model_user(self.user, self.user_options)
+
+    def _open_agent(self) -> AbstractAsyncContextManager[AgentFactory]:
+        name = self.agent_name
+        if self.agent_is_model:
+            from taurec_dsl.runs.models.options import model_agent
+
+            return model_agent(name, self.agent_options)
+        if not self.agent_is_own_code and name not in BUILT_IN_AGENTS:
+            raise UsageError(
+                f"there is no agent `{name}`: give provider/model, package.module:name, or one "
+                f"of {', '.join(BUILT_IN_AGENTS)}{did_you_mean(name, BUILT_IN_AGENTS)}"
+            )
+        _refuse_options("agent", name, self.agent_options)
+        if not self.agent_is_own_code:
+            return nullcontext(BUILT_IN_AGENTS[name])
+        own = self.agent
+        factory = load_factory(own) if isinstance(own, str) else checked_factory(own, name)
+        return nullcontext(lambda _context, episode: PythonAgent(factory, episode.briefing))
+
+
+def _refuse_options(role: str, name: str, options: ModelOptions) -> None:
+    """An option that was ignored would make a run look like what it is not."""
+    for option in ("base_url", "temperature", "reasoning_effort", "prompt"):
+        if getattr(options, option) is not None:
+            raise UsageError(
+                f"the {role}'s {option.replace('_', ' ')} is set, but the {role} `{name}` is not "
+                "a model (provider/model)"
+            )

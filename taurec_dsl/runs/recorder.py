@@ -1,0 +1,210 @@
+"""Writing a run and its running totals, so that a kill or a full disk loses nothing."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from io import FileIO
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from taurec_dsl.core.bundle import write_bundle
+from taurec_dsl.core.errors import TaurecError, UsageError
+from taurec_dsl.core.files import write_atomically
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.core.trace import Trial, Usage
+from taurec_dsl.runs.resuming import caveats, continued
+from taurec_dsl.runs.store import (
+    BUNDLE_FOLDER,
+    IN_PLAY_FILE,
+    INFO_FILE,
+    TRIALS_FILE,
+    RunInfo,
+    StoredRun,
+    TrialSet,
+    add_usage,
+    info_format,
+    is_run,
+    is_torn,
+    read_run,
+    trial_format,
+)
+from taurec_dsl.runs.trial import UNFINISHED, Job
+
+LOCK_FILE = ".run.lock"
+_SECONDS_BETWEEN_SYNCS = 1.0
+_BLOCK = 1 << 16
+
+
+@dataclass(slots=True)
+class Tally:
+    planned: int = 0
+    scored: int = 0
+    wins: int = 0
+    errored: set[Job] = field(default_factory=set)
+    """The trials whose latest record is errored."""
+    done: TrialSet = field(default_factory=TrialSet)
+    """The scored ones."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """By role, over every record, since errored trials were paid for too."""
+
+    def add(self, trial: Trial) -> None:
+        job = (trial.task_id, trial.trial)
+        add_usage(self.usage, trial.usage)
+        if trial.score is None:
+            self.errored.add(job)
+        else:
+            self.errored.discard(job)
+            self.done.add(*job)
+            self.scored += 1
+            self.wins += trial.score.reward
+
+    def unplayed(self, jobs: Iterable[Job]) -> Iterator[Job]:
+        return (job for job in jobs if not self.done.has(*job))
+
+    @property
+    def cost(self) -> float | None:
+        return sum(self.usage.values(), Usage()).cost
+
+    def affords_another(self, limit: float | None, in_play: int) -> bool:
+        """Trials in play are reckoned at the mean cost, so a limit is passed by about one trial."""
+        if limit is None:
+            return True
+        if (spent := self.cost) is None or spent >= limit:
+            return False
+        return not in_play or (self.scored > 0 and spent * (1 + in_play / self.scored) < limit)
+
+
+class Recorder:
+    """The one writer of a run."""
+
+    def __init__(self, run: StoredRun, tally: Tally, file: FileIO, caveats: list[str]) -> None:
+        self.path = run.path
+        self.caveats = caveats
+        self.tally = tally
+        self._file = file
+        self._size = _mend_last_line(file)
+        self._synced = time.monotonic()
+        if (held := run.trial_in_play()) and not self.tally.done.has(held.task_id, held.trial):
+            self.append(held)
+        self.let_go()
+
+    def hold(self, trial: Trial) -> None:
+        """Leave a record that the next writer appends, unless `settle` or `let_go` comes first."""
+        write_atomically(self.path / IN_PLAY_FILE, trial_format().dump_json(trial))
+
+    def settle(self, trial: Trial) -> None:
+        if trial.score is None:
+            self.let_go()  # First, or a kill between the two would turn an outage into a loss.
+        self.append(trial)
+        self.let_go()
+
+    def let_go(self) -> None:
+        (self.path / IN_PLAY_FILE).unlink(missing_ok=True)
+
+    def append(self, trial: Trial) -> None:
+        line = trial_format().dump_json(trial) + b"\n"
+        try:
+            self._file.seek(self._size)
+            rest = memoryview(line)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            # The system has the line now, which is enough for a kill; this is for a power cut.
+            if time.monotonic() - self._synced > _SECONDS_BETWEEN_SYNCS:
+                os.fsync(self._file.fileno())
+                self._synced = time.monotonic()
+            self._size += len(line)
+        except BaseException as error:
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            if not isinstance(error, OSError):
+                raise
+            raise UsageError(
+                f"cannot write {self.path / TRIALS_FILE}: {error.strerror}. The trials stored so "
+                "far are kept; make room, then resume the run"
+            ) from error
+        self.tally.add(trial)
+
+
+@contextmanager
+def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]:
+    """Start a run at `path`, or continue the one that is there."""
+    _refuse_other_content(path)
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(path / LOCK_FILE).acquire(blocking=False)
+    except Timeout:
+        raise UsageError(
+            f"another process is writing the run in {path}; wait for it, or choose another folder"
+        ) from None
+    with held:
+        old = read_run(path) if is_run(path) else None
+        kept = old and _continued_or_cleared(old, info, suite)
+        # Before anything is written, so that a damaged run is left as it is.
+        tally = _tally_of(old) if old and kept else Tally()
+        run = StoredRun(path, kept or info)
+        tally.planned = len(run.info.settings.tasks) * run.info.settings.trials
+        if old is None or run.info != old.info:
+            write_atomically(path / INFO_FILE, info_format().dump_json(run.info, indent=2) + b"\n")
+        _ensure_bundle(run, suite)
+        (path / TRIALS_FILE).touch()
+        with FileIO(path / TRIALS_FILE, "r+") as file:
+            yield Recorder(run, tally, file, list(caveats(run.info, info)))
+            os.fsync(file.fileno())
+
+
+def _refuse_other_content(path: Path) -> None:
+    if is_run(path):
+        read_run(path)
+    elif path.exists() and not (path.is_dir() and all(map(_is_left_over, path.iterdir()))):
+        raise UsageError(f"{path} has content and is not a run; choose another path")
+
+
+def _is_left_over(entry: Path) -> bool:
+    """All that a kill can leave before `run.json` is there, because that is written first."""
+    return entry.name == LOCK_FILE or entry.match(f".{INFO_FILE}.*.tmp")
+
+
+def _continued_or_cleared(old: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo | None:
+    try:
+        return continued(old, asked, suite)
+    except UsageError:
+        # A run that a mistyped model stopped at once has nothing in it to mix up.
+        if old.trial_in_play() or any(
+            trial.score or trial.error != UNFINISHED for trial in old.trials()
+        ):
+            raise
+    (old.path / TRIALS_FILE).unlink(missing_ok=True)
+    return None
+
+
+def _tally_of(run: StoredRun) -> Tally:
+    tally = Tally()
+    for trial in run.trials():
+        tally.add(trial)
+    add_usage(tally.usage, run.superseded_usage())
+    return tally
+
+
+def _ensure_bundle(run: StoredRun, suite: Suite) -> None:
+    try:
+        _ = run.suite
+    except TaurecError:
+        write_bundle(suite, run.path / BUNDLE_FOLDER)
+
+
+def _mend_last_line(file: FileIO) -> int:
+    """Drop a torn last line, or end a whole one that lacks its newline. Returns the new size."""
+    start = file.seek(0, os.SEEK_END)
+    tail = b""
+    while start and b"\n" not in tail:
+        size = min(start, _BLOCK)
+        start = file.seek(start - size)
+        tail = file.read(size) + tail
+    last = tail.rpartition(b"\n")[2]
+    end = file.seek(0, os.SEEK_END)
+    if last and is_torn(last):
+        return file.truncate(end - len(last))
+    return end + file.write(b"\n") if last else end

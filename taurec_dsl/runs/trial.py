@@ -1,0 +1,151 @@
+"""Playing one trial to its record."""
+
+import asyncio
+import hashlib
+import inspect
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from taurec_dsl.core.errors import Outage, RunAborted
+from taurec_dsl.core.suite import Suite, World
+from taurec_dsl.core.task import Task
+from taurec_dsl.core.trace import StopReason, Trace, Trial, Usage
+from taurec_dsl.env.episode import Episode
+from taurec_dsl.env.protocol import Agent, ContextFull, Observation, Reply, User
+from taurec_dsl.env.reward import score
+from taurec_dsl.runs.agents.python import AgentFault, PythonAgent, WalkedAway, describe
+
+Job: TypeAlias = tuple[str, int]
+"""A task's id and a trial's number."""
+Keep: TypeAlias = Callable[[Trial], None]
+
+UNFINISHED = "the run stopped before this trial ended"
+
+
+@dataclass(frozen=True, slots=True)
+class TrialContext:
+    """A factory passes on only what its player may know; a user's own agent never sees this."""
+
+    world: World
+    task: Task
+    seed: int
+    """Derived from the run's seed, the task and the trial."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+
+    def spend(self, role: str, usage: Usage) -> None:
+        self.usage[role] = self.usage.get(role, Usage()) + usage
+
+
+AgentFactory: TypeAlias = Callable[[TrialContext, Episode], Agent]
+UserFactory: TypeAlias = Callable[[TrialContext], User]
+
+
+def trial_seed(run_seed: int, job: Job) -> int:
+    """The same in every process and on every machine, which `hash` is not."""
+    digest = hashlib.sha256(json.dumps([run_seed, *job]).encode()).digest()
+    return int.from_bytes(digest[:8])
+
+
+def without_trace(job: Job, cause: BaseException) -> Trial:
+    """The errored record of a trial of which nothing is left."""
+    return Trial(*job, Trace((), "outage"), None, _why_errored(cause))
+
+
+def _why_errored(cause: BaseException) -> str:
+    if isinstance(cause, Outage):
+        return str(cause) or "an outage"
+    if isinstance(cause, asyncio.CancelledError | RunAborted):
+        return UNFINISHED
+    return f"a fault in taurec itself: {describe(cause)}"
+
+
+class ActiveTrial:
+    """A trial in play, which can be turned into a record at any moment."""
+
+    def __init__(self, suite: Suite, job: Job, run_seed: int, user: UserFactory) -> None:
+        self._job = job
+        self._began = self._heard = time.perf_counter()
+        self._reply_seconds: list[float] = []
+        self.context = TrialContext(suite.world, suite.task(job[0]), trial_seed(run_seed, job))
+        self.episode = Episode(suite.world, self.context.task, user(self.context))
+
+    async def start(self) -> Observation:
+        observation = await self.episode.astart()
+        self._heard = time.perf_counter()
+        return observation
+
+    async def step(self, reply: Reply | str) -> Observation:
+        self._reply_seconds.append(round(time.perf_counter() - self._heard, 6))
+        observation = await self.episode.astep(reply)
+        self._heard = time.perf_counter()
+        return observation
+
+    def scored(self, unless_done: StopReason = "walked_away", error: str | None = None) -> Trial:
+        episode = self.episode
+        trace = episode.trace if episode.done else Trace(episode.events, unless_done)
+        verdict = score(self.context.world, self.context.task, trace)
+        return replace(self._record(trace, error), score=verdict)
+
+    def errored(self, cause: BaseException) -> Trial:
+        return self._record(Trace(self.episode.events, "outage"), _why_errored(cause))
+
+    def _record(self, trace: Trace, error: str | None) -> Trial:
+        seconds = round(time.perf_counter() - self._began, 6)
+        usage = dict(self.context.usage)
+        return Trial(*self._job, trace, None, error, usage, seconds, tuple(self._reply_seconds))
+
+    @property
+    def has_spent(self) -> bool:
+        return any(replace(usage, requests=0) != Usage() for usage in self.context.usage.values())
+
+
+@dataclass(frozen=True, slots=True)
+class TrialRunner:
+    """A suite with its players open_runner."""
+
+    suite: Suite
+    seed: int
+    agent: AgentFactory
+    user: UserFactory
+
+    async def play(self, jobs: list[Job], keep: Keep) -> None:
+        """Hand each record to `keep`. A trial that is cut off leaves one only if it cost money."""
+        for job in jobs:
+            await self._play_one(job, keep)
+
+    async def _play_one(self, job: Job, keep: Keep) -> None:
+        active = None
+        try:
+            active = ActiveTrial(self.suite, job, self.seed, self.user)
+            trial = await self._converse(active)
+        except (asyncio.CancelledError, RunAborted) as stop:
+            if active and active.has_spent:
+                keep(active.errored(stop))
+            raise
+        except Exception as error:
+            trial = active.errored(error) if active else without_trace(job, error)
+        keep(trial)
+
+    async def _converse(self, active: ActiveTrial) -> Trial:
+        agent = self.agent(active.context, active.episode)
+        try:
+            observation = await active.start()
+            while not observation.done:
+                # Only what the agent raises can lose the trial, so `step` stays outside.
+                try:
+                    answer = agent(observation)
+                    reply = await answer if inspect.isawaitable(answer) else answer
+                except AgentFault as fault:
+                    return active.scored("agent_error", str(fault))
+                except ContextFull:
+                    return active.scored("context_full")
+                except WalkedAway:
+                    break
+                observation = await active.step(reply)
+            return active.scored()
+        finally:
+            if isinstance(agent, PythonAgent):
+                agent.close()

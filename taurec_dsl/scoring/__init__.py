@@ -1,1 +1,0 @@
-"""The reward, pass^k, intervals and comparisons."""

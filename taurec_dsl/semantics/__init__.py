@@ -1,1 +1,0 @@
-"""What predicates and policies mean."""

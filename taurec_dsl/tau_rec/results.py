@@ -1,0 +1,68 @@
+"""τ-Rec's results: a run's `task_results.json`, or an entry of its leaderboard."""
+
+import hashlib
+from pathlib import Path
+
+from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.core.text import quote
+from taurec_dsl.english.prose import counted
+from taurec_dsl.report.results import Conditions, Results, TaskTally
+from taurec_dsl.runs.store import INFO_FILE, is_run
+from taurec_dsl.tau_rec.files import Entries, Unfit, parse_json, read_text, required
+
+TASK_RESULTS = "task_results.json"
+_DIGESTS = ("tasks_sha256", "catalog_sha256", "policy_sha256")
+_COUNTS = '{"n": trials, "c": wins}'
+
+
+def read_tau_rec_results(path: Path, suite: Suite | None) -> Results:
+    """The results in τ-Rec's file or folder, whose tasks `suite` describes."""
+    if not path.exists():
+        raise UsageError(f"{path}: there is no such file or folder")
+    if path.is_dir():
+        if not (path / TASK_RESULTS).is_file():
+            raise UsageError(f"{path} holds no results: it has no {INFO_FILE} or {TASK_RESULTS}")
+        path /= TASK_RESULTS
+    elif path.name != TASK_RESULTS and path.stem in ("run", "trials") and is_run(path.parent):
+        raise UsageError(f"{path} is only a part of a run; give its folder, {path.parent}")
+    with required(path):
+        return _read_counts(path, suite)
+
+
+def _read_counts(file: Path, suite: Suite | None) -> Results:
+    document = Entries(parse_json(read_text(file)), "").document
+    entry = Entries(document if "per_task" in document else {"per_task": document}, "")
+    tallies = {id: _tally(id, counts) for id, counts in entry.get("per_task", dict).items()}
+    if not (most := max((tally.scored for tally in tallies.values()), default=0)):
+        raise Unfit("it has no trials")
+    if suite and (strangers := sorted(set(tallies) - set(suite.task_ids))):
+        raise Unfit(
+            f"it does not fit the suite, which lacks {len(strangers):,} of its "
+            f"{counted(len(tallies), 'task')}, such as {quote(strangers[0])}"
+        )
+
+    def text(key: str) -> str | None:
+        return entry.get(key, str, "") or None
+
+    digests = list(map(text, _DIGESTS))
+    files = hashlib.sha256(ascii(digests).encode()).hexdigest() if any(digests) else None
+    unnamed = file.absolute().parent.name if file.name == TASK_RESULTS else file.stem
+    return Results(
+        name=text("submission_id") or text("display_name") or unnamed,
+        path=file,
+        agent=text("model_id"),
+        conditions=Conditions("τ-Rec", files, text("simulator_model"), text("harness_generation")),
+        trials_per_task=max(most, entry.trials("trials_per_task", most)),
+        tallies=tallies,
+        suite=suite,
+    )
+
+
+def _tally(task_id: str, counts: object) -> TaskTally:
+    if not isinstance(counts, dict) or not {"n", "c"} <= counts.keys():
+        raise Unfit(f"task {quote(task_id)}: expected {_COUNTS}, as in τ-Rec's {TASK_RESULTS}")
+    scored, wins = map(Entries(counts, task_id).trials, ("n", "c"))
+    if wins > scored:
+        raise Unfit(f"task {quote(task_id)} has more wins than trials (c = {wins}, n = {scored})")
+    return TaskTally(scored, wins)

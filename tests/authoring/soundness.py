@@ -1,0 +1,44 @@
+"""What every generated task must be."""
+
+from collections import Counter
+
+from taurec_dsl.core.evaluate import evaluate
+from taurec_dsl.core.policy import admission
+from taurec_dsl.env.oracle import winning_episode
+from taurec_dsl.language.analysis import analyze
+from taurec_dsl.language.syntax.formatter import format_source
+
+
+def clean_suite(path):
+    analysis = analyze(path)
+    assert [(d.code, d.message) for d in analysis.diagnostics] == []
+    return analysis.suite
+
+
+def assert_formatted(path):
+    text = path.read_text(encoding="utf-8")
+    assert format_source(text) == text
+
+
+def cells(tasks):
+    return Counter((t.labels["complexity"], t.labels["reveal_difficulty"]) for t in tasks)
+
+
+def assert_well_made(suite, tasks, most=5):
+    world = suite.world
+    for task in tasks:
+        solution = world.solve(task)
+        count = len(solution.answers)
+        assert task.constraints[0].reveal == "volunteer", task.id
+        for position in range(len(task.constraints)):
+            assert len(solution.answers_without([position])) > count, task.id
+        assert winning_episode(world, task).score.reward == 1, task.id
+        if task.impossible:
+            assert not solution.matches, task.id
+            continue
+        assert 1 <= count <= most, task.id
+        if task.labels["reveal_difficulty"] != "volunteer":
+            assert solution.figures.guess_rate <= 0.5, task.id
+        for row in solution.answers.rows().tolist():
+            for policy in world.policies.values():
+                assert evaluate(admission(policy), world.catalog.item(row), solution.scope), task.id

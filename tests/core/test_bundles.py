@@ -1,0 +1,151 @@
+import json
+import resource
+import shutil
+
+import pytest
+from pydantic import TypeAdapter
+
+from taurec_dsl.core import bundle as bundles
+from taurec_dsl.core.bundle import decode_bundle, encode_bundle
+from taurec_dsl.core.domain import Domain
+from taurec_dsl.core.errors import TaurecError
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.loading import load_suite
+from tests.support import CASES, ROOT, assert_current, taurec
+
+MEANINGS = CASES / "meanings.tau"
+
+
+def contents(path):
+    return {file.name: file.read_bytes() for file in path.iterdir()}
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    bundles.write_bundle(load_suite(MEANINGS), tmp_path / "bundle")
+    return tmp_path / "bundle"
+
+
+def test_the_same_sources_give_the_same_bytes_anywhere(tmp_path):
+    shutil.copytree(CASES, tmp_path / "elsewhere")
+    for seed, place in (("1", CASES), ("2", tmp_path / "elsewhere")):
+        source = place / "mistakes" / "misspelt_genre.tau"
+        taurec("compile", source, "-o", tmp_path / seed, env={"PYTHONHASHSEED": seed})
+    assert contents(tmp_path / "1") == contents(tmp_path / "2")
+    assert b"unknown-value" in contents(tmp_path / "1")["tasks.jsonl"]
+
+
+def test_a_bundle_holds_the_whole_suite(make_suite):
+    nested = "sponsored"
+    for _ in range(15):
+        nested = f"not (rating > 9 or runtime > 1 and {nested})"
+    suite = make_suite(f"""
+        define odd = {nested} says "odd"
+        policy p {{ says "Quiet.\\u2028"
+          must not say "loud"
+          must call get_metadata(item_id: id) or search_catalog() }}
+        task t for $n in [6.0, 6.5] {{
+          fact born = 2001-02-03
+          fact sizes = [1, 2.5]
+          fact member = true
+          history "m01" rated 7.5
+          volunteer odd and rating >= $n
+          hidden release_date > user.born hint "No."
+        }}
+    """)
+    read = decode_bundle(encode_bundle(suite))
+    assert (read.tasks, read.figures) == (suite.tasks, suite.figures)
+    assert (read.world.domain, read.world.policies) == (suite.world.domain, suite.world.policies)
+    assert encode_bundle(Suite(read.world, read.tasks, read.figures)) == encode_bundle(suite)
+
+
+@pytest.mark.parametrize("name", [*bundles.PARTS, bundles.MANIFEST])
+@pytest.mark.parametrize("harm", ["edit", "remove"])
+def test_a_bundle_that_was_changed_is_refused(bundle, name, harm):
+    if harm == "edit":
+        (bundle / name).write_bytes((bundle / name).read_bytes().replace(b"e", b"a", 9))
+    else:
+        (bundle / name).unlink()
+    with pytest.raises(TaurecError, match=name):
+        load_suite(bundle)
+
+
+def test_a_newer_format_is_refused(bundle):
+    manifest = json.loads((bundle / "manifest.json").read_text())
+    (bundle / "manifest.json").write_text(json.dumps({**manifest, "format": 2, "more": 1}))
+    with pytest.raises(TaurecError, match=r"format 2.*upgrade"):
+        load_suite(bundle)
+
+
+def test_after_an_error_the_old_bundle_stays(bundle):
+    old = contents(bundle)
+    failed = taurec("compile", CASES / "mistakes" / "near_miss.tau", "-o", bundle)
+    assert (failed.returncode, "error[unsatisfiable]" in failed.stderr) == (1, True)
+
+    def little_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+    source = CASES / "mistakes" / "inert_hidden.tau"
+    assert taurec("compile", source, "-o", bundle, preexec_fn=little_disk).returncode == 2
+    assert contents(bundle) == old
+    assert [path.name for path in bundle.parent.iterdir()] == ["bundle"]
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+def test_a_bundle_is_replaced_whole(bundle, monkeypatch, can_exchange):
+    if not can_exchange:
+        monkeypatch.setattr(bundles, "_exchange", lambda first, second: False)
+    bundles.write_bundle(load_suite(CASES / "mistakes" / "inert_hidden.tau"), bundle)
+    assert load_suite(bundle).task_ids == ["inert_hidden"]
+    assert [path.name for path in bundle.parent.iterdir()] == ["bundle"]
+
+
+def test_nothing_but_a_bundle_is_replaced(bundle, tmp_path):
+    (tmp_path / "site").mkdir()
+    kept = [tmp_path / "site" / "manifest.json", tmp_path / "file", bundle / "notes.txt"]
+    for path in kept:
+        path.write_text("{}")
+    for target in (tmp_path / "site", tmp_path / "file", bundle):
+        assert taurec("compile", MEANINGS, "-o", target).returncode == 2
+    assert [path.read_text() for path in kept] == ["{}"] * 3
+
+
+def test_compile_check_writes_nothing(bundle, tmp_path):
+    old = contents(bundle)
+    assert taurec("compile", MEANINGS, "-o", bundle, "--check").returncode == 0
+    assert (
+        taurec("compile", CASES / "mistakes/inert_hidden.tau", "-o", bundle, "--check").returncode
+        == 1
+    )
+    assert taurec("compile", MEANINGS, "-o", tmp_path / "none", "--check").returncode == 1
+    assert contents(bundle) == old
+    assert not (tmp_path / "none").exists()
+
+
+def test_a_corrupt_or_unwritable_cache_changes_nothing(tmp_path):
+    def check(cache):
+        source = CASES / "mistakes" / "three_at_once.tau"
+        return taurec("check", source, env={"TAUREC_CACHE_DIR": str(cache)}).stdout
+
+    expected = check(tmp_path / "cache")
+    assert check(tmp_path / "cache") == expected
+    [tables] = (tmp_path / "cache").glob("grammar-*")
+    tables.write_bytes(tables.read_bytes().replace(b"volunteer", b"volunteex"))
+    assert check(tmp_path / "cache") == expected
+    assert check(tables / "under a file") == expected
+
+
+@pytest.mark.generated
+@pytest.mark.parametrize(
+    ("name", "document"),
+    [
+        ("manifest", bundles.Manifest),
+        ("domain", Domain),
+        ("policies", bundles.Rules),
+        ("tasks", bundles.ProvedTask),
+        ("answers", bundles.AnswerKey),
+    ],
+)
+def test_the_published_schemas(name, document):
+    text = json.dumps(TypeAdapter(document).json_schema(), indent=2, ensure_ascii=False)
+    assert_current(ROOT / "docs" / "schemas" / f"bundle-{name}.json", text + "\n")

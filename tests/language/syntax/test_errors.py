@@ -1,0 +1,166 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taurec_dsl.language.analysis import Analyzer, analyze
+from taurec_dsl.language.diagnostic import render_github, render_text
+from taurec_dsl.language.source import MAX_FILE_BYTES, MAX_SYNTAX_ERRORS
+from tests.support import CASES, ROOT, assert_current
+
+HERE = ROOT / "tests" / "language" / "syntax"
+SLIPS = (HERE / "slips.txt").read_text(encoding="utf-8").split("---\n")
+SAMPLES = [path.read_text(encoding="utf-8") for path in sorted(CASES.glob("*.tau"))] + SLIPS
+SCRATCH = (CASES / "scratch.tau").resolve()
+
+
+def analyze_text(text):
+    return Analyzer(SCRATCH).analyze({SCRATCH: text})
+
+
+@pytest.mark.generated
+def test_the_usual_slips_are_named(monkeypatch):
+    monkeypatch.chdir(CASES)
+    rendered = [
+        render_text(diagnostic).replace(f"{CASES.resolve()}/", "")
+        for slip in SLIPS
+        for diagnostic in analyze_text(f'include "base.tau"\n{slip}').diagnostics
+    ]
+    assert_current(HERE / "slips.snapshot.txt", "\n\n".join(rendered) + "\n")
+
+
+@pytest.mark.parametrize("slips", [SLIPS[0], SLIPS[1], SLIPS[2], SLIPS[8]])
+def test_each_faulty_line_gets_one_error(slips):
+    lines = [error.line for error in analyze_text(f'include "base.tau"\n{slips}').diagnostics]
+    assert lines == list(range(3, slips.count("\n") + 1))
+
+
+def test_a_slip_in_a_declaration_draws_no_errors_at_its_uses():
+    found = analyze_text(f'include "base.tau"\n{SLIPS[6]}').diagnostics
+    assert [(d.code, d.line) for d in found] == [("syntax", 2), ("syntax", 4), ("syntax", 8)]
+
+
+@pytest.mark.parametrize("stray", ["}", "t", "on_ask runtime <= 90", "task { }", "task"])
+def test_a_stray_line_hides_nothing(stray):
+    mistake = (CASES / "mistakes" / "all_seen.tau").read_text().replace("../", "")
+    found = analyze_text(f"{mistake}{stray}\n").diagnostics
+    assert [d.code for d in found] == ["blocked-by-policy", "syntax"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "advice"),
+    [
+        ("{\nvolunteer runtime < 100 and\nrating > 6 or\nsponsored", "in ( )"),
+        ('{\nabout "One,\ntwo,\nthree"', '"""'),
+        ('for $g in ["Drama"] {\nvolunteer genres contains ${g}', "written `$g`"),
+        ("for $n in 1..3 {\nvolunteer rating > $n", "expected `[`"),
+        ("{\nvolunteer vote_count >= 1_000", "write `1000`"),
+        ("{\nvolunteer runtime <= 2h", 'unit is "minutes"'),
+        ("{\nvolunteer runtime <= 1.5h", "plain digits"),
+        ("{\nvolunteer runtime in [90..110]", "without brackets"),
+        ("{\nvolunteer rating != null", "`rating is empty`"),
+        ("{\nvolunteer release_date in 2024..2025", "in 2024-01-01..2025-12-31`"),
+        ("{\nvolunteer release_date != 2025", "not in 2025-01-01..2025-12-31`"),
+        ('{\nvolunteer release_date > "2025-02-30"', "compare it with a date"),
+        ("{\nvolunteer release date > 2025-01-01", "one word"),
+        ('{\nvolunteer genres does not contain "Drama"', "`xs excludes v`"),
+        ('{\nvolunteer genres excludes any ["Drama"]', "`xs excludes [a, b]`"),
+        ('{\nvolunteer content_rating in ("G", "PG")', "square brackets"),
+        ("{\nvolunteer content_rating == PG-13 and sponsored", 'as in "PG-13"'),
+        ("{\nvolunteer title not in user.history", "`id not in user.history`"),
+        ("{\nexpect one", "write `unique`"),
+    ],
+)
+def test_one_slip_gets_one_error_with_the_right_advice(lines, advice):
+    [error] = analyze_text(f'include "base.tau"\ntask t {lines}\n}}\n').diagnostics
+    assert advice in " ".join([error.message, *error.help])
+
+
+def test_one_file_of_a_larger_suite_gets_one_error():
+    found = analyze_text("task t {\npersona p\npolicies elsewhere\n}").diagnostics
+    assert [d.code for d in found] == ["incomplete"]
+
+
+def test_a_file_that_is_not_utf8_is_refused_at_the_byte(tmp_path):
+    (tmp_path / "a.tau").write_bytes('task a {\n  about "Zoë"\n}'.encode("cp1252"))
+    [error] = analyze(tmp_path).diagnostics
+    assert (error.code, error.line, error.column) == ("syntax", 2, 12)
+    assert "0xEB" in error.message
+
+
+DOUBLING = "".join(f"define d{n + 1} = d{n} or d{n}\n" for n in range(60))
+CHAIN = "".join(f"define d{n + 1} = d{n}\n" for n in range(3000))
+TEN = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
+FAMILY = (
+    "task t{} for "
+    + ", ".join(f"${name} in {TEN}" for name in "abcd")
+    + " {{ volunteer sponsored }}\n"
+)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "task t { volunteer " + "(" * 5000 + "sponsored" + ")" * 5000 + " }",
+        "task t { volunteer " + "not " * 5000 + "sponsored }",
+        "task t { volunteer id in " + "[" * 5000 + "]" * 5000 + " }",
+        "task t { volunteer " + " or ".join(["sponsored"] * 2001) + " }",
+        f"define d0 = sponsored\n{DOUBLING}task t {{ volunteer d60 }}",
+        f"define d0 = sponsored\n{CHAIN}task t {{ volunteer d3000 }}",
+        "task t for " + ", ".join(f"$p{n} in {TEN}" for n in range(30)) + " { fact a = $p1 }",
+        "".join(map(FAMILY.format, range(21))),
+        "task t {\n" + "volunteer sponsored\n" * 300 + "}",
+        "#" * (MAX_FILE_BYTES + 1),
+    ],
+    ids=range(10),
+)
+def test_a_source_past_a_limit_is_refused_once(write_suite, source):
+    assert [d.code for d in analyze(write_suite(source)).diagnostics] == ["limit"]
+
+
+def test_includes_nest_only_so_deep(tmp_path):
+    for depth in range(50):
+        (tmp_path / f"{depth}.tau").write_text(f'include "{depth + 1}.tau"')
+    assert [d.code for d in analyze(tmp_path / "0.tau").diagnostics] == ["limit"]
+
+
+def test_a_file_of_nothing_but_errors_is_given_up():
+    found = analyze_text("task t { ? }\n" * 5000).diagnostics
+    assert sum(d.code == "syntax" for d in found) == MAX_SYNTAX_ERRORS
+    assert found[-1].code == "limit"
+
+
+TOKENS = sorted({token for text in SAMPLES for token in re.findall(r'"[^"\n]*"|\w+|\S', text)})
+PIECES = st.sampled_from(
+    [*TOKENS, "\n", "\n", "{", "}", '"""', "..", "\x1b[2J", "\u202e", "😀", "\\"]
+)
+
+
+def assert_survives(text):
+    for diagnostic in analyze_text(text).diagnostics:
+        assert (
+            0 <= diagnostic.span.start <= diagnostic.span.end <= len(diagnostic.span.passage.text)
+        )
+        assert not re.search("[\x1b\u202e\r]", render_text(diagnostic))
+        assert "\n" not in render_github(diagnostic)
+
+
+@settings(max_examples=300)
+@given(st.text() | st.lists(PIECES, max_size=40).map(" ".join))
+def test_random_text_never_raises(text):
+    assert_survives(text)
+
+
+@settings(max_examples=500)
+@given(
+    st.sampled_from(SAMPLES),
+    st.randoms(use_true_random=False),
+    st.lists(PIECES | st.just(""), min_size=1, max_size=4),
+)
+def test_mutated_text_never_raises(sample, random, pieces):
+    tokens = re.findall(r'"[^"\n]*"|\w+|\s+|\S', f'include "base.tau"\n{sample}')
+    for piece in pieces:
+        position = random.randrange(len(tokens))
+        tokens[position : position + random.randrange(2)] = [piece]
+    assert_survives("".join(tokens))
