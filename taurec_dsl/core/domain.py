@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from taurec_dsl.core.operators import Operator, operators_for
 from taurec_dsl.core.predicate import Predicate
 from taurec_dsl.core.stored import Stored
 from taurec_dsl.core.values import FieldType
@@ -38,6 +39,10 @@ class Field(Stored):
     def label(self) -> str:
         """What a sentence calls it."""
         return self.called[0] if self.called else self.name.replace("_", " ")
+
+    @property
+    def operators(self) -> tuple[Operator, ...]:
+        return operators_for(self.type, bool(self.order))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache, reduce
 from operator import and_, or_
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,30 @@ from numpy.typing import NDArray
 from taurec_dsl.core.catalog import Catalog, Flags, ListColumn, NumericColumn, TextColumn, as_number
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.evaluate import Scope, collation_of
-from taurec_dsl.core.operators import COMPARISONS, MIRRORED, ORDERINGS, Operator, holds
-from taurec_dsl.core.predicate import AllOf, Condition, Defined, FieldRef, Not, Predicate, parts
+from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
+from taurec_dsl.core.operators import (
+    COMPARISONS,
+    CONTAINMENTS,
+    EMPTINESS,
+    NEGATIVE,
+    ORDERINGS,
+    Operator,
+    holds,
+)
+from taurec_dsl.core.predicate import (
+    Constant,
+    FieldRef,
+    Operand,
+    Predicate,
+    TaskRef,
+    UserRef,
+    inputs_of,
+)
 from taurec_dsl.core.text import fold, has_words
 from taurec_dsl.core.values import Collation, Scalar, Value, as_list, is_missing
 
 _CACHE_BYTES = 400_000_000
-_NEGATIVE = ("!=", "not in", "excludes")
+_Side: TypeAlias = FieldRef | Constant
 
 
 class ItemSet:
@@ -109,11 +126,11 @@ class Engine:
 
     def passing(self, predicate: Predicate, scope: Scope) -> ItemSet:
         """The items of which the predicate is true."""
-        return self._where(predicate, True, scope)
+        return self._where(normal_form(predicate), scope)
 
     def failing(self, predicate: Predicate, scope: Scope) -> ItemSet:
         """The items of which it is false, as opposed to unknown."""
-        return self._where(predicate, False, scope)
+        return self._where(normal_form(predicate, negated=True), scope)
 
     def intersection(self, sets: Iterable[ItemSet]) -> ItemSet:
         narrowing = [items for items in sets if items is not self.everything]
@@ -125,33 +142,24 @@ class Engine:
             return self.everything
         return reduce(or_, widening) if widening else self.nothing
 
-    def _where(self, predicate: Predicate, wanted: bool, scope: Scope) -> ItemSet:
-        if isinstance(predicate, Condition):
-            outcome = self._condition(predicate, scope)
-            return outcome.true if wanted else outcome.false
-        if isinstance(predicate, Not):
-            return self._where(predicate.negated, not wanted, scope)
-        if isinstance(predicate, Defined):
-            return self._where(predicate.body, wanted, scope)
-        sets = [self._where(part, wanted, scope) for part in parts(predicate)]
-        needs_all = isinstance(predicate, AllOf) == wanted
-        return self.intersection(sets) if needs_all else self._union(sets)
+    def _where(self, form: NormalForm, scope: Scope) -> ItemSet:
+        if isinstance(form, Leaf):
+            outcome = self._outcome(form, scope)
+            return outcome.false if form.negated else outcome.true
+        sets = [self._where(part, scope) for part in form.parts]
+        return self.intersection(sets) if form.needs_all else self._union(sets)
 
-    def _condition(self, condition: Condition, scope: Scope) -> _Outcome:
-        left, op, right = condition.left, condition.op, condition.right
-        collation = collation_of(condition, self.domain)
-        if isinstance(left, FieldRef) and not isinstance(right, FieldRef):
+    def _outcome(self, leaf: Leaf, scope: Scope) -> _Outcome:
+        left, op, right = leaf.test.left, leaf.test.op, leaf.test.right
+        collation = collation_of(leaf.test, self.domain)
+        if field := leaf.field:
             # Each user has ids of their own, which would crowd the shared sets out of the cache.
-            is_key = left.field == self.domain.key
+            is_key = field == self.domain.key
             compute = self._compute_against_value if is_key else self._against_value
-            return compute(left.field, op, scope.value(right, {}), collation)
-        first = left if isinstance(left, FieldRef) else scope.value(left, {})
-        second = right if isinstance(right, FieldRef) else scope.value(right, {})
-        if isinstance(first, FieldRef) or isinstance(second, FieldRef):
-            if isinstance(second, FieldRef) and not isinstance(first, FieldRef) and op in MIRRORED:
-                return self._against_value(second.field, MIRRORED[op], first, collation)
-            return self._by_row(first, op, second, collation)
-        result = holds(op, first, second, collation)
+            return compute(field, op, scope.value(right, {}), collation)
+        if inputs_of(leaf.test.operands).fields:
+            return self._by_row(_resolved(left, scope), op, _resolved(right, scope), collation)
+        result = holds(op, scope.value(left, {}), scope.value(right, {}), collation)
         return _Outcome(
             self.everything if result is True else self.nothing,
             self.everything if result is False else self.nothing,
@@ -164,7 +172,7 @@ class Engine:
         self, field: str, op: Operator, value: Value, collation: Collation
     ) -> _Outcome:
         column, present = self.catalog.columns[field], self._present(field)
-        if op in ("is empty", "is not empty"):
+        if op in EMPTINESS:
             if isinstance(column, ListColumn):
                 present = ItemSet.from_flags(np.diff(column.offsets) > 0)
             filled = _Outcome(present, self.everything - present)
@@ -185,7 +193,7 @@ class Engine:
             true, false = (column.rows_with(_flags(r is b for r in results)) for b in (True, False))
             return _Outcome(ItemSet.from_flags(true), ItemSet.from_flags(false))
         else:
-            as_words = isinstance(column, TextColumn) and op.startswith(("contains", "excludes"))
+            as_words = isinstance(column, TextColumn) and op in CONTAINMENTS
             if field == self.domain.key and not as_words:
                 rows = (self.catalog.row_of(str(entry)) for entry in values)
                 found = ItemSet.from_rows((r for r in rows if r is not None), len(self.catalog))
@@ -194,7 +202,7 @@ class Engine:
                 all_of = op == "contains all"
                 found = self.intersection([present, *sets]) if all_of else self._union(sets)
         outcome = _Outcome(found, present - found)
-        return outcome.negated() if op in _NEGATIVE else outcome
+        return outcome.negated() if op in NEGATIVE else outcome
 
     def _compute_with_text(self, field: str, value: Scalar, exact: bool, as_words: bool) -> ItemSet:
         column = self.catalog.columns[field]
@@ -208,7 +216,7 @@ class Engine:
         return ItemSet.from_flags(column.rows_with(chosen))
 
     def _compute_by_row(
-        self, left: FieldRef | Value, op: Operator, right: FieldRef | Value, collation: Collation
+        self, left: _Side, op: Operator, right: _Side, collation: Collation
     ) -> _Outcome:
         """The rare forms, such as one field against another."""
         sides = [self._cells(left), self._cells(right)]
@@ -218,11 +226,24 @@ class Engine:
             ItemSet.from_flags(_flags(result is False for result in results)),
         )
 
-    def _cells(self, side: FieldRef | Value) -> list[Value]:
-        if not isinstance(side, FieldRef):
-            return [side] * len(self.catalog)
-        column = self.catalog.columns[side.field]
-        return [column.value(row) for row in range(len(self.catalog))]
+    def _cells(self, side: _Side) -> list[Value]:
+        match side:
+            case Constant(value):
+                return [value] * len(self.catalog)
+            case FieldRef(field):
+                column = self.catalog.columns[field]
+                return [column.value(row) for row in range(len(self.catalog))]
+
+
+def _resolved(operand: Operand | None, scope: Scope) -> _Side:
+    """The operand with the user's data filled in, so that it can key a cache."""
+    match operand:
+        case FieldRef():
+            return operand
+        case Constant() | UserRef() | TaskRef() | None:
+            return Constant(scope.value(operand, {}))
+        case _:
+            assert_never(operand)
 
 
 def _flags(values: Iterable[bool]) -> Flags:

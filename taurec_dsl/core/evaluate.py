@@ -1,16 +1,17 @@
 """What a predicate means for one user and one item, in SQL's three-valued logic."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import assert_never
 
 from taurec_dsl.core.domain import Domain
+from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
 from taurec_dsl.core.operators import holds
 from taurec_dsl.core.policy import Policy
 from taurec_dsl.core.predicate import (
     ALWAYS,
     NEVER,
     AllOf,
-    AnyOf,
     Condition,
     Constant,
     Defined,
@@ -20,12 +21,16 @@ from taurec_dsl.core.predicate import (
     Predicate,
     TaskRef,
     UserRef,
+    as_field,
+    inputs,
+    inputs_of,
     mentioned_fields,
-    operands,
     parts,
 )
 from taurec_dsl.core.task import Persona
 from taurec_dsl.core.values import EXACT, FOLDED, Collation, Value
+
+_HISTORY = UserRef("history")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +53,12 @@ class Scope:
                 return self.impossible
             case UserRef():
                 return self._user_value(operand.user)
+            case _:
+                assert_never(operand)
+
+    def lacking(self, names: Iterable[str]) -> list[str]:
+        """The facts among these names that the user does not have, once each."""
+        return [name for name in dict.fromkeys(names) if self._user_value(name) is None]
 
     def _user_value(self, name: str) -> Value:
         if name == "id":
@@ -64,21 +75,22 @@ class Scope:
 
 
 def evaluate(predicate: Predicate, item: Mapping[str, Value], scope: Scope) -> bool | None:
-    """None is unknown. An item passes only on True."""
-    if isinstance(predicate, Condition):
-        left, right = scope.value(predicate.left, item), scope.value(predicate.right, item)
-        return holds(predicate.op, left, right, collation_of(predicate, scope.domain))
-    if isinstance(predicate, Not):
-        inner = evaluate(predicate.negated, item, scope)
-        return None if inner is None else not inner
-    decisive = isinstance(predicate, AnyOf)
-    result: bool | None = not decisive
-    for part in parts(predicate):
-        outcome = evaluate(part, item, scope)
-        if outcome is decisive:
-            return decisive
-        if outcome is None:
+    """Whether a predicate is true of an item; None if unknown. An item passes only on True."""
+    return _truth(normal_form(predicate), item, scope)
+
+
+def _truth(form: NormalForm, item: Mapping[str, Value], scope: Scope) -> bool | None:
+    if isinstance(form, Leaf):
+        test = form.test
+        left, right = scope.value(test.left, item), scope.value(test.right, item)
+        result = holds(test.op, left, right, collation_of(test, scope.domain))
+        return None if result is None else result != form.negated
+    result = form.needs_all
+    for part in form.parts:
+        if (outcome := _truth(part, item, scope)) is None:
             result = None
+        elif outcome != form.needs_all:
+            return outcome
     return result
 
 
@@ -89,7 +101,7 @@ def settle(predicate: Predicate, scope: Scope) -> Predicate:
     """
     match predicate:
         case Condition():
-            if any(isinstance(operand, FieldRef) for operand in predicate.operands):
+            if inputs_of(predicate.operands).fields:
                 return predicate
             outcome = evaluate(predicate, {}, scope)
             return predicate if outcome is None else ALWAYS if outcome else NEVER
@@ -107,22 +119,17 @@ def settle(predicate: Predicate, scope: Scope) -> Predicate:
 
 def lacking_facts(predicate: Predicate, scope: Scope) -> list[str]:
     """The facts that the outcome depends on, and that this user does not have."""
-    names = (
-        operand.user
-        for operand in operands(settle(predicate, scope))
-        if isinstance(operand, UserRef) and scope.value(operand, {}) is None
-    )
-    return list(dict.fromkeys(names))
+    return scope.lacking(inputs(settle(predicate, scope)).user)
 
 
 def collation_of(condition: Condition, domain: Domain) -> Collation:
     for operand in condition.operands:
-        if isinstance(operand, FieldRef):
-            if operand.field == domain.key:
+        if name := as_field(operand):
+            if name == domain.key:
                 return EXACT
-            if order := domain.field[operand.field].order:
+            if order := domain.field[name].order:
                 return Collation(order=order)
-        elif isinstance(operand, UserRef) and operand.user == "history":
+        elif operand == _HISTORY:
             return EXACT
     return FOLDED
 

@@ -51,6 +51,12 @@ class Policy(Stored):
     require: Predicate | None = None
     duties: tuple[Duty, ...] = ()
 
+    @property
+    def call_arguments(self) -> list[Operand]:
+        """The operands of all its `must call` lines."""
+        calls = (call for duty in self.duties if isinstance(duty, MustCall) for call in duty.call)
+        return [operand for call in calls for _, operand in call.arguments]
+
 
 def admission(policy: Policy) -> Predicate:
     """True of the items that the policy's `require` lets an agent recommend."""

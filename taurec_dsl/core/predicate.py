@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, assert_never
 
 from taurec_dsl.core.operators import Operator
 from taurec_dsl.core.stored import Stored
-from taurec_dsl.core.values import Value
+from taurec_dsl.core.values import Scalar, Value, as_list
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +91,8 @@ def parts(predicate: Predicate) -> tuple[Predicate, ...]:
             return predicate.all_of
         case AnyOf():
             return predicate.any_of
+        case _:
+            assert_never(predicate)
 
 
 def conditions(predicate: Predicate) -> Iterator[Condition]:
@@ -102,25 +104,57 @@ def conditions(predicate: Predicate) -> Iterator[Condition]:
             yield from conditions(part)
 
 
-def signed_conditions(
-    predicate: Predicate, wanted: bool = True
-) -> Iterator[tuple[Condition, bool]]:
-    """Every test, with whether it stands under an even number of `not`s."""
-    if isinstance(predicate, Condition):
-        yield predicate, wanted
-    else:
-        for part in parts(predicate):
-            yield from signed_conditions(part, wanted != isinstance(predicate, Not))
+class Inputs(NamedTuple):
+    """What some operands are made of, in source order and with repeats."""
+
+    fields: list[str]
+    user: list[str]
+    """The names after `user.`."""
+    task: list[str]
+    literals: list[Scalar]
 
 
-def operands(predicate: Predicate) -> Iterator[Operand]:
-    for condition in conditions(predicate):
-        yield from condition.operands
+def inputs_of(operands: Iterable[Operand]) -> Inputs:
+    found = Inputs([], [], [], [])
+    for operand in operands:
+        match operand:
+            case FieldRef():
+                found.fields.append(operand.field)
+            case Constant():
+                found.literals.extend(as_list(operand.value))
+            case UserRef():
+                found.user.append(operand.user)
+            case TaskRef():
+                found.task.append(operand.task)
+            case _:
+                assert_never(operand)
+    return found
+
+
+def inputs(predicate: Predicate) -> Inputs:
+    return inputs_of(operand for test in conditions(predicate) for operand in test.operands)
 
 
 def mentioned_fields(predicate: Predicate) -> tuple[str, ...]:
     """The item's fields that a predicate reads, once each, in source order."""
-    return tuple(dict.fromkeys(o.field for o in operands(predicate) if isinstance(o, FieldRef)))
+    return tuple(dict.fromkeys(inputs(predicate).fields))
+
+
+def is_about_items(predicate: Predicate) -> bool:
+    """Whether a predicate means the same for every user and task."""
+    read = inputs(predicate)
+    return not (read.user or read.task)
+
+
+def as_field(operand: Operand | None) -> str | None:
+    """The field's name, if the operand is just a field."""
+    match operand:
+        case FieldRef():
+            return operand.field
+        case Constant() | UserRef() | TaskRef() | None:
+            return None
+        case _:
+            assert_never(operand)
 
 
 def as_range(predicate: Predicate) -> tuple[Operand, Operand, Operand] | None:

@@ -9,12 +9,12 @@ from datetime import date
 from typing import Any
 
 from taurec_dsl.core.domain import RECOMMEND, Domain, Field, ParameterType, ToolParameter
-from taurec_dsl.core.operators import ORDERINGS, Operator
+from taurec_dsl.core.operators import EMPTINESS, ORDERINGS, TAKING_LISTS, Operator
 from taurec_dsl.core.predicate import Condition, Constant, FieldRef
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold, quote, shortened
-from taurec_dsl.core.values import FieldType, Value
+from taurec_dsl.core.values import Value
 from taurec_dsl.english.prose import join_words
 
 _ABSTENTIONS = ("", "null", "none")
@@ -24,20 +24,7 @@ _MAX_INTEGER = 2**63
 MAX_FILTERS = 50
 MAX_VALUES = 100
 
-_EQUALITIES: tuple[Operator, ...] = ("==", "!=", "in", "not in")
-_ORDERINGS: tuple[Operator, ...] = ("<", "<=", ">", ">=")
-_CONTAINMENTS: tuple[Operator, ...] = ("contains", "contains any", "contains all", "excludes")
-_EMPTINESS: tuple[Operator, ...] = ("is empty", "is not empty")
-OPERATORS = (*_EQUALITIES, *_ORDERINGS, *_CONTAINMENTS, *_EMPTINESS)
 
-_BY_TYPE: dict[FieldType, tuple[Operator, ...]] = {
-    "number": (*_EQUALITIES, *_ORDERINGS, *_EMPTINESS),
-    "date": (*_EQUALITIES, *_ORDERINGS, *_EMPTINESS),
-    "bool": ("==", "!=", *_EMPTINESS),
-    "text": (*_EQUALITIES, *_CONTAINMENTS, *_EMPTINESS),
-    "list": (*_CONTAINMENTS, *_EMPTINESS),
-}
-TAKE_SEVERAL = ("in", "not in", "contains any", "contains all", "excludes")
 _SPELLINGS = {"=": "==", "<>": "!=", "not contains": "excludes"}
 _KEYS = ("field", "operator", "value")
 
@@ -203,10 +190,6 @@ _READERS: dict[ParameterType, tuple[Callable[[object], object], str]] = {
 }
 
 
-def operators_for(field: Field) -> tuple[Operator, ...]:
-    return (*_BY_TYPE[field.type], *(_ORDERINGS if field.order else ()))
-
-
 def read_filters(domain: Domain, filters: Sequence[Mapping[str, Any]]) -> tuple[Condition, ...]:
     if len(filters) > MAX_FILTERS:
         raise ArgumentError(f"give at most {MAX_FILTERS} filters, not {len(filters)}")
@@ -229,17 +212,17 @@ def _read_filter(domain: Domain, entry: Mapping[str, Any]) -> Condition:
         raise ArgumentError(f"there is no field {excerpt(name)}{hint}")
     field = domain.field[name]
     operator = _read_operator(field, read_value("text", entry["operator"], "operator"))
-    if operator in _EMPTINESS:
+    if operator in EMPTINESS:
         return Condition(FieldRef(name), operator)
     return Condition(FieldRef(name), operator, Constant(_read(field, operator, entry.get("value"))))
 
 
 def _read_operator(field: Field, given: str) -> Operator:
     spelling = " ".join(given.lower().replace("_", " ").split())
-    for operator in operators_for(field):
+    for operator in field.operators:
         if operator == _SPELLINGS.get(spelling, spelling):
             return operator
-    usable = join_words((f"`{operator}`" for operator in operators_for(field)), "or")
+    usable = join_words((f"`{operator}`" for operator in field.operators), "or")
     raise ArgumentError(
         f"`{field.name}` is a {field.type} field: use {usable}, not {excerpt(given)}"
     )
@@ -253,10 +236,10 @@ def _read(field: Field, operator: Operator, value: object) -> Value:
     if len(entries) > MAX_VALUES:
         raise ArgumentError(f"give at most {MAX_VALUES} values, not {len(entries)}")
     values = tuple(read_value(kind, entry, field.name) for entry in entries)
-    if operator in TAKE_SEVERAL:
+    if operator in TAKING_LISTS:
         return values
     if len(values) > 1:
-        several = [f"`{other}`" for other in operators_for(field) if other in TAKE_SEVERAL]
+        several = [f"`{other}`" for other in field.operators if other in TAKING_LISTS]
         hint = f"; for several, use {join_words(several, 'or')}" if several else ""
         raise ArgumentError(f"`{operator}` takes one value{hint}")
     if operator in ORDERINGS and field.order and fold(values[0]) not in map(fold, field.order):

@@ -4,11 +4,11 @@ from typing import Any
 
 from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import PAGE_SIZE, Field, ToolParameter
+from taurec_dsl.core.operators import WRITTEN_OPERATORS
 from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import join_words, plural
 from taurec_dsl.env.protocol import ToolSpec
-from taurec_dsl.env.tool_arguments import OPERATORS
 
 _MAX_LISTED_VALUES = 40
 _MAX_LISTED_LENGTH = 40
@@ -103,7 +103,7 @@ def _filter_schema() -> dict[str, Any]:
             "field": {"type": "string"},
             "operator": {
                 "type": "string",
-                "enum": list(OPERATORS),
+                "enum": list(WRITTEN_OPERATORS),
                 "description": "A list field takes `contains`, `contains any`, `contains all` or "
                 "`excludes`; on a text field these look for whole words.",
             },

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from taurec_dsl.core.catalog import ListColumn, NumericColumn
 from taurec_dsl.core.domain import PAGE_SIZE
 from taurec_dsl.core.evaluate import Scope, evaluate
-from taurec_dsl.core.predicate import AllOf, Condition, Constant, FieldRef
+from taurec_dsl.core.operators import ASKING, CONTAINMENTS
+from taurec_dsl.core.predicate import AllOf, Condition, inputs
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.task import Persona
@@ -67,15 +68,13 @@ class _SharedResults:
 
     def _unknown_values(self, condition: Condition) -> Iterator[str]:
         """Why nothing matched, where the reason is a value that the catalog spells otherwise."""
-        if not (isinstance(condition.left, FieldRef) and isinstance(condition.right, Constant)):
-            return
-        name = condition.left.field
+        [name], _, _, values = inputs(condition)
         column = self._world.catalog.columns[name]
         if isinstance(column, NumericColumn) or len(column.vocabulary) > _MAX_NAMES_TO_SUGGEST_FROM:
             return
-        whole = condition.op.startswith("contains") and isinstance(column, ListColumn)
-        if whole or condition.op in ("==", "in"):
-            for text in map(str, as_list(condition.right.value)):
+        as_words = condition.op in CONTAINMENTS and not isinstance(column, ListColumn)
+        if condition.op in ASKING and not as_words:
+            for text in map(str, values):
                 if fold(text) not in column.codes_by_folded:
                     hint = did_you_mean(text[:80], column.vocabulary)
                     yield f"no {self._world.domain.noun} has {excerpt(text)} as `{name}`{hint}"

@@ -12,6 +12,13 @@ from lsprotocol.types import CompletionItemKind as Kind
 
 from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import BUILT_IN_TOOLS
+from taurec_dsl.core.operators import (
+    CONTAINMENTS,
+    ORDERINGS,
+    WRITTEN_OPERATORS,
+    Operator,
+    operators_for,
+)
 from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, REVEALS
 from taurec_dsl.core.text import fold, printable, quote
 from taurec_dsl.english.prose import counted
@@ -24,18 +31,7 @@ from taurec_dsl.lsp.documents import Document, DocumentView
 from taurec_dsl.lsp.values import commonest, landmarks
 
 MOST_VALUES = 200
-_EQUALITIES = ("==", "!=", "in", "not in")
-_ORDERINGS = ("<", "<=", ">", ">=")
-_CONTAINMENTS = ("contains", "contains any", "contains all", "excludes")
-_EMPTINESS = ("is empty", "is not empty")
-_OPERATORS = {
-    "text": (*_EQUALITIES, *_CONTAINMENTS, *_EMPTINESS),
-    "list": (*_CONTAINMENTS, *_EMPTINESS),
-    "number": (*_ORDERINGS, *_EQUALITIES, *_EMPTINESS),
-    "date": (*_ORDERINGS, *_EQUALITIES, *_EMPTINESS),
-    "bool": ("==", "!=", *_EMPTINESS),
-}
-_OPERATOR_STARTS = frozenset((*_ORDERINGS, "==", "!=", "in", "not", "contains", "excludes", "is"))
+_OPERATOR_STARTS = frozenset(op.split()[0] for op in WRITTEN_OPERATORS)
 _LABELS = {"complexity": COMPLEXITIES, "reveal_difficulty": REVEAL_DIFFICULTIES}
 
 _WORD = r'[^][(){},:=!<>"\#.\s]'
@@ -135,6 +131,12 @@ def complete(
     return types.CompletionList(is_incomplete=offers.narrowed, items=items)
 
 
+def _operators(field_type: str, ordered: bool = False) -> list[Operator]:
+    """The operators for a type, the likeliest first: numbers and dates mostly get bounds."""
+    found = operators_for(field_type, ordered)
+    return sorted(found, key=lambda op: not ordered and op not in ORDERINGS)
+
+
 def _each(names: Iterable[str], kind: Kind, detail: str = "") -> Iterator[_Offer]:
     return (_Offer(name, kind, detail) for name in names)
 
@@ -190,11 +192,11 @@ class _Offers:
         if subject in self.view.declared.defines:
             return iter(())
         if field := self.fields.get(subject):
-            found = _OPERATORS[field.type] + (_ORDERINGS if field.order else ())
+            found = _operators(field.type, bool(field.order))
         elif kind := (self.facts | USER_ATTRIBUTES).get(subject.removeprefix("user.")):
-            found = _OPERATORS["list" if kind.many else kind.kind]
+            found = _operators("list" if kind.many else kind.kind)
         else:
-            found = _OPERATORS["number"] + _CONTAINMENTS
+            found = [*_operators("number"), *CONTAINMENTS]
         return _each(found, Kind.Operator)
 
     def _subject(self) -> str | None:

@@ -11,7 +11,7 @@ from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import BUILT_IN_TOOLS
 from taurec_dsl.core.engine import ItemSet
 from taurec_dsl.core.evaluate import Scope
-from taurec_dsl.core.predicate import TaskRef, UserRef, operands
+from taurec_dsl.core.predicate import is_about_items
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import printable, quote
 from taurec_dsl.english.prose import counted
@@ -117,7 +117,7 @@ def _about_predicate(view: DocumentView, node: tree.Expression | None) -> Iterat
     lowering = Lowering(view.analysis.compilation.environment.vocabulary, Literals(Reporter()))
     with suppress(Rejected):
         predicate = lowering.predicate(node)
-        if not any(isinstance(operand, UserRef | TaskRef) for operand in operands(predicate)):
+        if is_about_items(predicate):
             items = world.engine.passing(predicate, Scope(world.domain))
             yield f"Holds for {_share(world, items)}."
 

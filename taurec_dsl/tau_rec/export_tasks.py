@@ -11,18 +11,24 @@ from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.engine import ItemSet
 from taurec_dsl.core.evaluate import Scope, collation_of
-from taurec_dsl.core.operators import MIRRORED, OPPOSITES, ORDERINGS, Operator, holds
+from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
+from taurec_dsl.core.operators import (
+    CONTAINMENTS,
+    EMPTINESS,
+    NEGATIVE,
+    OPPOSITES,
+    ORDERINGS,
+    Operator,
+    holds,
+    mirrored_from_list,
+)
 from taurec_dsl.core.predicate import (
-    AllOf,
     Condition,
     Defined,
-    FieldRef,
-    Not,
     Predicate,
-    TaskRef,
-    UserRef,
+    as_field,
+    inputs,
     mentioned_fields,
-    parts,
 )
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import (
@@ -45,12 +51,6 @@ _NEUTRAL_PERSONA = "You would like a movie to watch."
 _LONGEST_ID_BYTES = 200
 _MOST_CONSTRAINTS = 6
 
-_MIRRORED_FROM_LIST: dict[Operator, tuple[Operator, Operator]] = {
-    # The list is on the left; then for a field with one value, and for one with several.
-    "contains": ("in", "contains any"),
-    "contains any": ("in", "contains any"),
-    "excludes": ("not in", "excludes"),
-}
 _ALTERNATIVES = {"==": "in", "in": "in", "contains": "contains_any", "contains_any": "contains_any"}
 
 
@@ -153,17 +153,14 @@ class Splitter:
         self.world = world
         self.scope = scope
 
-    def split(self, predicate: Predicate, wanted: bool = True) -> list[RawConstraint]:
-        if isinstance(predicate, Condition):
-            return self._condition(predicate, wanted)
-        if isinstance(predicate, Not):
-            return self.split(predicate.negated, not wanted)
-        if isinstance(predicate, Defined):
-            return self.split(predicate.body, wanted)
-        groups = [self.split(part, wanted) for part in parts(predicate)]
-        if isinstance(predicate, AllOf) == wanted:
-            return [comparison for group in groups for comparison in group]
-        return _either(groups)
+    def split(self, predicate: Predicate) -> list[RawConstraint]:
+        return self._split(normal_form(predicate))
+
+    def _split(self, form: NormalForm) -> list[RawConstraint]:
+        if isinstance(form, Leaf):
+            return self._condition(form.test, not form.negated)
+        groups = [self._split(part) for part in form.parts]
+        return [test for group in groups for test in group] if form.needs_all else _either(groups)
 
     def spellings(self, name: str, values: Iterable[Any], as_words: bool = False) -> list[Any]:
         """Each text in every way that the catalog spells it; one that it lacks stays as it is."""
@@ -194,29 +191,26 @@ class Splitter:
         return self._test(field, op, value)
 
     def _field_first(self, condition: Condition) -> tuple[Field, Operator, Value]:
-        for operand in condition.operands:
-            if isinstance(operand, UserRef) and operand.user in self.world.domain.fact:
-                raise Unfit(f"τ-Rec's users have no facts, and this reads `user.{operand.user}`")
-            if isinstance(operand, TaskRef):
-                raise Unfit("τ-Rec's constraints cannot read `task.impossible`")
-        names = [o.field for o in condition.operands if isinstance(o, FieldRef)]
-        if len(names) != 1:
+        read = inputs(condition)
+        if fact := next((name for name in read.user if name in self.world.domain.fact), None):
+            raise Unfit(f"τ-Rec's users have no facts, and this reads `user.{fact}`")
+        if read.task:
+            raise Unfit("τ-Rec's constraints cannot read `task.impossible`")
+        if len(read.fields) != 1:
             raise Unfit("each of τ-Rec's constraints compares one field with a value")
-        if names[0] not in MOVIES.fields:
-            raise Unfit(f"τ-Rec's movies have no field `{names[0]}`")
-        field, op = self.world.domain.field[names[0]], condition.op
-        if isinstance(condition.left, FieldRef):
+        field, op = self.world.domain.field[read.fields[0]], condition.op
+        if field.name not in MOVIES.fields:
+            raise Unfit(f"τ-Rec's movies have no field `{field.name}`")
+        if as_field(condition.left):
             return field, op, self.scope.value(condition.right, {})
         value = self.scope.value(condition.left, {})
-        if isinstance(value, tuple) and op in _MIRRORED_FROM_LIST:
-            return field, _MIRRORED_FROM_LIST[op][field.type == "list"], value
-        if op not in MIRRORED:
-            raise Unfit(f"τ-Rec has no `{op}` with the field on the right")
-        return field, MIRRORED[op], value
+        if isinstance(value, tuple) and (mirrored := mirrored_from_list(op, field.type)):
+            return field, mirrored, value
+        raise Unfit(f"τ-Rec has no `{op}` with the field on the right")
 
     def _test(self, field: Field, op: Operator, value: Value) -> list[RawConstraint]:
         name = field.name
-        if op in ("is empty", "is not empty"):
+        if op in EMPTINESS:
             if field.type not in ("list", "text", "date"):
                 raise Unfit(f"τ-Rec has no test for a missing `{name}`")
             nothing: object = [] if field.type == "list" else ""
@@ -225,9 +219,9 @@ class Splitter:
             return _bound(field, op, value)
         if op == "contains all":
             return [c for entry in as_list(value) for c in self._test(field, "contains", entry)]
-        as_words = field.type == "text" and op.startswith(("contains", "excludes"))
+        as_words = field.type == "text" and op in CONTAINMENTS
         values = self.spellings(name, as_list(value), as_words)
-        if op in ("!=", "not in", "excludes"):
+        if op in NEGATIVE:
             return [
                 RawConstraint(name, "not_contains" if op == "excludes" else "!=", v) for v in values
             ]

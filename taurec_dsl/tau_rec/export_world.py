@@ -7,15 +7,7 @@ from typing import Any
 from taurec_dsl.core.domain import BUILT_IN_TOOLS, Domain, Field
 from taurec_dsl.core.evaluate import Scope, evaluate
 from taurec_dsl.core.policy import MustSay, Policy
-from taurec_dsl.core.predicate import (
-    Condition,
-    Constant,
-    Defined,
-    FieldRef,
-    Predicate,
-    operands,
-    parts,
-)
+from taurec_dsl.core.predicate import Condition, Defined, Predicate, is_about_items, parts
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import Value
@@ -93,7 +85,7 @@ def tool_faults(world: World) -> Iterator[tuple[str, str]]:
 
 
 def _tells_the_same(tells: Predicate, domain: Domain) -> bool:
-    return _is_about_items(tells) and all(
+    return is_about_items(tells) and all(
         bool(evaluate(tells, {"content_rating": rating}, Scope(domain)))
         == (rating in RESTRICTED_RATINGS)
         for rating in _USUAL_RATINGS
@@ -137,12 +129,8 @@ def _check(policy: Policy, world: World) -> Hashable:
     return _meaning(policy.when, world), require, duties
 
 
-def _is_about_items(predicate: Predicate) -> bool:
-    return all(isinstance(operand, FieldRef | Constant) for operand in operands(predicate))
-
-
 def _meaning(predicate: Predicate, world: World) -> Hashable:
-    if _is_about_items(predicate):
+    if is_about_items(predicate):
         scope = Scope(world.domain)
         sets = (world.engine.passing(predicate, scope), world.engine.failing(predicate, scope))
         return tuple(items.rows().tobytes() for items in sets)

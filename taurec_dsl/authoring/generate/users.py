@@ -7,11 +7,11 @@ from taurec_dsl.authoring.guessing import common_values, round_values
 from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.evaluate import Scope
 from taurec_dsl.core.operators import ORDERINGS
-from taurec_dsl.core.policy import MustCall, Policy, admission
-from taurec_dsl.core.predicate import Condition, Constant, FieldRef, Operand, UserRef, conditions
+from taurec_dsl.core.policy import Policy, admission
+from taurec_dsl.core.predicate import Condition, Operand, UserRef, as_field, conditions, inputs_of
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Fact, Persona, Task
-from taurec_dsl.core.values import Scalar, Value, as_list
+from taurec_dsl.core.values import Scalar, Value
 from taurec_dsl.language.lint.rules.missing_fact import facts_lacking_for
 
 PLAIN_VALUES: dict[str, Value] = {
@@ -36,10 +36,8 @@ def _tests(policy: Policy) -> Iterator[Condition]:
 
 def user_data_read_by(policy: Policy) -> list[str]:
     """The names after `user.`, but for `id`."""
-    calls = (call for duty in policy.duties if isinstance(duty, MustCall) for call in duty.call)
-    operands = [operand for test in _tests(policy) for operand in test.operands]
-    operands += [operand for call in calls for _, operand in call.arguments]
-    names = (operand.user for operand in operands if isinstance(operand, UserRef))
+    tested = (operand for test in _tests(policy) for operand in test.operands)
+    names = inputs_of([*tested, *policy.call_arguments]).user
     return [name for name in dict.fromkeys(names) if name != "id"]
 
 
@@ -109,9 +107,9 @@ class Users:
         return list(dict.fromkeys(values))
 
     def _values_beside(self, operand: Operand, ordered: bool) -> list[Scalar]:
-        if isinstance(operand, FieldRef):
-            return self._values_of(operand.field)
-        values = list(as_list(operand.value)) if isinstance(operand, Constant) else []
+        if name := as_field(operand):
+            return self._values_of(name)
+        values = inputs_of([operand]).literals
         if not ordered or not values:
             return values
         if isinstance(limit := values[0], str):

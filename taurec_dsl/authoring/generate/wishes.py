@@ -28,8 +28,8 @@ from taurec_dsl.core.predicate import (
     FieldRef,
     Not,
     Predicate,
-    UserRef,
     conditions,
+    inputs,
 )
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.values import Scalar, as_list
@@ -67,7 +67,7 @@ class Wish:
 
 
 def _wish(field: Field, form: str, op: Operator, *values: Scalar) -> Wish:
-    value = values if op in ("in", "contains any") else values[0]
+    value = values if len(values) > 1 else values[0]
     return Wish(field, form, values, Condition(FieldRef(field.name), op, Constant(value)))
 
 
@@ -201,8 +201,8 @@ def traits_of(world: World, unusable: frozenset[str]) -> list[Trait]:
     skipped = {*unusable, world.domain.services}
     for policy in world.policies.values():
         for test in conditions(admission(policy)):
-            if any(isinstance(operand, UserRef) for operand in test.operands):
-                skipped.update(o.field for o in test.operands if isinstance(o, FieldRef))
+            if (read := inputs(test)).user:
+                skipped.update(read.fields)
     traits: list[Trait] = []
     for field in meaningful_fields(world.domain.fields, world.catalog):
         column = world.catalog.columns[field.name]

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from taurec_dsl.core.evaluate import evaluate
-from taurec_dsl.core.predicate import UserRef, mentioned_fields, operands
+from taurec_dsl.core.predicate import inputs, mentioned_fields
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.trace import UserMessage, Verdict
@@ -184,8 +184,7 @@ class Disclosure:
         return release.say("I have nothing to add.")
 
     def _facts_used(self, position: int) -> list[str]:
-        predicate = self._task.constraints[position].predicate
-        return [operand.user for operand in operands(predicate) if isinstance(operand, UserRef)]
+        return inputs(self._task.constraints[position].predicate).user
 
     def _state(self, position: int, release: Release) -> None:
         if position in release.revealed:

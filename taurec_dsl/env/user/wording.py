@@ -5,19 +5,16 @@ from typing import NamedTuple, TypeAlias
 
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.evaluate import Scope, evaluate
-from taurec_dsl.core.operators import MIRRORED, OPPOSITES, ORDERINGS, Operator
-from taurec_dsl.core.predicate import (
-    AllOf,
-    Condition,
-    Defined,
-    FieldRef,
-    Not,
-    Operand,
-    Predicate,
-    UserRef,
-    as_range,
-    parts,
+from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
+from taurec_dsl.core.operators import (
+    CONTAINMENTS,
+    NEGATIVE,
+    OPPOSITES,
+    ORDERINGS,
+    Operator,
+    mirrored_from_list,
 )
+from taurec_dsl.core.predicate import Condition, Defined, Operand, UserRef, as_field, as_range
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Constraint, Fact, Persona
 from taurec_dsl.core.values import Scalar, as_list, is_missing
@@ -36,7 +33,6 @@ from taurec_dsl.english.phrases import (
 )
 from taurec_dsl.english.prose import join_words
 
-_DENIALS = ("!=", "not in", "excludes", "is not empty")
 _AMOUNTS = {"<": "less than {}", "<=": "at most {}", ">": "more than {}", ">=": "at least {}"}
 _TIMES = {"<": "before {}", "<=": "{} or earlier", ">": "after {}", ">=": "{} or later"}
 _GRADES = {"<": "below {}", "<=": "{} or below", ">": "above {}", ">=": "{} or above"}
@@ -75,42 +71,39 @@ class Clauses:
         self._domain = world.domain
         self._scope = scope
 
-    def of(self, condition: Condition, wanted: bool) -> Clause | bool:
-        """That the test comes out as `wanted`; a bool where no item makes a difference."""
-        left, op, right = condition.left, condition.op, condition.right
-        if op in _DENIALS:
+    def of(self, leaf: Leaf) -> Clause | bool:
+        """The clause for one test, or a bool where no item makes a difference."""
+        left, op, right, wanted = leaf.test.left, leaf.test.op, leaf.test.right, not leaf.negated
+        if op in NEGATIVE or (op in ORDERINGS and not wanted):
             op, wanted = OPPOSITES[op], not wanted
-        if op in ORDERINGS and not wanted:
-            op, wanted = OPPOSITES[op], True
-        if isinstance(left, FieldRef):
-            return self._about(self._domain.field[left.field], op, right, wanted)
-        if isinstance(right, FieldRef):
-            return self._mirrored(self._domain.field[right.field], op, left, wanted)
+        if name := as_field(left):
+            return self._about(self._domain.field[name], op, right, wanted)
+        if name := as_field(right):
+            return self._contained(self._domain.field[name], op, left, wanted)
         return evaluate(Condition(left, op, right), {}, self._scope) is wanted
 
     def between(self, ends: tuple[Operand, Operand, Operand], wanted: bool) -> Clause | None:
         subject, *bounds = ends
         low, high = (self._scope.value(bound, {}) for bound in bounds)
-        if not isinstance(subject, FieldRef) or is_missing(low) or is_missing(high):
+        if not (name := as_field(subject)) or is_missing(low) or is_missing(high):
             return None
-        field = self._domain.field[subject.field]
+        field = self._domain.field[name]
         words = tuple(spoken(value, field.type) for value in (*as_list(low), *as_list(high)))
         prefixed = with_unit("0", field.unit)[0] != "0"
         first = with_unit(words[0], field.unit if prefixed else None)
         rest = f"between {first} and {with_unit(words[1], field.unit)}"
         return Clause(f"the {label(field)}", "be", rest, wanted, words)
 
-    def _mirrored(self, field: Field, op: Operator, other: Operand, wanted: bool) -> Clause | bool:
+    def _contained(self, field: Field, op: Operator, other: Operand, wanted: bool) -> Clause | bool:
+        """The clause for `other contains field`."""
         value = self._scope.value(other, {})
         subject, words = f"the {label(field)}", tuple(map(str, as_list(value)))
-        if not op.startswith("contains") or is_missing(value):
-            return self._about(field, MIRRORED.get(op, op), other, wanted)
+        if is_missing(value):
+            return False
         if isinstance(value, str):
             return Clause(subject, "appear in", in_quotes(value), wanted, words)
-        if field.type != "list":
-            return self._about(field, "in", other, wanted)
-        if op != "contains all":
-            return self._about(field, "contains any", other, wanted)
+        if mirrored := mirrored_from_list(op, field.type):
+            return self._about(field, mirrored, other, wanted)
         if not words:
             return self._about(field, "is empty", None, wanted)
         return Clause(subject, "be limited to", join_words(words), wanted, words)
@@ -125,10 +118,8 @@ class Clauses:
             return Clause(subject, "be", "listed")
         if op == "is true":
             return _flag(field, wanted)
-        if isinstance(other, FieldRef):
-            return _against_field(
-                field, op, f"its {label(self._domain.field[other.field])}", wanted
-            )
+        if name := as_field(other):
+            return _against_field(field, op, f"its {label(self._domain.field[name])}", wanted)
         if other == UserRef("history") and field.name == self._domain.key:
             return Clause("it", "be", "one that I already know" if wanted else "new to me")
         value = self._scope.value(other, {})
@@ -153,7 +144,7 @@ class Clauses:
             subject, verb = "it", "be available on"
         elif field.type == "list":
             verb = "include"
-        elif op.startswith("contains"):
+        elif op in CONTAINMENTS:
             verb, said = "mention", [in_quotes(word) for word in words]
         elif field.name in (self._domain.key, self._domain.title):
             words = tuple(map(self._title, words)) if field.name == self._domain.key else words
@@ -229,7 +220,7 @@ class Wording:
         self._clauses = Clauses(world, Scope(world.domain, persona))
 
     def constraint(self, constraint: Constraint) -> Sentence:
-        wish = self._wish(constraint.predicate, True)
+        wish = self._wish(normal_form(constraint.predicate))
         if constraint.says and constraint.says.strip():
             return authored(_framed(constraint.says.strip()), _values(wish))
         if isinstance(wish, bool):
@@ -257,28 +248,25 @@ class Wording:
             return Sentence("I'm not tied to any particular service.")
         return Sentence(f"I have {join_words(services)}.", services)
 
-    def _wish(self, predicate: Predicate, wanted: bool, optional: bool = False) -> _Wish | bool:
-        """With every `not` pushed down to a single test; a bool where no item can change it.
+    def _wish(self, form: NormalForm, optional: bool = False) -> _Wish | bool:
+        """What to say of a predicate, or a bool where no item makes a difference.
 
         `optional` is for one of several alternatives.
         """
-        if isinstance(predicate, Condition):
-            return self._clauses.of(predicate, wanted)
-        if isinstance(predicate, Not):
-            return self._wish(predicate.negated, not wanted, optional)
-        if isinstance(predicate, Defined):
-            body = self._wish(predicate.body, wanted, optional)
-            says = (predicate.says or "").strip()
+        if isinstance(form, Leaf):
+            return self._clauses.of(form)
+        source, wanted = form.source, not form.negated
+        if isinstance(source, Defined):
+            body, says = self._wish(form.parts[0], optional), (source.says or "").strip()
             if says and wanted and (not optional or can_be_alternative(says)):
                 return authored(says, _values(body))
             if not wanted and is_noun_phrase(says) and not says.startswith(("no", "any")):
                 return Clause("it", "be", says, False, authored(says, _values(body)).values)
             return body
-        if (ends := as_range(predicate)) and (between := self._clauses.between(ends, wanted)):
+        if (ends := as_range(source)) and (between := self._clauses.between(ends, wanted)):
             return between
-        needs_all = isinstance(predicate, AllOf) == wanted
-        optional = optional or not needs_all
-        return _group(needs_all, [self._wish(part, wanted, optional) for part in parts(predicate)])
+        optional = optional or not form.needs_all
+        return _group(form.needs_all, [self._wish(part, optional) for part in form.parts])
 
 
 def _group(needs_all: bool, wishes: list[_Wish | bool]) -> _Wish | bool:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from typing import assert_never
 
 from taurec_dsl.core.catalog import Catalog, NumericColumn
 from taurec_dsl.core.domain import Field
-from taurec_dsl.core.operators import ORDERINGS, Operator
-from taurec_dsl.core.predicate import Constant, Operand
+from taurec_dsl.core.operators import CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
+from taurec_dsl.core.predicate import Constant, FieldRef, Operand, TaskRef, UserRef
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import fold, quote
-from taurec_dsl.core.values import as_list
+from taurec_dsl.core.values import Value, as_list
 from taurec_dsl.language.catalog.numbers import unit_key
 from taurec_dsl.language.compiler.literals import Type
 from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES
@@ -32,6 +33,17 @@ class Side:
     type: Type
     span: Span
     field: Field | None = None
+
+    @property
+    def literal(self) -> Value:
+        """The operand's value if it is written out, and otherwise None."""
+        match self.operand:
+            case Constant(value):
+                return value
+            case FieldRef() | UserRef() | TaskRef():
+                return None
+            case _:
+                assert_never(self.operand)
 
     def __str__(self) -> str:
         return " ".join(self.span.text.split())
@@ -58,8 +70,8 @@ def find_clash(left: Side, op: Operator, right: Side | None) -> Clash | None:
 
 def _shape_clash(left: Side, op: Operator, right: Side) -> Clash | None:
     """Is each side a list where it must be, and only there?"""
-    negative = op in ("!=", "not in", "excludes")
-    if op.startswith(("contains", "excludes")) and (left.type.many or left.type.kind == "text"):
+    negative = op in NEGATIVE
+    if op in CONTAINMENTS and (left.type.many or left.type.kind == "text"):
         if op == "contains" and right.type.many:
             advice = f"or `{left} contains all {right}` for every one of them"
             message = f"`contains` takes one value, and `{right}` is a list"
@@ -73,14 +85,14 @@ def _shape_clash(left: Side, op: Operator, right: Side) -> Clash | None:
         works = "excludes" if negative else "contains any" if right.type.many else "contains"
         message = f"`{left}` is a list, so `{op}` does not apply to it"
         return Clash(message, rewrite=f"{left} {works} {right}")
-    if right.type.many == (op in ("in", "not in")) and not op.startswith(("contains", "excludes")):
+    if right.type.many == (op in ("in", "not in")) and op not in CONTAINMENTS:
         return None
     if op in ORDERINGS:
         return Clash(
             f"`{op}` takes one value, and `{right}` is a list", "a range is `x in 90..120`"
         )
     works = ("not in" if negative else "in") if right.type.many else ("!=" if negative else "==")
-    if op.startswith(("contains", "excludes")):
+    if op in CONTAINMENTS:
         message = f"`{op}` is for lists and text, and `{left}` is {left.type}"
     else:
         message = f"`{op}` takes {'one value' if right.type.many else 'a list'}, not `{right}`"
@@ -98,8 +110,7 @@ def _kind_clash(left: Side, op: Operator, right: Side) -> Clash | None:
             return Clash(message, rewrite=f"{left} {op} {literal}")
         return Clash(message, f"compare it with {Type(left.type.kind)}")
     for side in (left, right):
-        values = as_list(side.operand.value) if isinstance(side.operand, Constant) else ()
-        if any(isinstance(value, str) and not value.strip() for value in values):
+        if any(isinstance(value, str) and not value.strip() for value in as_list(side.literal)):
             other = left if side is right else right
             message = "blank text counts as missing, so this test is never true"
             return Clash(message, f"ask for a missing value with `{other} is empty`")
@@ -139,10 +150,10 @@ def _is_date(text: str) -> bool:
 
 def _respelt(side: Side, kind: str, op: str) -> str | None:
     """The literal as the wanted kind, where it is plain what that would be."""
-    if not isinstance(side.operand, Constant):
+    if side.literal is None:
         return None
     spellings = []
-    for value in as_list(side.operand.value):
+    for value in as_list(side.literal):
         text = value.strip() if isinstance(value, str) else literal_source(value)
         if kind == "text":
             spellings.append(quote(text))

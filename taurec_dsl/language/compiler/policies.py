@@ -4,15 +4,7 @@ from collections.abc import Mapping
 
 from taurec_dsl.core import policy as model
 from taurec_dsl.core.domain import BUILT_IN_TOOLS, RECOMMEND, DeclaredTool, ToolParameter
-from taurec_dsl.core.predicate import (
-    ALWAYS,
-    AllOf,
-    Operand,
-    Predicate,
-    TaskRef,
-    mentioned_fields,
-    operands,
-)
+from taurec_dsl.core.predicate import ALWAYS, AllOf, Operand, Predicate, inputs, mentioned_fields
 from taurec_dsl.language.compiler.literals import Type, field_type
 from taurec_dsl.language.compiler.predicates import Lowering
 from taurec_dsl.language.compiler.reporter import Rejected
@@ -76,7 +68,7 @@ def compile_tool(block: tree.Block, lowering: Lowering) -> DeclaredTool | None:
         if field not in arguments:
             advice = f"write `tool {name}({', '.join([*arguments, field])})`"
             reporter.error("unknown-name", f"`{field}` is no argument of `{name}`", span, advice)
-    if TaskRef() in operands(tells):
+    if inputs(tells).task:
         message = "a tool cannot read `task.impossible`: it would give the task away"
         reporter.mismatch(message, span, "test only the tool's arguments and the user")
     return DeclaredTool(name, says, arguments, tells) if reporter.failures == failures else None

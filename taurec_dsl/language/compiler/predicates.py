@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from taurec_dsl.core import predicate as model
-from taurec_dsl.core.operators import ORDERINGS, Operator
+from taurec_dsl.core.operators import CONTAINMENTS, ORDERINGS, Operator
 from taurec_dsl.core.predicate import Defined, Predicate
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.english.prose import join_words
@@ -141,8 +141,8 @@ class Lowering:
 
     def _check_ranked(self, ordered: Side, bound: Side, span: Span) -> None:
         order = ordered.field.order if ordered.field else ()
-        if order and isinstance(bound.operand, model.Constant):
-            value = str(bound.operand.value)
+        if order and bound.literal is not None:
+            value = str(bound.literal)
             if fold(value) not in map(fold, order):
                 message = f"{quote(value)} is not in the `order` of `{ordered}`"
                 raise self.reporter.mismatch(
@@ -154,7 +154,7 @@ class Lowering:
             return
         if not isinstance(node, tree.Name | tree.Reference):
             values = tuple(Text(str(atom.value), atom.span) for atom in self.literals.atoms(node))
-            as_words = not subject.type.many and op.startswith(("contains", "excludes"))
+            as_words = not subject.type.many and op in CONTAINMENTS
             self.mentions.append(Mention(subject.field.name, values, as_words))
 
     def side(self, node: tree.OperandNode, compared_with: Side | None = None) -> Side:

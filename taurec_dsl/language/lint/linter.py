@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
-from taurec_dsl.core.predicate import UserRef, operands
+from taurec_dsl.core.predicate import inputs
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Figures
 from taurec_dsl.language.compiler.checked import CheckedTask
@@ -83,8 +83,7 @@ def _examine(world: World, checked: CheckedTask) -> _Verdict:
     subject = Subject(world, checked)
     found = [*unknown_value.check(subject), *label_mismatch.check(subject)]
     if not checked.whole:
-        tests = (constraint.predicate for constraint in checked.task.constraints)
-        if not any(isinstance(operand, UserRef) for test in tests for operand in operands(test)):
+        if not any(inputs(constraint.predicate).user for constraint in checked.task.constraints):
             found += unsatisfiable.check(subject)
         return _Verdict(found)
     if missing := list(missing_fact.check(subject)):

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from taurec_dsl.core.catalog import ListColumn, NumericColumn, TextColumn, as_number, take_rows
 from taurec_dsl.core.domain import is_identifier
 from taurec_dsl.core.engine import Engine, ItemSet
-from taurec_dsl.core.operators import MIRRORED, ORDERINGS, Operator
+from taurec_dsl.core.normal_form import as_leaf
+from taurec_dsl.core.operators import ASKING, CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
 from taurec_dsl.core.predicate import (
     AllOf,
     AnyOf,
@@ -29,8 +30,7 @@ from taurec_dsl.core.spelling import MOST_TO_GUESS_FROM, nearest
 from taurec_dsl.core.suite import Solution
 from taurec_dsl.core.values import Scalar, Value, as_list
 
-_ASKING = ("==", "in", "contains", "contains any")
-_OPPOSITE: dict[Operator, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_WIDENABLE = tuple(op for op in ASKING if op != "contains all")
 
 _LONGEST_VALUE = 40
 _MOST_VALUES = 8
@@ -115,14 +115,15 @@ def _looser(
             for index, part in enumerate(choices):
                 for edit, distance in _looser(solution, part, pool, least):
                     yield AnyOf((*choices[:index], edit, *choices[index + 1 :])), distance
-        case Not(Condition(left, op, right)) if op in _OPPOSITE:
-            yield from _looser(solution, Condition(left, _OPPOSITE[op], right), pool, least)
-        case Condition(Constant() as left, op, FieldRef() as right) if op in ORDERINGS:
-            yield from _looser(solution, Condition(right, MIRRORED[op], left), pool, least)
+        case Not(Condition(_, op) as test) | (Condition(Constant(), op, FieldRef()) as test) if (
+            op in ORDERINGS
+        ):
+            if bound_test := as_leaf(test, negated=test is not predicate).folded:
+                yield from _looser(solution, bound_test, pool, least)
         case Condition(FieldRef(field), op, Constant(value)) if value is not None:
             column, values = solution.engine.catalog.columns[field], as_list(value)
             if not isinstance(column, NumericColumn):
-                if op in _ASKING and values and not solution.passing(predicate):
+                if op in _WIDENABLE and values and not solution.passing(predicate):
                     # No item has it at all, so it is a slip, and not a wish to be widened.
                     yield from ((edit, 0.0) for edit in _respelt(field, op, value, column))
                     return
@@ -154,8 +155,8 @@ def _wider(
     entries = tuple(str(value) for value in values)
     if op in ORDERINGS:
         yield from (_test(field, "<=" if "<" in op else ">=", other) for other in others)
-    elif op in _ASKING:
-        widened: Operator = "contains any" if "contains" in op else "in"
+    elif op in _WIDENABLE:
+        widened: Operator = "contains any" if op in CONTAINMENTS else "in"
         yield from (_test(field, widened, (*entries, other)) for other in others)
     elif len(entries) > 1:
         yield from (_test(field, op, tuple(e for e in entries if e != gone)) for gone in entries)
@@ -184,7 +185,7 @@ def _tighter(
             elif op in ORDERINGS:
                 yield from (_test(field, op, v) for v in solution.engine.domain.field[field].order)
             else:
-                having = op not in ("!=", "not in", "excludes")
+                having = op not in NEGATIVE
                 if having and len(values := as_list(value)) > 1:
                     yield from (
                         _test(field, op, tuple(v for v in values if v != x)) for x in values

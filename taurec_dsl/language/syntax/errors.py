@@ -7,6 +7,7 @@ from functools import cached_property
 
 from lark import UnexpectedInput, UnexpectedToken
 
+from taurec_dsl.core.operators import ORDERINGS
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import join_words
@@ -319,7 +320,7 @@ def _on_tests(failure: ParseFailure, before: str, touching: bool) -> str | None:
     last_two = " ".join(token.text for token in failure.statement[-2:])
     if before + found == "<>":
         return "write `!=`"
-    if found == "between" or (found in ("<", "<=", ">", ">=") and "and" in expected):
+    if found == "between" or (found in ORDERINGS and "and" in expected):
         return _RANGE
     if found == ".." and "]" in expected:
         return f"{_RANGE}, without brackets"
@@ -333,7 +334,7 @@ def _on_tests(failure: ParseFailure, before: str, touching: bool) -> str | None:
         return 'a list goes in square brackets, as in ["a", "b"]'
     if before in ("and", "or") and not found:
         return "put the whole predicate in ( ) to go on over several lines"
-    if before in ("and", "or") and found in ("<", "<=", ">", ">=", "==", "!="):
+    if before in ("and", "or") and found in (*ORDERINGS, "==", "!="):
         return f"each test names its field; {_RANGE}"
     if placeholder := re.match(r"\$\{(\w+)\}", rest):
         return f"outside a string, a parameter is written `${placeholder[1]}`"

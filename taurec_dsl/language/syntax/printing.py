@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from typing import assert_never
 
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.predicate import (
@@ -14,8 +15,10 @@ from taurec_dsl.core.predicate import (
     Not,
     Operand,
     Predicate,
+    TaskRef,
     UserRef,
     as_range,
+    inputs_of,
     parts,
 )
 from taurec_dsl.core.text import quote
@@ -41,11 +44,17 @@ def literal_source(value: Value, type: str | None = None) -> str:
 
 
 def operand_source(operand: Operand, type: str | None = None) -> str:
-    if isinstance(operand, Constant):
-        return literal_source(operand.value, type)
-    if isinstance(operand, FieldRef):
-        return operand.field
-    return f"user.{operand.user}" if isinstance(operand, UserRef) else f"task.{operand.task}"
+    match operand:
+        case Constant():
+            return literal_source(operand.value, type)
+        case FieldRef():
+            return operand.field
+        case UserRef():
+            return f"user.{operand.user}"
+        case TaskRef():
+            return f"task.{operand.task}"
+        case _:
+            assert_never(operand)
 
 
 def predicate_source(predicate: Predicate, domain: Domain) -> str:
@@ -77,9 +86,7 @@ def _needs_brackets(part: Predicate, whole: Predicate) -> bool:
 
 
 def _type_of(operands: tuple[Operand, ...], domain: Domain) -> str | None:
-    for operand in operands:
-        if isinstance(operand, FieldRef):
-            return domain.field[operand.field].type
-        if isinstance(operand, UserRef) and operand.user in domain.fact:
-            return domain.fact[operand.user].type
-    return None
+    read = inputs_of(operands)
+    types = [domain.field[name].type for name in read.fields]
+    types += [domain.fact[name].type for name in read.user if name in domain.fact]
+    return next(iter(types), None)

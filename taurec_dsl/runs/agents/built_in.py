@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from taurec_dsl.core.domain import Domain, is_identifier
 from taurec_dsl.core.policy import admission
-from taurec_dsl.core.predicate import UserRef, mentioned_fields, operands
+from taurec_dsl.core.predicate import inputs, mentioned_fields
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.trace import UserMessage
 from taurec_dsl.core.values import Value, as_list
@@ -52,8 +52,8 @@ def careful(view: AgentView) -> Steps[None]:
 
 
 def _services_matter(view: AgentView) -> bool:
-    used = (operand for policy in view.policies for operand in operands(admission(policy)))
-    return bool(view.domain.services) or UserRef("services") in used
+    read = (name for policy in view.policies for name in inputs(admission(policy)).user)
+    return bool(view.domain.services) or "services" in read
 
 
 def _ask(view: AgentView) -> Steps[None]:

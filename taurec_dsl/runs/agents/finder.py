@@ -11,20 +11,10 @@ from typing import Any, TypeAlias
 
 from taurec_dsl.core.domain import Domain, ToolParameter
 from taurec_dsl.core.evaluate import Scope, evaluate, lacking_facts, settle
-from taurec_dsl.core.operators import MIRRORED, OPPOSITES
+from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
+from taurec_dsl.core.operators import ASKING
 from taurec_dsl.core.policy import MustEnd, Policy, admission
-from taurec_dsl.core.predicate import (
-    ALWAYS,
-    AllOf,
-    Condition,
-    FieldRef,
-    Not,
-    Predicate,
-    UserRef,
-    mentioned_fields,
-    operands,
-    parts,
-)
+from taurec_dsl.core.predicate import ALWAYS, AllOf, Not, Predicate, inputs, mentioned_fields
 from taurec_dsl.core.task import Fact, Persona, Seen
 from taurec_dsl.core.trace import Verdict
 from taurec_dsl.core.values import Value, as_list, is_missing
@@ -45,7 +35,6 @@ _COMMON_QUERY = "the a of and in with"
 Filters: TypeAlias = list[dict[str, Any]]
 
 _MAX_ALTERNATIVES = 8
-_NAMING = ("==", "in", "contains", "contains any", "contains all")
 
 
 @dataclass(slots=True)
@@ -78,7 +67,7 @@ class Needs:
             unknown.add("services")
         demands = [*view.wishes]
         for rule in (rule for policy in view.policies for rule in _rules(policy)):
-            used = {operand.user for operand in operands(rule) if isinstance(operand, UserRef)}
+            used = set(inputs(rule).user)
             if not (used & unknown or (used and lacking_facts(rule, self.scope))):
                 demands.append(rule)
         tests = [test for demand in demands for test in _conjuncts(settle(demand, self.scope))]
@@ -189,7 +178,7 @@ class Finder:
         self.needs = Needs(view, self._history, self._asked)
         self._fitting = list(filter(self.needs.may_fit, self._fitting))
         self._unchecked = deque(filter(self.needs.may_fit, self._unchecked))
-        choices = alternatives(self.needs.predicate, self.needs.scope)
+        choices = alternatives(normal_form(self.needs.predicate), self.needs.scope)
         if "filter_catalog" in view.signatures:
             self._lookups = deque(ToolCall("filter_catalog", {"filters": f}) for f in choices)
         elif "search_catalog" in view.signatures and choices:
@@ -260,14 +249,12 @@ def _search(query: str) -> ToolCall:
     return ToolCall("search_catalog", {"query": query})
 
 
-def alternatives(predicate: Predicate, scope: Scope, wanted: bool = True) -> list[Filters]:
+def alternatives(form: NormalForm, scope: Scope) -> list[Filters]:
     """Sets of filters that together find every item that fits, and perhaps some that do not."""
-    if isinstance(predicate, Condition):
-        return [_as_filters(predicate, scope, wanted)]
-    if isinstance(predicate, Not):
-        return alternatives(predicate.negated, scope, not wanted)
-    choices = [alternatives(part, scope, wanted) for part in parts(predicate)]
-    if isinstance(predicate, AllOf) != wanted:
+    if isinstance(form, Leaf):
+        return [_as_filters(form, scope)]
+    choices = [alternatives(part, scope) for part in form.parts]
+    if not form.needs_all:
         either = [filters for choice in choices for filters in choice]
         return either if all(either) and len(either) <= _MAX_ALTERNATIVES else [[]]
     combined: list[Filters] = [[]]
@@ -279,22 +266,19 @@ def alternatives(predicate: Predicate, scope: Scope, wanted: bool = True) -> lis
     return combined
 
 
-def _as_filters(condition: Condition, scope: Scope, wanted: bool) -> Filters:
-    left, op, right = condition.left, condition.op, condition.right
-    if isinstance(right, FieldRef) and op in MIRRORED:
-        left, op, right = right, MIRRORED[op], left
-    if not isinstance(left, FieldRef) or isinstance(right, FieldRef):
+def _as_filters(leaf: Leaf, scope: Scope) -> Filters:
+    field, test = leaf.field, leaf.folded
+    if field and leaf.test.op == "is true":
+        return [{"field": field, "operator": "==", "value": not leaf.negated}]
+    if field is None or test is None:
         return []
-    if op == "is true":
-        return [{"field": left.field, "operator": "==", "value": wanted}]
-    operator = op if wanted else OPPOSITES.get(op)
-    if right is None:
-        return [{"field": left.field, "operator": operator}]
-    value = scope.value(right, {})
-    if operator is None or is_missing(value) or not 0 < len(as_list(value)) <= MAX_VALUES:
+    if test.right is None:
+        return [{"field": field, "operator": test.op}]
+    value = scope.value(test.right, {})
+    if is_missing(value) or not 0 < len(as_list(value)) <= MAX_VALUES:
         return []
     sent = list(value) if isinstance(value, tuple) else value
-    return [{"field": left.field, "operator": operator, "value": sent}]
+    return [{"field": field, "operator": test.op, "value": sent}]
 
 
 def search_words(filters: Iterable[dict[str, Any]], domain: Domain) -> list[str]:
@@ -302,6 +286,6 @@ def search_words(filters: Iterable[dict[str, Any]], domain: Domain) -> list[str]
     return [
         str(entry)
         for each in filters
-        if each["field"] in domain.search and each["operator"] in _NAMING
+        if each["field"] in domain.search and each["operator"] in ASKING
         for entry in (each["value"] if isinstance(each["value"], list) else [each["value"]])
     ]

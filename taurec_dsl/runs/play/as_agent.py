@@ -5,15 +5,15 @@ import re
 from typing import Any
 
 from taurec_dsl.core.domain import RECOMMEND, ToolParameter
+from taurec_dsl.core.operators import TAKING_LISTS, WRITTEN_OPERATORS
 from taurec_dsl.core.suite import World
 from taurec_dsl.english.prose import join_words
 from taurec_dsl.env.protocol import Briefing, Observation, Reply, ToolCall, ToolResult
-from taurec_dsl.env.tool_arguments import OPERATORS, TAKE_SEVERAL
 from taurec_dsl.runs.play import Console
 
 _OPERATOR = "|".join(
     rf"(?<=\s){operator}\b" if operator[0].isalpha() else operator
-    for operator in sorted([*OPERATORS, "="], key=len, reverse=True)
+    for operator in sorted([*WRITTEN_OPERATORS, "="], key=len, reverse=True)
 )
 
 
@@ -135,11 +135,11 @@ def _filter_arguments(text: str) -> dict[str, Any]:
             arguments["offset"] = offset[1]
         elif found := re.fullmatch(rf"(\w+)\s*({_OPERATOR})(.*)", piece):
             field, operator, value = found.groups()
-            read = _entries if operator in TAKE_SEVERAL else _bare
+            read = _entries if operator in TAKING_LISTS else _bare
             arguments["filters"].append(
                 {"field": field, "operator": operator, "value": read(value)}
             )
         else:
-            operators = ", ".join(OPERATORS)
+            operators = ", ".join(WRITTEN_OPERATORS)
             raise Mistyped(f"`{piece}` is not FIELD OPERATOR VALUE; the operators are {operators}")
     return arguments

@@ -24,14 +24,13 @@ Good:
 from collections.abc import Iterator
 
 from taurec_dsl.core.domain import PAGE_SIZE
-from taurec_dsl.core.predicate import FieldRef, signed_conditions
+from taurec_dsl.core.normal_form import leaves, normal_form
+from taurec_dsl.core.operators import ASKING
+from taurec_dsl.core.predicate import inputs
 from taurec_dsl.core.text import quote
 from taurec_dsl.core.values import as_list
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.lint.subject import Subject
-
-_ASKING = ("==", "in", "contains", "contains any", "contains all")
-_REFUSING = ("!=", "not in", "excludes")
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
@@ -52,14 +51,11 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
 
 
 def _values_asked_for(subject: Subject) -> Iterator[str]:
-    for constraint in subject.task.constraints:
-        tests = () if constraint.reveal == "hidden" else signed_conditions(constraint.predicate)
-        for condition, wanted in tests:
-            fields = [o.field for o in condition.operands if isinstance(o, FieldRef)]
-            if (
-                condition.op in (_ASKING if wanted else _REFUSING)
-                and len(fields) == 1
-                and subject.world.domain.field[fields[0]].type in ("text", "list")
-            ):
-                for operand in condition.operands:
-                    yield from map(str, as_list(subject.solution.scope.value(operand, {})))
+    stated = (c.predicate for c in subject.task.constraints if c.reveal != "hidden")
+    for leaf in (leaf for predicate in stated for leaf in leaves(normal_form(predicate))):
+        if (test := leaf.folded) is None or test.op not in ASKING:
+            continue
+        fields = inputs(test).fields
+        if len(fields) == 1 and subject.world.domain.field[fields[0]].type in ("text", "list"):
+            values = (subject.solution.scope.value(operand, {}) for operand in test.operands)
+            yield from (str(entry) for value in values for entry in as_list(value))

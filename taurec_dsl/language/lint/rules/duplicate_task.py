@@ -32,33 +32,15 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.evaluate import collation_of
-from taurec_dsl.core.operators import MIRRORED
-from taurec_dsl.core.predicate import (
-    AllOf,
-    Condition,
-    Constant,
-    Defined,
-    FieldRef,
-    Not,
-    Predicate,
-    parts,
-)
+from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
+from taurec_dsl.core.operators import NEGATIVE, OPPOSITES
+from taurec_dsl.core.predicate import Constant
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.values import Collation, Value, as_list
 from taurec_dsl.language.compiler.checked import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic, Label
 
-# Each operator as a plainer one, and whether that is its opposite.
-_PLAINER = {
-    "==": ("in", False),
-    "!=": ("in", True),
-    "not in": ("in", True),
-    ">": ("<=", True),
-    ">=": ("<", True),
-    "contains any": ("contains", False),
-    "excludes": ("contains", True),
-    "is not empty": ("is empty", True),
-}
+_PLAINER = {"==": "in", "contains any": "contains"}
 _Form = tuple[str, frozenset[Hashable]]
 
 
@@ -83,7 +65,7 @@ def task_identity(task: Task, domain: Domain) -> Hashable:
     demands = frozenset(
         (constraint.reveal, demand)
         for constraint in task.constraints
-        for demand in _members("and", _normal_form(constraint.predicate, domain, False))
+        for demand in _members("and", _unspelt(normal_form(constraint.predicate), domain))
     )
     return (
         demands,
@@ -110,30 +92,28 @@ def _joined(conjunction: bool, forms: list[_Form]) -> _Form:
     return word, frozenset(member for form in forms for member in _members(word, form))
 
 
-def _normal_form(predicate: Predicate, domain: Domain, negated: bool) -> _Form:
-    if isinstance(predicate, Condition):
-        return _normal_test(predicate, domain, negated)
-    if isinstance(predicate, Not | Defined):
-        return _normal_form(parts(predicate)[0], domain, negated != isinstance(predicate, Not))
-    forms = [_normal_form(part, domain, negated) for part in parts(predicate)]
-    return _joined(isinstance(predicate, AllOf) != negated, forms)
+def _unspelt(form: NormalForm, domain: Domain) -> _Form:
+    """A predicate without its order, its nesting or its choice among equal operators."""
+    if isinstance(form, Leaf):
+        return _unspelt_test(form, domain)
+    return _joined(form.needs_all, [_unspelt(part, domain) for part in form.parts])
 
 
-def _normal_test(condition: Condition, domain: Domain, negated: bool) -> _Form:
-    left, op, right = condition.left, condition.op, condition.right
-    if isinstance(right, FieldRef) and not isinstance(left, FieldRef) and op in MIRRORED:
-        left, op, right = right, MIRRORED[op], left
+def _unspelt_test(leaf: Leaf, domain: Domain) -> _Form:
+    left, op, right, negated = leaf.test.left, leaf.test.op, leaf.test.right, leaf.negated
     if op == "is true":
         op, right = "==", Constant(True)
-    plain, opposite = _PLAINER.get(op, (op, False))
-    negated ^= opposite
-    if not isinstance(right, Constant):
-        return "test", frozenset([(left, plain, right, negated)])
-    if isinstance(right.value, bool):
-        return "test", frozenset([(left, plain, right.value == negated)])
-    every, key = plain == "contains all", collation_of(condition, domain).key
-    tests: list[_Form] = [
-        ("test", frozenset([(left, "contains" if every else plain, key(value), negated)]))
-        for value in as_list(right.value)
-    ]
-    return _joined(every != negated, tests)
+    if op in NEGATIVE or op in (">", ">="):
+        op, negated = OPPOSITES[op], not negated
+    plain = _PLAINER.get(op, op)
+    match right:
+        case Constant(bool() as flag):
+            return "test", frozenset([(left, plain, flag == negated)])
+        case Constant(values):
+            every, key = plain == "contains all", collation_of(leaf.test, domain).key
+            tests: list[_Form] = [
+                ("test", frozenset([(left, "contains" if every else plain, key(value), negated)]))
+                for value in as_list(values)
+            ]
+            return _joined(every != negated, tests)
+    return "test", frozenset([(left, plain, right, negated)])

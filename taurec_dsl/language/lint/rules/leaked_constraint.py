@@ -27,9 +27,9 @@ from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog, TextColumn
 from taurec_dsl.core.domain import Field
-from taurec_dsl.core.predicate import Constant, FieldRef, conditions
+from taurec_dsl.core.predicate import conditions, inputs
 from taurec_dsl.core.text import fold, has_words, quote
-from taurec_dsl.core.values import Scalar, as_list
+from taurec_dsl.core.values import Scalar
 from taurec_dsl.english.prose import plural
 from taurec_dsl.language.compiler.literals import Text
 from taurec_dsl.language.diagnostic import Diagnostic, Label
@@ -99,10 +99,7 @@ def _values(subject: Subject, position: int) -> dict[tuple[str, Scalar], Scalar]
     """A constraint's literals, by field and folded value."""
     found = {}
     for condition in conditions(subject.task.constraints[position].predicate):
-        fields = [o.field for o in condition.operands if isinstance(o, FieldRef)]
-        literals = [
-            v for o in condition.operands if isinstance(o, Constant) for v in as_list(o.value)
-        ]
+        fields, _, _, literals = inputs(condition)
         for value in literals if fields else ():
             found[fields[0], fold(value) if isinstance(value, str) else value] = value
     return found

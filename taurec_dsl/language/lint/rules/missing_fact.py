@@ -41,8 +41,8 @@ Good:
 from collections.abc import Iterator
 
 from taurec_dsl.core.evaluate import Scope, lacking_facts, settle
-from taurec_dsl.core.policy import MustCall, Policy
-from taurec_dsl.core.predicate import NEVER, UserRef
+from taurec_dsl.core.policy import Policy
+from taurec_dsl.core.predicate import NEVER, inputs_of
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.lint.subject import Subject
 
@@ -72,11 +72,5 @@ def facts_lacking_for(policy: Policy, scope: Scope) -> list[str]:
     lacking = lacking_facts(policy.when, scope)
     if policy.require is not None:
         lacking += lacking_facts(policy.require, scope)
-    calls = (call for duty in policy.duties if isinstance(duty, MustCall) for call in duty.call)
-    lacking += [
-        operand.user
-        for call in calls
-        for _, operand in call.arguments
-        if isinstance(operand, UserRef) and scope.value(operand, {}) is None
-    ]
+    lacking += scope.lacking(inputs_of(policy.call_arguments).user)
     return list(dict.fromkeys(lacking))

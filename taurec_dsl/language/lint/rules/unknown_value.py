@@ -24,8 +24,9 @@ from dataclasses import replace
 
 from taurec_dsl.core.catalog import NumericColumn, TextColumn
 from taurec_dsl.core.evaluate import Scope
+from taurec_dsl.core.operators import CONTAINMENTS
 from taurec_dsl.core.policy import admission
-from taurec_dsl.core.predicate import Condition, Constant, FieldRef, UserRef, conditions
+from taurec_dsl.core.predicate import Condition, Constant, FieldRef, conditions, inputs
 from taurec_dsl.core.spelling import MOST_TO_GUESS_FROM, nearest
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold, quote
@@ -60,13 +61,11 @@ def _facts_compared(subject: Subject) -> Iterator[Mention]:
     policies = subject.world.scored_policies(subject.task) if subject.checked.whole else ()
     predicates = [*(c.predicate for c in subject.task.constraints), *map(admission, policies)]
     for test in (test for predicate in predicates for test in conditions(predicate)):
-        field = next((o.field for o in test.operands if isinstance(o, FieldRef)), None)
-        fact = next((o.user for o in test.operands if isinstance(o, UserRef)), "")
+        read = inputs(test)
+        field, fact = next(iter(read.fields), None), next(iter(read.user), "")
         if field and fact in facts and subject.world.domain.field[field].type in ("text", "list"):
             line = subject.checked.lines[f"fact {fact}"]
-            as_words = subject.world.domain.field[field].type == "text" and test.op.startswith(
-                ("contains", "excludes")
-            )
+            as_words = subject.world.domain.field[field].type == "text" and test.op in CONTAINMENTS
             yield Mention(field, tuple(Text(str(v), line) for v in as_list(facts[fact])), as_words)
 
 
