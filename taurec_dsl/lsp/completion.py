@@ -25,8 +25,8 @@ from taurec_dsl.english.prose import counted
 from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES
 from taurec_dsl.language.diagnostic import WARNING_CODES
 from taurec_dsl.language.lint.manual import rule_text
-from taurec_dsl.language.syntax.grammar import STATEMENT_WORDS, expected_after
-from taurec_dsl.language.syntax.tokens import split_passages
+from taurec_dsl.language.syntax.grammar import expected_after, keywords
+from taurec_dsl.language.syntax.tokens import WORD_CHARACTER, source_tokens, split_passages
 from taurec_dsl.lsp.documents import Document, DocumentView
 from taurec_dsl.lsp.values import commonest, landmarks
 
@@ -34,16 +34,7 @@ MOST_VALUES = 200
 _OPERATOR_STARTS = frozenset(op.split()[0] for op in WRITTEN_OPERATORS)
 _LABELS = {"complexity": COMPLEXITIES, "reveal_difficulty": REVEAL_DIFFICULTIES}
 
-_WORD = r'[^][(){},:=!<>"\#.\s]'
-_TOKEN = re.compile(
-    rf'''(?P<skipped> \#[^\n]*\Z | """(?![\s\S]*""")[\s\S]* )
-       | \#[^\n]* | """[\s\S]*?"{{3,5}} | "(?:[^"\\\n]|\\.)*"
-       | (?P<string> "(?:[^"\\\n]|\\.?)*\Z )
-       | [=!<>]= | \.\. | [][(){{}},:=<>\n]
-       | (?P<word> (?:user|task)\.{_WORD}* | {_WORD}+(?:\.[0-9]+)? )''',
-    re.VERBOSE,
-)
-_REST_OF_WORD = re.compile(f"{_WORD}*")
+_REST_OF_WORD = re.compile(f"(?:{WORD_CHARACTER}|[$-])*")
 # Up to a quote that can be a closing one, if the line's other quotes then pair up.
 _REST_OF_STRING = re.compile(
     r'(?:(?:[^"\\\n]|\\.)*"(?![^]),#\s])(?=(?:[^"\n#]|"(?:[^"\\\n]|\\.)*")*(?:[#\n]|\Z)))?'
@@ -74,11 +65,12 @@ def read_cursor(text: str, offset: int) -> Cursor | None:
     previous: list[str] = []
     words: list[str] = []
     typed, depth = "", 0
-    for match in _TOKEN.finditer(passage):
-        token = match[0]
-        if match["skipped"]:
+    for match in source_tokens(passage):
+        token, kind, is_last = match[0], match.lastgroup, match.end() == len(passage)
+        in_long_string = kind != "long_string" and passage.startswith('"""', match.start())
+        if in_long_string or (is_last and kind == "comment"):
             return None
-        if match.lastgroup and match.end() == len(passage):
+        if is_last and kind in ("word", "open_string"):
             typed = token
         elif token == "{":
             header, previous, words, depth = words or previous, [], [], 0
@@ -87,12 +79,12 @@ def read_cursor(text: str, offset: int) -> Cursor | None:
         elif token == "\n":
             in_family = not header and words[-1:] == [","]
             if depth <= 0 and words and not in_family:
-                previous, words = previous if words[0] in ("says", "hint") else words, []
-        elif token[0] != "#":
+                previous, words = previous if words[0] in keywords().wording else words, []
+        elif kind != "comment":
             words.append(token)
             depth += (token in "([") - (token in ")]")
     rest = (_REST_OF_STRING if typed.startswith('"') else _REST_OF_WORD).match(text, offset)
-    block = header[0] if header and header[0] in STATEMENT_WORDS else None
+    block = header[0] if header and header[0] in keywords().lines else None
     end = rest.end() if rest and typed else offset
     return Cursor(block, header, previous, words, typed, offset - len(typed), end)
 
@@ -153,38 +145,38 @@ class _Offers:
         """Whether what has been typed decided which values are offered."""
 
     def find(self) -> Iterator[_Offer]:
-        keywords = {word for word in self.expected if word.islower()}
+        fitting = {word for word in self.expected if word.islower()}
         if not self.words:
-            keywords.update(self._continuations())
+            fitting.update(self._continuations())
         elif self._in_predicate():
             if "COMPARISON" in self.expected:
-                keywords -= _OPERATOR_STARTS
+                fitting -= _OPERATOR_STARTS
                 yield from self._operators()
             elif "NAME" in self.expected or "STRING" in self.expected:
                 yield from self._operands()
-            keywords -= {"true", "false"}
+            fitting -= {"true", "false"}
         elif "NAME" in self.expected:
             yield from self._names()
         elif "STRING" in self.expected:
-            keywords -= set() if self.words[0] in ("fact", "task") else {"true", "false"}
+            fitting -= set() if self.words[0] in ("fact", "task") else {"true", "false"}
             yield from self._strings()
         if "PARAMETER" in self.expected:
             parameters = (word for word in self.cursor.header if word.startswith("$"))
             yield from _each(parameters, Kind.Variable, "parameter")
-        yield from _each(sorted(keywords), Kind.Keyword)
+        yield from _each(sorted(fitting), Kind.Keyword)
 
     def _continuations(self) -> tuple[str, ...]:
         above = self.cursor.previous[0] if self.cursor.previous else ""
         if above in REVEALS or above.startswith("$"):
-            return "says", "hint"
+            return keywords().wording
         return ("says",) if above == "define" else ()
 
     def _in_predicate(self) -> bool:
         head = self.words[0]
         if head == "must":
             return self.words[-1] == ":"
-        starts = head in (*REVEALS, "when", "require", "tells") or head.startswith("$")
-        in_wording = "says" in self.words[2:] or "hint" in self.words[2:]
+        starts = head in keywords().before_predicate or head.startswith("$")
+        in_wording = any(word in keywords().wording for word in self.words[2:])
         return (starts or (head == "define" and "=" in self.words)) and not in_wording
 
     def _operators(self) -> Iterator[_Offer]:

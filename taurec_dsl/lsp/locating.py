@@ -11,19 +11,18 @@ from pathlib import Path
 
 from taurec_dsl.core.files import file_stamp
 from taurec_dsl.language.compiler.sources import suite_files
+from taurec_dsl.language.syntax.grammar import keywords
 from taurec_dsl.language.syntax.source_file import UnreadableSource, read_source
-from taurec_dsl.language.syntax.tokens import mask
+from taurec_dsl.language.syntax.tokens import STRING, mask, one_of
 
 _MOST_LEVELS_UP = 5
 _MOST_ENTRIES_SEEN = 3_000
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
 # These must work on half-typed text, and cost far less than a parse. A literal start is quicker
 # to find than the start of a line, so `_lines` checks that afterwards.
-_INCLUDE = re.compile(rf"include[ \t]*({_STRING})")
-_CATALOG = re.compile(rf"catalog[ \t]*({_STRING})")
+_INCLUDE = re.compile(rf"include[ \t]*({STRING})")
+_CATALOG = re.compile(rf"catalog[ \t]*({STRING})")
 _DOMAIN = re.compile(r"domain[ \t]+\w+[ \t]*(?:[{#\n]|$)")
 _TASK = re.compile(r'task[ \t]+[\w"]')
-_DECLARATION = re.compile(r"(?m)^[ \t]*(define|policy|persona|tool|task)[ \t]+(\w+)\s*[={(]")
 
 
 def _lines(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
@@ -55,7 +54,9 @@ class Outline:
     @cached_property
     def declared(self) -> dict[str, str]:
         """The kind of each name."""
-        return {name: kind for kind, name in _DECLARATION.findall(self._text)}
+        kinds = one_of(kind for kind in keywords().declarations if kind != "domain")
+        found = re.findall(rf"(?m)^[ \t]*({kinds})[ \t]+(\w+)\s*[={{(]", self._text)
+        return {name: kind for kind, name in found}
 
     @cached_property
     def words(self) -> set[str]:

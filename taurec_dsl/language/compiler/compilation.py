@@ -21,7 +21,8 @@ from taurec_dsl.language.compiler.sources import Sources, gather_sources
 from taurec_dsl.language.compiler.tasks import Personas, compile_task
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import MAX_FAMILY_TASKS, MAX_SUITE_TASKS, Passage, Span
-from taurec_dsl.language.syntax.parser import UNNAMED, ParsedPassage
+from taurec_dsl.language.syntax.grammar import UNNAMED
+from taurec_dsl.language.syntax.parser import ParsedPassage
 from taurec_dsl.language.syntax.tokens import mask
 from taurec_dsl.language.syntax.tree import Block, Setting
 

@@ -14,17 +14,11 @@ from taurec_dsl.english.prose import join_words
 from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
 from taurec_dsl.language.source import Passage, Span
 from taurec_dsl.language.syntax.builder import Malformed
-from taurec_dsl.language.syntax.grammar import (
-    ALL_STATEMENT_WORDS,
-    DECLARATION_WORDS,
-    STATEMENT_WORDS,
-    grammar,
-)
-from taurec_dsl.language.syntax.tokens import mask
+from taurec_dsl.language.syntax.grammar import grammar, keywords
+from taurec_dsl.language.syntax.tokens import mask, one_of
 
 _LINE_WORD = re.compile(r"\s*(\w+|\$\w+|\})")
 _DANGLING = re.compile(r"\b(?:and|or)\s*$")
-_WORDING_LINES = re.compile(r"(?:\s*\n[^\S\n]*(?:says|hint)\b[^\n]*)*")
 
 _QUOTED = re.compile(r"""[“”„«]([^“”„«»"]*)[“”»"]|[‘’'`]([^‘’'`"]*)[‘’'`](?!\w)""")
 # What other languages write, what this one does, and what must be expected there for it to fit.
@@ -64,7 +58,6 @@ _OPERATOR_STARTS = {"COMPARISON", "in", "not", "contains", "excludes", "is"}
 
 _RANGE = "a range is written `x in 90..120`"
 _PLAIN_NUMBER = "write a number in plain digits, as in 0.5 or 120, without its unit"
-_BARE_TEXT = re.compile(r"[^\s,\]()#]+(?: (?!(?:and|or|says|hint|rated|called)\b)[^\s,\]()#]+)*")
 
 
 @dataclass(frozen=True)
@@ -105,7 +98,7 @@ class ParseFailure:
 
     def _starts_statement(self, text: str) -> bool:
         word = _LINE_WORD.match(text)
-        return word is not None and word[1] in ("}", *STATEMENT_WORDS.get(self.kind, ()))
+        return word is not None and word[1] in ("}", *keywords().lines.get(self.kind, ()))
 
     @cached_property
     def extent(self) -> tuple[int, int]:
@@ -119,7 +112,8 @@ class ParseFailure:
             depth += sum(map(line.count, "([")) - sum(map(line.count, ")]"))
             end += len(line) + 1
         end = self._run_on(min(end - 1, len(self.text)))
-        if self.kind == "task" and (wording := _WORDING_LINES.match(self.masked, end)):
+        wording_lines = re.compile(rf"(?:\s*\n[^\S\n]*{one_of(keywords().wording)}[^\n]*)*")
+        if self.kind == "task" and (wording := wording_lines.match(self.masked, end)):
             end = wording.end()
         last_brace = self.masked.rfind("}")
         return start, last_brace if start <= last_brace < end else end
@@ -253,13 +247,13 @@ def _misplaced_word(failure: ParseFailure) -> Diagnostic | None:
     word = failure.span.text
     if failure.statement:
         return None
-    homes = [kind for kind, words in STATEMENT_WORDS.items() if word in words]
+    homes = keywords().blocks_with(word)
     if word in ("and", "or"):
         advice = "put the whole predicate in ( ) to go on over several lines"
         message = f"a line cannot start with `{word}`"
     elif word == "}":
         message, advice = "this `}` closes nothing", "remove it, or add the `{` that it belongs to"
-    elif word in ("says", "hint") and failure.kind == "task":
+    elif word in keywords().wording and failure.kind == "task":
         message = f"this `{word}` follows no constraint"
         advice = "put it on its constraint's line, or on the next"
     elif homes and "{" in failure.expected:
@@ -274,12 +268,12 @@ def _misplaced_word(failure: ParseFailure) -> Diagnostic | None:
 
 def _misspelt_keyword(failure: ParseFailure) -> Diagnostic | None:
     word = failure.span.text
-    keywords = sorted(w for w in failure.expected if re.fullmatch(r"[a-z_]+", w))
-    if not word.isidentifier() or not (guess := nearest(word, keywords)):
+    expected = sorted(w for w in failure.expected if re.fullmatch(r"[a-z_]+", w))
+    if not word.isidentifier() or not (guess := nearest(word, expected)):
         return None
     if not guess.certain and "and" in failure.expected:
         return None  # After a test, a stray word is more often a unit or unquoted text.
-    where = " that can stand here" if word in ALL_STATEMENT_WORDS else ""
+    where = " that can stand here" if keywords().blocks_with(word) else ""
     message = f"`{word}` is not a keyword{where}"
     advice = f"did you mean `{guess.name}`?"
     return _replacing(failure.span, guess.name, message, advice, guess.certain)
@@ -289,7 +283,7 @@ def _expectation(failure: ParseFailure) -> str:
     expected = set(failure.expected) - {"LONG_STRING", "$END"}
     if not failure.statement and "{" not in expected:
         inside = "}" in expected
-        words = STATEMENT_WORDS.get(failure.kind, ()) if inside else DECLARATION_WORDS
+        words = keywords().lines.get(failure.kind, ()) if inside else keywords().declarations
         return join_words((f"`{word}`" for word in words), "or")
     phrases = []
     if expected >= _VALUE_STARTS:
@@ -298,7 +292,7 @@ def _expectation(failure: ParseFailure) -> str:
         expected -= {*_VALUE_STARTS, "REFERENCE", "NAME", "not", "(", "any", "all"}
     if expected >= _OPERATOR_STARTS:
         phrases.append("an operator such as `==`, `<=`, `in` or `contains`")
-        expected -= {*_OPERATOR_STARTS, "and", "or", "says", "hint"}
+        expected -= {*_OPERATOR_STARTS, "and", "or", *keywords().wording}
     if "CODE" in expected or {"NAME", "NUMBER"} <= expected:
         expected -= {"NAME"} if "CODE" in expected else {"NUMBER"}
     if "{" in expected:
@@ -351,7 +345,8 @@ def _on_numbers(failure: ParseFailure, before: str, touching: bool) -> str | Non
         return "a date is written 2025-06-01, and a range 90..120"
     if touching and re.match(r",\d", rest):
         return "write a number with a decimal point and no thousands separator, as in 1200.5"
-    if (found.isidentifier() or found == "%") and found not in {*ALL_STATEMENT_WORDS, "hint"}:
+    is_keyword = keywords().blocks_with(found) or found in keywords().wording
+    if (found.isidentifier() or found == "%") and not is_keyword:
         return "write the number alone; its unit goes on the domain's `field` line"
     return None
 
@@ -373,9 +368,9 @@ def _on_punctuation(failure: ParseFailure, before: str, touching: bool) -> str |
 
 def _on_words(failure: ParseFailure, before: str, touching: bool) -> str | None:
     found, expected = failure.span.text, failure.expected
-    if found == "hint" and failure.kind == "define":
-        return "a `hint` goes on the constraint that uses the define"
-    if found in ALL_STATEMENT_WORDS and "_NL" in expected and "{" not in expected:
+    if found != "says" and found in keywords().wording and failure.kind == "define":
+        return f"a `{found}` goes on the constraint that uses the define"
+    if keywords().blocks_with(found) and "_NL" in expected and "{" not in expected:
         return f"start a new line before `{found}`"
     if "{" in expected and found:
         return "a name has only letters, digits and `_`; a task's name may also be text in quotes"
@@ -393,6 +388,7 @@ def _on_words(failure: ParseFailure, before: str, touching: bool) -> str | None:
 
 
 def _quoting(failure: ParseFailure, start: int) -> str:
-    text = _BARE_TEXT.match(failure.text, start)
+    word, stop = r"[^\s,\]()#]+", one_of(("and", "or", "rated", "called", *keywords().wording))
+    text = re.compile(f"{word}(?: (?!{stop}){word})*").match(failure.text, start)
     example = f", as in {quote(text[0])}" if text and len(text[0]) <= 40 else ""
     return f"text goes in double quotes{example}"

@@ -5,9 +5,9 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import lark
 from lark import Lark, Token, UnexpectedInput
@@ -20,23 +20,8 @@ from taurec_dsl.language.source import MAX_NESTING, Passage
 from taurec_dsl.language.syntax.builder import Malformed, TreeBuilder
 from taurec_dsl.language.syntax.tree import Declaration
 
-DECLARATION_WORDS = ("domain", "define", "tool", "policy", "persona", "task", "include")
-_PERSONA_WORDS = ("about", "likes", "services", "history", "user_id", "fact")
-STATEMENT_WORDS: dict[str, tuple[str, ...]] = {
-    "task": (
-        *("volunteer", "on_ask", "hidden", "persona", "policies", "expect"),
-        *("turns", "patience", "label", *_PERSONA_WORDS, "allow"),
-    ),
-    "persona": (*_PERSONA_WORDS, "allow"),
-    "policy": ("says", "when", "require", "must", "allow"),
-    "tool": ("says", "tells", "allow"),
-    "domain": (
-        *("catalog", "noun", "key", "title", "search", "summary"),
-        *("services", "tools", "field", "allow"),
-    ),
-}
-ALL_STATEMENT_WORDS = frozenset(word for words in STATEMENT_WORDS.values() for word in words)
-
+UNNAMED = "_"
+"""Stands for a name that recovery could not make out."""
 _PLAIN_TERMINALS = ("NAME", "STRING", "REFERENCE", "PARAMETER", "COMPARISON")
 
 
@@ -95,7 +80,7 @@ class Grammar:
         declarations: Any = self.lark.parse(text)
         return list(declarations)
 
-    @property
+    @cached_property
     def spellings(self) -> dict[str, str]:
         """The fixed text of each keyword and punctuation mark, by terminal name."""
         return {t.name: t.pattern.value for t in self.lark.terminals if t.pattern.type == "str"}
@@ -104,6 +89,46 @@ class Grammar:
 @cache
 def grammar() -> Grammar:
     return Grammar()
+
+
+class Keywords(NamedTuple):
+    """The words that can start each part of a file, in the grammar's order."""
+
+    declarations: tuple[str, ...]
+    lines: dict[str, tuple[str, ...]]
+    """By the kind of block."""
+    wording: tuple[str, ...]
+    """The options of a constraint, each of which may stand on a line of its own."""
+    before_predicate: tuple[str, ...]
+
+    def blocks_with(self, word: str) -> list[str]:
+        """The kinds of block in which a line can start with the word, the commonest first."""
+        return [kind for kind in reversed(self.lines) if word in self.lines[kind]]
+
+
+@cache
+def keywords() -> Keywords:
+    rules, spellings = grammar().lark.rules, grammar().spellings
+
+    def starting(*names: str) -> tuple[str, ...]:
+        found: list[str] = []
+        for name in names:
+            firsts = {s.name: 0 for r in rules if r.origin.name == name for s in r.expansion[:1]}
+            found += [spellings[name]] if name in spellings else []
+            found += starting(*(first for first in firsts if first != name))
+        return tuple(dict.fromkeys(found))
+
+    declarations = starting("_declaration")
+    blocks = [kind for kind in declarations if starting(f"_{kind}_line")]
+    lines = {kind: starting(f"_{kind}_line", "allow") for kind in blocks}
+    return Keywords(
+        declarations, lines, starting("_wording"), starting("tag", "condition", "tells")
+    )
+
+
+def block_header(kind: str) -> str:
+    """A header for lines that are parsed without their own."""
+    return f"{kind} {UNNAMED}{'()' if kind == 'tool' else ''} {{\n"
 
 
 def _grammar_text() -> str:
@@ -138,8 +163,7 @@ def _with_integer_keys(pairs: list[tuple[str, Any]]) -> dict[str | int, Any]:
 
 def expected_after(block: str | None, start: str) -> frozenset[str]:
     """Keywords as they are spelt, and the likes of `NAME`. Nothing if `start` is already wrong."""
-    header = "" if block is None else f"{block} _{'()' if block == 'tool' else ''} {{\n"
-    text = header + start
+    text = start if block is None else block_header(block) + start
     with grammar().lock:
         parser = grammar().lark.parse_interactive(text)
         try:

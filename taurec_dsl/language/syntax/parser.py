@@ -10,12 +10,9 @@ from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import MAX_SYNTAX_ERRORS, Passage, Span
 from taurec_dsl.language.syntax.builder import Malformed
 from taurec_dsl.language.syntax.errors import ParseFailure, explain, read_failure
-from taurec_dsl.language.syntax.grammar import DECLARATION_WORDS, STATEMENT_WORDS, grammar
+from taurec_dsl.language.syntax.grammar import UNNAMED, block_header, grammar, keywords
 from taurec_dsl.language.syntax.tokens import mask, split_passages
 from taurec_dsl.language.syntax.tree import Block, Declaration, Define, Name
-
-UNNAMED = "_"
-"""Stands for a name that recovery could not make out."""
 
 _MAX_ERRORS_IN_A_PASSAGE = 20
 _OPENING = re.compile(r"\s*(\w+)[^\w\n{]*(\w*)")
@@ -73,7 +70,7 @@ def _parse_passage(passage: Passage) -> ParsedPassage:
         if not (lost_brace and explained):
             task = name.text if name and kind == "task" else None
             diagnostics.append(replace(explain(failure), task=task))
-        if kind not in STATEMENT_WORDS or (footer and failure.at_end):
+        if kind not in keywords().lines or (footer and failure.at_end):
             break
         start, end = failure.extent
         if lost_brace:
@@ -83,25 +80,19 @@ def _parse_passage(passage: Passage) -> ParsedPassage:
                 break
             text = _blank(text, start, end)
         else:
-            header, text = _stand_in_header(kind), _blank(text, 0, _header_end(text, failure))
+            header, text = block_header(kind), _blank(text, 0, _header_end(text, failure))
     return _husk(passage, kind, name, diagnostics)
 
 
 def _salvage(passage: Passage) -> tuple[str, Name | None]:
     """What a passage that does not parse was meant to declare."""
     opening = _OPENING.match(mask(passage.text))
-    if not opening or any(
-        opening[1] in words and opening[1] not in DECLARATION_WORDS
-        for words in STATEMENT_WORDS.values()
-    ):
+    words = keywords()
+    if not opening or (words.blocks_with(opening[1]) and opening[1] not in words.declarations):
         return "", None
-    keyword = nearest(opening[1], DECLARATION_WORDS)
+    keyword = nearest(opening[1], words.declarations)
     name = Name(opening[2], Span(passage, *opening.span(2))) if opening[2] else None
     return keyword.name if keyword else "", name
-
-
-def _stand_in_header(kind: str) -> str:
-    return f"{kind} {UNNAMED}{'()' if kind == 'tool' else ''} {{\n"
 
 
 def _header_end(text: str, failure: ParseFailure) -> int:

@@ -6,15 +6,7 @@ from dataclasses import dataclass, field
 
 from taurec_dsl.language.syntax import tree
 from taurec_dsl.language.syntax.parser import ParsedPassage
-
-_TOKEN = re.compile(
-    r'''"""[\s\S]*?"{3,5} | "(?:[^"\\\n]|\\.)*" | \#[^\n]*
-      | [=!<>]= | \.\. | [][(){},:=<>]
-      | [0-9]{4}-[0-9]{2}-[0-9]{2}(?!\w) | -?[0-9]+(?:\.[0-9]+)?(?!\w)
-      | [a-z]+(?:-[a-z]+)+
-      | (?:\$|user\.|task\.)?[^][(){},:=!<>"\#$.\s\u200b\ufeff-]+''',
-    re.VERBOSE,
-)
+from taurec_dsl.language.syntax.tokens import source_tokens
 
 
 @dataclass(slots=True)
@@ -96,7 +88,7 @@ def several_values(node: object) -> tuple[tree.ValueNode, ...]:
 
 
 def comments_in(text: str) -> list[str]:
-    return [token.rstrip() for token in _TOKEN.findall(text) if token[0] == "#"]
+    return [token[0].rstrip() for token in source_tokens(text) if token.lastgroup == "comment"]
 
 
 def read_statements(passages: list[ParsedPassage]) -> Iterator[Statement | Comment]:
@@ -106,13 +98,13 @@ def read_statements(passages: list[ParsedPassage]) -> Iterator[Statement | Comme
         marks = _Landmarks()
         for declaration in parsed.declarations:
             marks.note_declaration(declaration)
-        text, end = parsed.passage.text, 0
-        reader = _Reader(marks)
-        for match in _TOKEN.finditer(text):
-            breaks += text.count("\n", end, match.start())
-            reader.take(match, end, breaks)
-            end, breaks = match.end(), 0
-        breaks += text.count("\n", end)
+        reader, end = _Reader(marks), 0
+        for token in source_tokens(parsed.passage.text):
+            if token.lastgroup == "newline":
+                breaks += 1
+            else:
+                reader.take(token, end, breaks)
+                end, breaks = token.end(), 0
         yield from reader.finish()
 
 

@@ -1,22 +1,49 @@
-"""Cutting a file into passages of one declaration each, whether or not it parses.
+"""Cutting source text into tokens and passages, whether or not it parses.
 
-Each passage is parsed alone, so an error cannot spread, and an unchanged one is parsed once.
+A passage is one declaration. Each is parsed alone, so an error cannot spread, and an unchanged one
+is parsed once.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
-_TEXT_OR_COMMENT = re.compile(r'"""[\s\S]*?"{3,5}|"(?:[^"\\\n]|\\.)*"?|#[^\n]*')
-# No line inside a block looks like this, so it starts a declaration even after a lost `}`.
-_HEADER = re.compile(
-    r"""(?:domain|tool|policy|persona|task)\s+[\w"][^{]*\{
-      | task\s+\S+\s+for\s+\$
-      | define\s+\S+\s*=(?!=)
-      | include\s+" """,
-    re.VERBOSE,
+from taurec_dsl.language.syntax.grammar import keywords
+
+STRING = r'"(?:[^"\\\n]|\\.)*"'
+WORD_CHARACTER = r"""[^][(){},:=!<>"\#$.\s\u200b\ufeff-]"""
+_TEXT_OR_COMMENT = (
+    r'(?P<long_string>"""[\s\S]*?"{3,5})'
+    rf"|(?P<string>{STRING})"
+    r'|(?P<open_string>"(?:[^"\\\n]|\\.?)*)'
+    r"|(?P<comment>#[^\n]*)"
 )
+_TOKEN = re.compile(
+    rf"{_TEXT_OR_COMMENT}|(?P<newline>\n)|(?P<mark>[=!<>]=|\.\.|[][(){{}},:=<>])"
+    rf"|(?P<word>-?[0-9]+(?:-[0-9]*)*(?:\.[0-9]+)?(?!{WORD_CHARACTER})"  # A number or a date.
+    rf"|(?:\$|user\.|task\.){WORD_CHARACTER}*"
+    rf"|{WORD_CHARACTER}+(?:-(?![0-9]){WORD_CHARACTER}*)*|-)"  # A name, or a warning's code.
+)
+_HIDDEN = re.compile(f'(?=["#])(?:{_TEXT_OR_COMMENT})')
 _PLACEHOLDER_AT_END = re.compile(r"\$\{\w*\}$")
 _CONTINUATION = re.compile(r"(?:says|and|or)\b")
+
+
+def source_tokens(text: str) -> Iterator[re.Match[str]]:
+    """Every token, with its kind in `lastgroup`. Unlike the parser's, it may be half typed."""
+    return _TOKEN.finditer(text)
+
+
+def one_of(words: Iterable[str]) -> str:
+    """A pattern for any of these keywords."""
+    return rf"(?:{'|'.join(words)})\b"
+
+
+@cache
+def _header() -> re.Pattern[str]:
+    """No line inside a block looks like this, so it starts a declaration even after a lost `}`."""
+    block = rf'{one_of(keywords().lines)}\s+[\w"][^{{]*\{{'
+    return re.compile(rf'{block}|task\s+\S+\s+for\s+\$|define\s+\S+\s*=(?!=)|include\s+"')
 
 
 def _hide(match: re.Match[str]) -> str:
@@ -26,23 +53,24 @@ def _hide(match: re.Match[str]) -> str:
 
 def mask(text: str) -> str:
     """The same length, with comments as spaces and each string as a run of quote marks."""
-    return _TEXT_OR_COMMENT.sub(_hide, text)
+    return _HIDDEN.sub(_hide, text)
 
 
 def split_passages(text: str) -> Iterator[str]:
     """They join up to the whole text. Comments between declarations go with the earlier one."""
     start = offset = brackets = 0
     first_word, ended = "", False
+    one_liners = set(keywords().declarations) - set(keywords().lines)
     for line in mask(text).split("\n"):
         if code := line.strip():
-            braceless = first_word in ("define", "include")
+            braceless = first_word in one_liners
             if first_word and (
-                _HEADER.match(code) or (ended and not (braceless and _CONTINUATION.match(code)))
+                _header().match(code) or (ended and not (braceless and _CONTINUATION.match(code)))
             ):
                 yield text[start:offset]
                 start, first_word, brackets = offset, "", 0
             first_word = first_word or code.split(None, 1)[0]
-            if first_word in ("define", "include"):
+            if first_word in one_liners:
                 brackets += sum(map(code.count, "([")) - sum(map(code.count, ")]"))
                 ended = brackets <= 0
             else:
