@@ -1,5 +1,6 @@
 """What the user and the tools say is tied to the behaviour version, since scores depend on it."""
 
+import hashlib
 import json
 import tomllib
 from dataclasses import asdict
@@ -7,6 +8,7 @@ from dataclasses import asdict
 import pytest
 
 from taurec_dsl import Reply, ToolCall, load_suite, make_episode
+from taurec_dsl.english.data import understood
 from taurec_dsl.runs.store import BEHAVIOUR_VERSION
 from tests.support import ROOT, assert_current
 
@@ -22,6 +24,12 @@ def assert_recorded(name, text):
     else:
         advice = "this changes a released behaviour: raise BEHAVIOUR_VERSION, then `make refresh`"
         assert text == path.read_text(encoding="utf-8"), advice
+
+
+@pytest.mark.generated
+def test_the_users_english_is_as_recorded():
+    content = json.dumps(understood(), ensure_ascii=False).encode()
+    assert_recorded("english.sha256", hashlib.sha256(content).hexdigest() + "\n")
 
 
 def as_reply(step):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -12,13 +13,8 @@ import numpy as np
 from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
 from taurec_dsl.core.domain import Field, is_identifier
 from taurec_dsl.core.values import Scalar
+from taurec_dsl.english.data import guesses, is_named_like
 
-_CODE_NAME = re.compile(
-    r"(?:.*_)?(?:code|key|index|idx|row|guid|uri|link|href|slug|hash|path|file|filename|thumbnail"
-    r"|photo|poster|logo|icon|website|homepage|email|phone|telephone|fax|zip|zipcode|postcode|lat"
-    r"|latitude|lon|lng|long|longitude|ean|upc|gtin|asin|issn|barcode|doi|timestamp|ref)s?"
-    r"|unnamed.*|(?:.*_)?(?:no|nr)|(?:created|updated|modified|added)_(?:at|on)"
-)
 _CODE_TEXT = re.compile(
     r"://|^www\.|^/|^\S+@\S+\.\w+$|\.(?:jpe?g|png|gif|webp|svg|pdf|mp[34]|html?)$"
     r"|^[0-9a-f-]{16,}$|^[a-z]{0,3}[-_]?\d{5,}$",
@@ -33,7 +29,6 @@ _STEPS = (1, 2, 5, 10)
 _LADDER = (1, 2, 3, 5, 10)
 _FEW_STEPS = 12
 _RECENT_YEARS = 6
-_NO_VALUE = frozenset(("other", "others", "unknown", "none", "misc", "miscellaneous", "n/a", "-"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,28 +39,14 @@ class Sense:
     wanted: Literal["more", "less", "either"]
     weight: float
     """How often a person brings it up, where the kind of item counts 1."""
-    signs: str = ""
+    signs: Sequence[str] = ()
     """Words of a name, or units, that show it."""
+    adjective: str | None = None
 
 
 UNKNOWN = Sense("unknown", "either", 0.15)
-TIME = Sense("time", "either", 1.0, "year yr vintage")
-# The first that fits wins: a `rating_count` is no rating, and a `max_weight` is best high.
-_SENSES = (
-    Sense("threshold", "less", 0.5, "min minimum rank ranking"),
-    Sense("capacity", "more", 0.7, "max maximum capacity seats sleeps bedrooms bathrooms beds"),
-    Sense("popularity", "more", 0.5, "votes ratings reviews popularity likes downloads plays"),
-    Sense("quality", "more", 1.0, "rating score stars points metascore"),
-    Sense("benefit", "more", 0.7, "battery warranty storage memory ram protein fibre fiber range"),
-    Sense("saving", "more", 0.4, "discount stock mpg gallon efficiency speed resolution"),
-    Sense("price", "less", 1.0, "price cost fee rent fare msrp dollars usd eur euros gbp $ € £ ¥"),
-    TIME,
-    Sense("length", "less", 1.0, "runtime duration time playtime minutes mins hours pages wait"),
-    Sense("distance", "less", 0.8, "distance mileage km miles"),
-    Sense("burden", "less", 0.6, "weight calories kcal sugar fat sodium difficulty noise kg lbs"),
-)
-_COUNTING = frozenset(("count", "num", "number", "total", "n"))
-_AVERAGING = frozenset(("average", "avg", "mean"))
+_SENSES = {name: Sense(name, **row) for name, row in guesses()["senses"].items()}
+TIME = _SENSES["time"]
 
 
 def sense_of(field: Field) -> Sense:
@@ -74,16 +55,14 @@ def sense_of(field: Field) -> Sense:
     words = field.name.lower().split("_")
     if words[-1] == "min" and len(words) > 1:
         words[-1] = "minutes"
-    if {"vote", "votes", "rating", "ratings", "review", "reviews"} & {*words}:
-        if _COUNTING & {*words}:
-            words = ["votes"]
-        elif _AVERAGING & {*words} or {"score", "scores"} & {*words}:
-            words = ["rating"]
+    opinions, is_count = guesses()["opinions"], not {*words}.isdisjoint(guesses()["counting"])
+    if {*words} & {*opinions["words"]} and (is_count or {*words} & {*opinions["averaging"]}):
+        return _SENSES[opinions["counted" if is_count else "averaged"]]
     unit = (field.unit or "").lower()
     for signs in ({*words}, {"minutes" if unit == "min" else unit}):
-        if found := next((s for s in _SENSES if signs.intersection(s.signs.split())), None):
+        if found := next((s for s in _SENSES.values() if signs.intersection(s.signs)), None):
             return found
-    return replace(UNKNOWN, wanted="more") if _COUNTING & {*words} else UNKNOWN
+    return replace(UNKNOWN, wanted="more") if is_count else UNKNOWN
 
 
 def _sample(column: Column) -> list[str]:
@@ -95,7 +74,7 @@ def _sample(column: Column) -> list[str]:
 
 def is_code(field: Field, catalog: Catalog) -> bool:
     """An id, a link, a coordinate or the like, by its name or by its values."""
-    if is_identifier(field.name) or _CODE_NAME.fullmatch(field.name):
+    if is_identifier(field.name) or is_named_like("code", field.name):
         return True
     column = catalog.columns[field.name]
     if isinstance(column, NumericColumn):
@@ -153,7 +132,7 @@ def common_values(column: TextColumn | ListColumn) -> dict[str, int]:
     found: dict[str, tuple[str, int]] = {}
     for code in np.argsort(-counts, kind="stable")[: int((counts > 1).sum())].tolist():
         text = column.vocabulary[code]
-        if is_speakable(text) and text.casefold() not in _NO_VALUE:
+        if is_speakable(text) and text.casefold() not in guesses()["non_values"]:
             found.setdefault(text.casefold().strip(), (text, int(counts[code])))
     return dict(found.values())
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.values import FieldType, Scalar
+from taurec_dsl.english.data import understood
 
-_MONTHS = "January February March April May June July August September October November December"
 _QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
 _NOUN_PHRASE = re.compile(r"(?:(?:some|no|any)(?:thing|where)|an?|one)\b", re.IGNORECASE)
 _DEMAND = re.compile(r"\b(?:should|must|has to|needs to)\b", re.IGNORECASE)
@@ -41,7 +41,7 @@ def spoken(value: Scalar, kind: FieldType) -> str:
         if kind != "date":
             return value
         day = date.fromisoformat(value)
-        return f"{_MONTHS.split()[day.month - 1]} {day.day}, {day.year}"
+        return f"{understood()['months'][day.month - 1]} {day.day}, {day.year}"
     # Years take no separator, and nobody says "1e-05".
     number = Decimal(int(value) if value == int(value) else repr(value))
     return format(number, ",f" if abs(value) >= 10_000 else "f")
@@ -50,7 +50,7 @@ def spoken(value: Scalar, kind: FieldType) -> str:
 def with_unit(amount: str, unit: str | None) -> str:
     if not unit:
         return amount
-    if unit in ("$", "€", "£", "¥", "₹"):
+    if unit in understood()["currencies"]:
         return unit + amount
     if amount == "1" and re.fullmatch(r"[a-z]{3,}[^sh]s", unit) and not unit.endswith("hes"):
         unit = unit[:-1]

@@ -5,22 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from taurec_dsl.core.search import words
+from taurec_dsl.english.data import understood
 
 ITEM = "ITEMNAME"
 """Stands for an item's title or id, so that its words are not taken for a question's."""
 
-_COMMON = """
-a about above after again all also am an and another any anything are as at be because been before
-being below best between both but by can could d did do does doing don else even ever few fine for
-from get go going good got great had has have he hello her here hers hi him his how i if in into is
-it its just know let like ll look looking m may maybe me might mind more most much must my need next
-no none nor not nothing now of off ok okay on once one only or other others our out over own per
-perfect perhaps please prefer re right s same shall she should so some something sorry still such
-sure t tell than thank thanks that the their them then there these they thing things this those
-through to today tonight too under until up us ve very want was we well were what when where whether
-which while who whom why will with would yes yet you your
-"""
-COMMON_WORDS = frozenset(_COMMON.split())
+COMMON_WORDS = frozenset(understood()["common_words"])
 
 # Chinese and Japanese put no spaces between words.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+|&")

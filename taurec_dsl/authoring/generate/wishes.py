@@ -1,6 +1,5 @@
 """The constraints that a person might have on each field."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
@@ -33,13 +32,8 @@ from taurec_dsl.core.predicate import (
 )
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.values import Scalar, as_list
+from taurec_dsl.english.data import is_named_like
 
-_UNWANTED = re.compile(
-    r"sponsor|promot|advert|adult|explicit|nsfw|discontinued|sold_out|out_of|closed|damaged"
-    r"|allergen|warning|hazard|side_effect|contraindic|contains_|requires_|needs_"
-)
-_WELCOME = re.compile(r"options|features|amenities|facilities|benefits|languages|formats|sizes")
-_SECONDARY = re.compile(r"(?:secondary|other|additional|extra)_")
 # A bound that nearly every item meets is no wish, and one that almost none meets is a trick.
 _LEAST_SHARE, _MOST_SHARE = 0.008, 0.8
 _MOST_SHARE_OF_THE_PAST = 0.55
@@ -100,7 +94,7 @@ class Scale:
         if not isinstance(column, NumericColumn):
             wishes = _grades(field)
         elif field.type == "bool":
-            self.weight = 0.15 if _UNWANTED.search(field.name) else 0.7
+            self.weight = 0.15 if is_named_like("unwanted", field.name) else 0.7
             wishes = _flags(field)
         else:
             wishes = _bounds(field, column)
@@ -120,15 +114,14 @@ class Scale:
 
 def _flags(field: Field) -> Iterator[Wish]:
     flag = Condition(FieldRef(field.name), "is true")
-    if _UNWANTED.search(field.name):
+    if is_named_like("unwanted", field.name):
         yield Wish(field, "not", (True,), Not(flag))
     else:
         yield Wish(field, "is", (True,), flag)
 
 
 def _grades(field: Field) -> Iterator[Wish]:
-    # A `content_rating` is a ceiling, where a number called a rating is a floor.
-    rising = re.search(r"quality|condition|stars|efficiency", field.name)
+    rising = is_named_like("floor", field.name)
     best, *others = reversed(field.order) if rising else field.order
     yield _wish(field, "is", "==", best)
     for value in others:
@@ -162,7 +155,7 @@ class Kind:
         self.topic = field.name
         self.counts = common_values(column)
         self.room = 3 if len(self.counts) <= _FEW_VALUES else 1
-        self.unwanted = bool(_UNWANTED.search(field.name))
+        self.unwanted = is_named_like("unwanted", field.name)
         self._column = column
         self._listed = field.type == "list"
         size = len(world.catalog)
@@ -170,7 +163,7 @@ class Kind:
         usual = size * (0.04 if len(self.counts) <= _FEW_VALUES else 0.12)
         self._usual = [text for text, count in self.counts.items() if count >= usual]
         coverage = min(1.0, sum(self.counts.values()) / size)
-        self.secondary = bool(_SECONDARY.match(field.name))
+        self.secondary = is_named_like("secondary", field.name)
         self.weight = coverage * (0.4 if self.secondary else 1.0)
 
     def asking_for(self, value: str) -> Wish:
@@ -188,7 +181,7 @@ class Kind:
             if second not in held:
                 either: Operator = "contains any" if self._listed else "in"
                 wishes.append(_wish(self.field, "is", either, *sorted((first, second))))
-        if _WELCOME.search(self.field.name):
+        if is_named_like("welcome", self.field.name):
             return wishes
         lacking = [value for value in self._usual if value not in held]
         refusing: Operator = "excludes" if self._listed else "!="
@@ -208,8 +201,8 @@ def traits_of(world: World, unusable: frozenset[str]) -> list[Trait]:
         column = world.catalog.columns[field.name]
         if field.name in skipped:
             continue
-        # People want their own size, not any up to it.
-        if isinstance(column, NumericColumn) or (field.order and "size" not in field.name):
+        is_graded = field.order and not is_named_like("exact", field.name)
+        if isinstance(column, NumericColumn) or is_graded:
             if (scale := Scale(world, field)).options:
                 # Of several scores or prices, the first is taken to be the one that people know.
                 scale.weight *= 0.3 if any(t.topic == scale.topic for t in traits) else 1

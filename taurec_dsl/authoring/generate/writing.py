@@ -17,25 +17,12 @@ from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.search import words
 from taurec_dsl.core.task import Constraint, Fact, Seen
 from taurec_dsl.core.text import quote
+from taurec_dsl.english.data import guesses, is_named_like
 from taurec_dsl.english.phrases import label
 from taurec_dsl.english.prose import join_words, plural, with_article
 from taurec_dsl.language.syntax.formatter import format_source
 from taurec_dsl.language.syntax.printing import literal_source, name_source, predicate_source
 
-# A hint names the field and never the value, so that a refusal can be learnt from.
-_HINTS = (
-    "Something about the {} puts me off.",
-    "I think it's the {} that bothers me.",
-    "I'm not sure about the {} of that one.",
-    "It's close, apart from the {}.",
-)
-_ADJECTIVES = {
-    ("quality", "from"): "acclaimed",
-    ("popularity", "from"): "popular",
-    ("price", "up to"): "cheap",
-    ("length", "up to"): "short",
-    ("distance", "up to"): "nearby",
-}
 _EXPECT_WORDS = {0: "none", 1: "unique"}
 _LONGEST_WORD = 24
 
@@ -94,7 +81,7 @@ class Writer:
 
     def _stem(self, wishes: list[Wish], impossible: bool) -> str:
         """As in `cheap_thai_no_peanut`."""
-        adjectives = [_ADJECTIVES.get((sense_of(w.field).name, w.form)) for w in wishes]
+        adjectives = list(map(_adjective, wishes))
         others = [_word(w) for w, known in zip(wishes, adjectives, strict=True) if not known]
         noun = _slug(self._domain.noun) or "item"
         parts = [*(["impossible"] * impossible), *adjectives, *(others or [noun])]
@@ -109,7 +96,8 @@ class Writer:
             line += " says " + quote(f"{lead} from {join_words(countries, 'or')}")
         # To name a flag is to give its value.
         if constraint.reveal == "hidden" and wish.field.type != "bool":
-            line += f" hint {quote(self._random.choice(_HINTS).format(label(wish.field)))}"
+            hint = self._random.choice(guesses()["hints"]).format(label(wish.field))
+            line += f" hint {quote(hint)}"
         return line
 
     def _fact(self, fact: Fact, introduced: bool) -> str:
@@ -132,7 +120,7 @@ class Writer:
             "a_noun": with_article(noun),
             "nouns": plural(noun),
         }
-        grown_up = not any({"age", "born", "birth"} & {*fact.name.split("_")} for fact in facts)
+        grown_up = not any({*guesses()["ages"]} & {*fact.name.split("_")} for fact in facts)
         pick = self._random.choice
         return render(__package__, "about.txt", words=blanks, grown_up=grown_up, pick=pick).strip()
 
@@ -143,11 +131,11 @@ def _seen(seen: Seen) -> str:
 
 def _countries(wish: Wish) -> list[str]:
     """People name a country, where a catalog gives its ISO code."""
-    if not re.search(r"(?:^|production_|origin_)countr(?:y|ies)(?:_of_origin)?$", wish.field.name):
+    if not is_named_like("country", wish.field.name):
         return []
     names = {country.alpha_2_code: country.name for country in Calendar.countries}
     found = [names.get(str(value), "") for value in wish.values]
-    article = re.compile(r"United|Netherlands|Philippines|.*Republic")
+    article = re.compile(guesses()["countries"]["with_article"])
     return [f"the {name}" if article.match(name) else name for name in found] if all(found) else []
 
 
@@ -156,6 +144,11 @@ def _slug(text: str) -> str:
     while len(kept) > 1 and len("_".join(kept)) > _LONGEST_WORD:
         kept.pop()
     return "_".join(kept)
+
+
+def _adjective(wish: Wish) -> str | None:
+    sense = sense_of(wish.field)
+    return sense.adjective if wish.form == ("from" if sense.wanted == "more" else "up to") else None
 
 
 def _word(wish: Wish) -> str:

@@ -1,12 +1,8 @@
 """The domain that a catalog suggests, and the policies that fit its fields."""
 
 import re
-import tomllib
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +12,7 @@ from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, 
 from taurec_dsl.core.domain import PAGE_SIZE, Field
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.text import fold, printable, quote
+from taurec_dsl.english.data import guesses, is_named_like
 from taurec_dsl.english.phrases import label
 from taurec_dsl.english.prose import plural, with_article
 from taurec_dsl.language.catalog.headings import snake_case
@@ -28,17 +25,7 @@ FILTER_FROM = 500
 
 _SUMMARY_EXTRAS = 5
 _MOST_SERVICES = 60
-_SERVICES = re.compile(
-    r"(?:.*_)?(?:services|platforms|providers|apps|stores|shops|retailers|channels)|available_on"
-)
-_KEY = re.compile(r"(?:.*_)?(?:sku|isbn\d*|uuid|guid|code|key|slug|asin|ean|upc|ref|no|nr)")
 _MOST_CODE_LENGTH = 12
-_FLAGS = {
-    "sponsored": re.compile(r"(?:is_)?(?:sponsored|promoted|advertised)"),
-    "in_stock": re.compile(r"(?:is_)?(?:in_stock|available)"),
-}
-
-_DURATIONS = ("runtime", "running_time", "play_time", "playtime")
 
 
 @dataclass(frozen=True)
@@ -61,7 +48,7 @@ class Sketch:
         for field in self.sound_fields:
             column = self.catalog.columns[field.name]
             few = isinstance(column, ListColumn) and 0 < len(column.vocabulary) <= _MOST_SERVICES
-            if few and _SERVICES.fullmatch(field.name):
+            if few and is_named_like("services", field.name):
                 return field.name
         return None
 
@@ -121,7 +108,7 @@ def _likely_title(first: Sketch) -> str | None:
 def _likely_key(first: Sketch, title: str) -> str | None:
     """Anything that tells the items apart outlasts an edit of the file better than a row number."""
     catalog, fields = first.catalog, [field for field in first.sound_fields if field.column]
-    names = [field.name for field in fields if _KEY.fullmatch(field.name)]
+    names = [field.name for field in fields if is_named_like("key", field.name)]
     names += [title] if title != catalog.key else []
     names += [field.name for field in fields if _holds_codes(catalog.columns[field.name])]
     return next((name for name in names if _is_unique(catalog.columns[name], len(catalog))), None)
@@ -212,8 +199,10 @@ def _field_line(sketch: Sketch, field: Field, line: FieldSpec, meaningful: bool)
 def policies_source(sketch: Sketch, about_items: bool) -> str:
     """Without `about_items`, only those that every item can keep."""
     fields = sketch.sound_fields if about_items else ()
-    flags = [f.name for f in fields if f.type == "bool"]
-    lists = [f.name for f in fields if f.type == "list"]
+    found: dict[str, str | None] = {}
+    for role, wanted in guesses()["policy_fields"].items():
+        names = (field.name for field in fields if field.type == wanted["type"])
+        found[role] = next((name for name in names if re.fullmatch(wanted["name"], name)), None)
     noun = quote(sketch.noun)[1:-1]
     text = render(
         __package__,
@@ -222,22 +211,14 @@ def policies_source(sketch: Sketch, about_items: bool) -> str:
         a_noun=with_article(noun),
         key=sketch.catalog.key if sketch.keyed else None,
         services=sketch.services,
-        allergens=next((name for name in lists if name.startswith("allergen")), None),
-        **{kind: next(filter(name.fullmatch, flags), None) for kind, name in _FLAGS.items()},
+        **found,
     )
     return format_source(text)
 
 
-@cache
-def _known() -> dict[str, Any]:
-    return tomllib.loads(
-        files("taurec_dsl.english").joinpath("guesses.toml").read_text(encoding="utf-8")
-    )
-
-
 def singular(word: str) -> str:
-    if word in _known()["singulars"]:
-        return str(_known()["singulars"][word])
+    if word in guesses()["singulars"]:
+        return str(guesses()["singulars"][word])
     if re.search(r"[^aeiou]ies$", word):
         return word[:-3] + "y"
     if word.endswith(("sses", "ches", "shes", "xes")):
@@ -247,7 +228,7 @@ def singular(word: str) -> str:
 
 def guess_noun(file_stem: str, key: str) -> str:
     """`books_2024` holds books, and so does a file whose key is `book_id`."""
-    vague = _known()["file_words"].split()
+    vague = guesses()["file_words"]
     words = [w for w in snake_case(file_stem).split("_") if w.isalpha() and w not in vague]
     plurals = [singular(word) for word in words if singular(word) != word]
     by_key = re.findall(r"^([a-z]{3,})_id$", key)
@@ -256,19 +237,19 @@ def guess_noun(file_stem: str, key: str) -> str:
 
 
 def is_title_heading(field_name: str) -> bool:
-    return field_name.rpartition("_")[2] in _known()["title_words"].split()
+    return field_name.rpartition("_")[2] in guesses()["title_words"]
 
 
 def guess_unit(field: Field, column: Column) -> str | None:
     if field.unit or not isinstance(column, NumericColumn) or field.type != "number":
         return field.unit
-    if field.name in _DURATIONS and column.present().any():
+    if field.name in guesses()["durations"] and column.present().any():
         return "minutes" if 15 <= np.nanmedian(column.numbers) <= 300 else None
     stem, _, last = field.name.rpartition("_")
     # `age_min` is a least age.
-    if not stem or (last == "min" and not re.search("time|duration|length", stem)):
+    if not stem or (last == "min" and not is_named_like("timed", stem)):
         return None
-    unit: str | None = _known()["units"].get(last)
+    unit: str | None = guesses()["units"].get(last)
     return unit
 
 
@@ -276,30 +257,30 @@ def guess_order(column: Column) -> tuple[str, ...]:
     if not isinstance(column, TextColumn) or not 2 < len(column.vocabulary) <= 20:
         return ()
     spelt = {fold(text): text for text in column.vocabulary}
-    scales = (scale for scale in _known()["scales"] if spelt.keys() <= set(scale))
+    scales = (scale for scale in guesses()["scales"] if spelt.keys() <= set(scale))
     return tuple(spelt[value] for value in next(scales, ()) if value in spelt)
 
 
 def guess_called(field: Field, noun: str) -> tuple[str, ...]:
     """The first is the one for sentences."""
     words = field.name.split("_")
-    if len(words) > 1 and field.unit and field.unit == _known()["units"].get(words[-1]):
+    if len(words) > 1 and field.unit and field.unit == guesses()["units"].get(words[-1]):
         del words[-2 if words[1:-1][-1:] == ["in"] else -1 :]
     if field.type == "number" and len(words) > 1 and words[-1] == "count":
         counted = " ".join(words[:-1])
         first = f"number of {counted if counted.endswith('s') else counted + 's'}"
     elif field.type == "number" and len(words) > 1 and words[0] in ("min", "max"):
         first = " ".join(["minimum" if words[0] == "min" else "maximum", *words[1:]])
-    elif sense_of(field).name == "quality":
+    elif sense_of(field).name == guesses()["opinions"]["averaged"]:
         first = " ".join(words)
     else:
         first = label(Field("_".join(words), field.type, unit=field.unit))
     stem = "_".join([*words[:-1], singular(words[-1])])
     others = (
         word.format(noun=noun)
-        for ending, synonyms in _known()["called"].items()
-        # A `noise_level` is no level of experience.
-        if stem == ending or (stem.endswith(f"_{ending}") and ending != "level")
+        for ending, synonyms in guesses()["called"].items()
+        if stem == ending
+        or (stem.endswith(f"_{ending}") and ending not in guesses()["whole_names"])
         for word in synonyms
     )
     return tuple(dict.fromkeys([first, *others]))

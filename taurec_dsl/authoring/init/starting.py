@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from taurec_dsl.authoring.generate.generating import make_tasks
 from taurec_dsl.authoring.generate.plan import Request
 from taurec_dsl.authoring.generate.workspace import TargetSuite
-from taurec_dsl.authoring.init import sample
 from taurec_dsl.authoring.init.domain import Sketch, domain_source, policies_source, sketch
 from taurec_dsl.authoring.templating import render
 from taurec_dsl.core.bundle import is_bundle
@@ -21,6 +20,8 @@ from taurec_dsl.language.analysis import CompileError
 from taurec_dsl.language.compiler.sources import suite_files
 
 _DOMAIN, _POLICIES, _TASKS = "domain.tau", "policies.tau", "tasks.tau"
+_SAMPLE = Path(__file__).with_name("templates") / "games.csv"
+"""The catalog of a suite that is given none. Its games, designers and shops are invented."""
 _EXAMPLES = 9
 _MOST_ANSWERS = (5, 50, 500, 5_000, 50_000)
 _TITLES_TO_TRY = 10
@@ -48,9 +49,7 @@ def start_suite(
     _refuse_target(target, in_place, force)
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
-        source = catalog or scratch / sample.FILE_NAME
-        if catalog is None:
-            source.write_bytes(sample.sample_catalog())
+        source = catalog or _SAMPLE
         found = sketch(source, noun and " ".join(noun.split()), key)
         # A backslash would be read as the end of a folder's name.
         name = in_place or re.sub(r"\\", "_", printable(source.name))

@@ -9,20 +9,14 @@ from typing import NamedTuple, TypeAlias
 from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import Domain, Field
 from taurec_dsl.core.suite import World
+from taurec_dsl.english.data import understood
 from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
 
 _FEW_VALUES = 500
 _MANY_VALUES = 10_000
 _MAX_VALUE_WORDS = 4
 _MAX_VALUE_LENGTH = 40
-# Parts of a name that say nothing of its subject.
-_VAGUE = """
-access amount average avg band code count date full id info item level list main max maximum min
-minimum name num number option original primary range secondary size small takes text time title
-total type url value work
-"""
-_KINDS = ("kind", "sort", "type", "category", "style")
-_VAGUE_STEMS = frozenset(stems(_VAGUE))
+_VAGUE_STEMS = frozenset(map(stem, understood()["vague_name_parts"]))
 _SUBSTITUTIONS = (
     (re.compile("_"), " "),
     (re.compile(r"\b(?:usual|normal|typical|general|real|actual|current|most|safe)ly\b"), ""),
@@ -148,26 +142,26 @@ def _given(domain: Domain) -> Iterator[tuple[str, Topic]]:
 
 
 def _suggested(domain: Domain) -> Iterator[tuple[str, Topic]]:
+    known = understood()
     for field in domain.fields:
-        phrases = list(measure_phrases(field.name, field.type, field.unit, bool(field.order)))
+        phrases = list(_measure_phrases(field.name, field.type, field.unit, bool(field.order)))
         if field.unit and field.unit.isalpha():
             # A measure's own phrases leave out a unit as common as "people".
             phrases.append(f"many {field.unit}" if phrases else field.unit)
         if not _is_label(field, domain):
             phrases.append(field.name.replace("_", ""))
         if field.name == domain.services:
-            phrases += SERVICE_PHRASES.split(", ")
-        if field.name.rpartition("_")[2] in _KINDS:
-            phrases += (f"{kind} of {domain.noun}" for kind in _KINDS)
+            phrases += known["service_phrases"]
+        if field.name.rpartition("_")[2] in known["kinds"]:
+            phrases += (f"{kind} of {domain.noun}" for kind in known["kinds"])
         if re.fullmatch(r"[a-z]{4,}[eo]rs?", field.name):
             phrases.append(field.name.removesuffix("s")[:-2] + "ed")
         yield from ((phrase, Topic(field.name)) for phrase in phrases)
     if domain.services is None:
-        yield from ((phrase, USER_SERVICES) for phrase in SERVICE_PHRASES.split(", "))
-    # Whether or not the user has an age, this "older" is not about an item.
-    yield "5 or older", _UNDECLARED
+        yield from ((phrase, USER_SERVICES) for phrase in known["service_phrases"])
+    yield from ((phrase, _UNDECLARED) for phrase in known["personal_phrases"])
     for fact in domain.facts:
-        phrases = list(measure_phrases(fact.name, fact.type, None, False))
+        phrases = list(_measure_phrases(fact.name, fact.type, None, False))
         yield from ((phrase, Topic(fact.name, True)) for phrase in phrases)
 
 
@@ -200,81 +194,7 @@ def _values(world: World) -> Iterator[tuple[str, Topic]]:
                 yield value, Topic(field.name)
 
 
-class _Measure(NamedTuple):
-    signs: str
-    """Units, types and words of a name that show a field or a fact to be this measure."""
-    phrases: str
-    """Numbers stand for any of their kind: 5 a number, 1999 a year, 90s a decade, $5 a sum."""
-
-
-_MEASURES = (
-    _Measure(
-        "seconds minutes minute min mins hours hour duration runtime length",
-        "how long, length, lengthy, duration, long, longer, longest, short, shorter, shortest, "
-        "minutes, mins, hour, much time, time limit, time constraint, time commitment, "
-        "time budget, short on time, pressed for time, time do you have, time you have, "
-        "time frame, certain time, something quick, running time",
-    ),
-    _Measure(
-        "pages words",
-        "how long, length, lengthy, long, longer, longest, short, shorter, shortest",
-    ),
-    _Measure(
-        "date year",
-        "year, decade, era, period, time period, 90s, 1999, recent, recently, recency, new, newer, "
-        "newest, latest, old, older, oldest, oldie, modern, contemporary, classic, vintage, retro, "
-        "came out, come out, released, published, far back, how old can, how old should, "
-        "how old a, how old of, it was made, was it made",
-    ),
-    _Measure(
-        "dollars usd euros eur gbp $ € £ price cost budget fee",
-        "price, pricey, pricier, cost, budget, spend, pay, afford, affordable, cheap, cheaper, "
-        "expensive, inexpensive, money, bill, splurge, splash out, upscale, high end, mid range, "
-        "dollars, euros, $5",
-    ),
-    _Measure(
-        "km kilometres kilometers miles distance",
-        "distance, far, farther, further away, farthest, furthest, how close, close by, close to, "
-        "closer, nearby, near you, km, kilometres, kilometers, miles, travel, drive, radius, "
-        "proximity",
-    ),
-    _Measure(
-        "kg grams lbs weight",
-        "weight, weigh, heavy, heavier, light, lighter, lightweight",
-    ),
-    _Measure(
-        "rating score stars",
-        "rating, score, stars, reviews, acclaim, critics, critically, quality, how good, "
-        "well received, well regarded, well liked, top rated, highly rated, well rated, "
-        "high rated, higher rated, lower rated, best rated, star rating, user rating, "
-        "minimum rating, average rating, audience rating, out of 5, too low",
-    ),
-    _Measure(
-        "votes vote popularity ratings reviews",
-        "popular, popularity, well known, widely known, lesser known, less known, little known, "
-        "famous, obscure, mainstream, niche, hidden gem, under the radar, crowd pleaser",
-    ),
-    _Measure(
-        "people persons guests party group",
-        "how many people, how many of you, how many guests, how many are, how many will, "
-        "how many in, for how many, number of people, number of guests, headcount, head count, "
-        "group size, party size, how big is your, how large is your, size of your, size of the, "
-        "large group, larger group, big group, bigger group, just you, two of you, "
-        "who is coming, who's coming, who is joining, who's joining",
-    ),
-    _Measure(
-        "age",
-        "how old, your age, an adult, all adults, a minor, 5 or older, 5 or over, years old, "
-        "years of age, you over 5, you under 5, you at least 5, everyone over 5, of age",
-    ),
-)
-
-SERVICE_PHRASES = (
-    "service, platform, provider, subscription, subscribe, membership, app, you have access to"
-)
-
-
-def measure_phrases(name: str, kind: str, unit: str | None, ordered: bool) -> Iterator[str]:
+def _measure_phrases(name: str, kind: str, unit: str | None, ordered: bool) -> Iterator[str]:
     """For a field or a fact. Text measures something only if it has an order."""
     if kind not in ("number", "date") and not ordered:
         return
@@ -283,13 +203,13 @@ def measure_phrases(name: str, kind: str, unit: str | None, ordered: bool) -> It
     if "count" in parts:
         for counted in [part for part in parts if part != "count"][-1:]:
             yield from (f"number of {counted}", f"many {counted}", f"lots of {counted}")
-        signs -= {"rating"}
-    else:
-        signs -= {"ratings", "reviews"}
-    if "vote" in signs and "average" in signs:
-        signs = {"rating"}
+    rules = understood()["signs"]
+    signs.difference_update(rules["not_in_a_count" if "count" in parts else "only_in_a_count"])
+    for combination in rules["combined"]:
+        if signs.issuperset(combination["these"]):
+            signs = {combination["mean"]}
     if ordered:
-        signs &= {"price", "cost", "budget"}
-    for measure in _MEASURES:
-        if signs.intersection(measure.signs.split()):
-            yield from measure.phrases.split(", ")
+        signs.intersection_update(rules["of_ordered_text"])
+    for measure in understood()["measures"].values():
+        if signs.intersection(measure["signs"]):
+            yield from measure["phrases"]

@@ -18,6 +18,7 @@ from taurec_dsl.core.predicate import Condition, Defined, Operand, UserRef, as_f
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Constraint, Fact, Persona
 from taurec_dsl.core.values import Scalar, as_list, is_missing
+from taurec_dsl.english.data import understood
 from taurec_dsl.english.phrases import (
     Sentence,
     as_sentence,
@@ -36,14 +37,6 @@ from taurec_dsl.english.prose import join_words
 _AMOUNTS = {"<": "less than {}", "<=": "at most {}", ">": "more than {}", ">=": "at least {}"}
 _TIMES = {"<": "before {}", "<=": "{} or earlier", ">": "after {}", ">=": "{} or later"}
 _GRADES = {"<": "below {}", "<=": "{} or below", ">": "above {}", ">=": "{} or above"}
-_ADJECTIVE = re.compile(
-    r"(?:in|on|for) .*|.*(?:ed|ble|ly|ous|ive|ful|less|ic|al|an|free|proof|safe|new|open|"
-    r"door|en|ent|ar|y)|adult|explicit|kosher|remote|mature|hot|live|quiet|online"
-)
-_VERB = re.compile(
-    r"(?:take|allow|accept|offer|serve|need|require|support|include|contain|use|provide)s"
-)
-_NOUN_ENDINGS = ("ery", "ity", "den", "chen", "ment", " bar", "ony", "acy", "ency")
 
 _ALL_OF = ("both ", "all of ")
 
@@ -190,15 +183,16 @@ def _against_field(field: Field, op: Operator, other: str, wanted: bool) -> Clau
 
 def _flag(field: Field, wanted: bool) -> Clause:
     """A flag's name may be an adjective, a noun, or a verb and its object."""
-    name = label(field)
+    name, known = label(field), understood()["flags"]
     first, _, rest = name.partition(" ")
     if rest and first in ("is", "has"):
         return Clause("it", "be" if first == "is" else "have", rest, wanted)
     if rest and first == "no" and not wanted:
         return Clause("it", "be", f"marked {in_quotes(name)}", wanted)
-    if rest and _VERB.fullmatch(first):
+    if rest and first in known["verbs"]:
         return Clause("it", first[:-1], rest, wanted)
-    if _ADJECTIVE.fullmatch(name.lower()) and not name.lower().endswith(_NOUN_ENDINGS):
+    is_noun = name.lower().endswith(tuple(known["noun_endings"]))
+    if not is_noun and re.fullmatch(known["adjective"], name.lower()):
         return Clause("it", "be", name, wanted)
     return Clause("it", "have", name, wanted)
 

@@ -8,15 +8,13 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from taurec_dsl.core.text import quote
+from taurec_dsl.english.data import understood
 from taurec_dsl.language.catalog.cells import Cell, Misfit, ParsedColumn, as_text
 from taurec_dsl.language.catalog.spec import FieldSpec
 
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
 _MONTHS = {
     spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for number, name in enumerate(map(str.lower, understood()["months"]), 1)
     for spelling in (name, name[:3], name[:4])
 }
 _DATE = re.compile(

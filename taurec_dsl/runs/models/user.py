@@ -87,7 +87,7 @@ def _plain(word: str) -> str:
 def user_factory(client: ModelClient, template: str | None) -> UserFactory:
     persona = Persona(about="You are in a hurry.", likes=("a bargain",) * SAMPLE_LENGTH)
     sample = _variables(
-        "item", (PromptTopic("price", ("cost",)),) * SAMPLE_LENGTH, persona, opening=True
+        "item", (PromptTopic("field", ("word",)),) * SAMPLE_LENGTH, persona, opening=True
     )
     voice = Prompt("user", template, sample)
     reader = voice if hasattr(voice.render(sample), "reading") else Prompt("user", None, sample)
