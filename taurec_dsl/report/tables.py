@@ -1,35 +1,60 @@
-"""Plain tables for a terminal."""
+"""Plain tables and wrapped text for a terminal, laid out by Rich."""
 
 from collections.abc import Collection, Iterable, Sequence
 from io import StringIO
 
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from taurec_dsl.core.text import printable
 
 WIDTH = 100
+INDENT = "  "
 
 
 def table(
-    head: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[int] = (0,)
+    head: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    left: Collection[int] = (0,),
+    titled: bool = False,
 ) -> str:
-    """The columns in `left` hold words; the others hold figures, and are set to the right."""
-    grid = Table(box=None, pad_edge=False, show_header=any(head))
-    for position, title in enumerate(head):
-        justify = "left" if position in left else "right"
-        grid.add_column(Text(title), justify=justify, overflow="fold")  # type: ignore[arg-type]
+    """An indented table. The columns in `left` hold words, and the others figures.
+
+    If `titled`, the first heading stands out as its title, and only the outer columns wrap.
+    """
+    grid = Table(box=None, pad_edge=False, show_header=False)
+    for position in range(len(head)):
+        grid.add_column(
+            justify="left" if position in left else "right",
+            overflow="fold",
+            no_wrap=titled and 0 < position < len(head) - 1,
+        )
+    if any(head):
+        grid.add_row(*map(Text, head))  # Rich would align its own header to the bottom.
     for row in rows:
-        grid.add_row(*(Text(_cell(value)) for value in row))
+        first, *others = (Text(_cell(value)) for value in row)
+        grid.add_row(Padding.indent(first, len(INDENT) * titled), *others)
+    return "\n".join(_lines(Padding.indent(grid, 0 if titled else len(INDENT)), WIDTH))
+
+
+def wrapped(text: str, width: int = WIDTH) -> list[str]:
+    return _lines(Text(text, overflow="fold"), width)
+
+
+def _lines(content: RenderableType, width: int) -> list[str]:
     stream = StringIO()
-    Console(file=stream, width=WIDTH - 2, color_system=None).print(grid)
-    return "\n".join(f"  {line}".rstrip() for line in stream.getvalue().splitlines())
+    console = Console(
+        file=stream, width=width, color_system=None, force_jupyter=False, legacy_windows=False
+    )
+    console.print(content)
+    return [line.rstrip() for line in stream.getvalue().splitlines()]
 
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.2f}"
-    return (
-        "-" if value is None else f"{value:,}" if isinstance(value, int) else printable(str(value))
-    )
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "-" if value is None else printable(str(value))

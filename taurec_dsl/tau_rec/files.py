@@ -4,17 +4,20 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.files import write_atomically
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.text import quote, shortened
-from taurec_dsl.english.prose import join_words, some
+from taurec_dsl.english.prose import some
 
 CATALOG_FILE = "catalog.json"
 POLICY_FILE = "policy.md"
@@ -22,7 +25,13 @@ TASKS_FOLDER = "tasks"
 SET_ASIDE_FOLDER = ".replaced"
 
 MAX_TRIALS = 100_000
-_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
+_WANTED = {
+    "list_type": "a list",
+    "dict_type": "an object",
+    "model_type": "an object",
+    "bool_type": "true or false",
+    "value_error": f"a whole number from 0 to {MAX_TRIALS:,}",
+}
 
 
 class Unfit(Exception):
@@ -121,54 +130,53 @@ def _set_aside(path: Path, folder: Path) -> None:
     path.rename(next(name for name in names if not (name.exists() or name.is_symlink())))
 
 
-class Entries:
-    def __init__(self, document: object, path: str) -> None:
-        if not isinstance(document, dict):
-            raise Unfit(f"{f'`{path}`' if path else 'it'} must be an object, not {brief(document)}")
-        self.document: dict[str, Any] = document
-        self.prefix = f"{path}." if path else ""
+class JsonObject(BaseModel):
+    """An object in τ-Rec's files. A null is the same as no key, and unknown keys are kept."""
 
-    def get(self, key: str, kind: type, default: Any = None) -> Any:
-        """A key without a default is required. A null is the same as no key."""
-        value = self.document.get(key)
-        if value is None and default is None:
-            raise Unfit(f"`{self.prefix}{key}` is missing")
-        if value is not None and not isinstance(value, kind):
-            raise Unfit(f"`{self.prefix}{key}` must be {_KINDS[kind]}, not {brief(value)}")
-        return default if value is None else value
+    model_config = ConfigDict(strict=True, extra="allow", protected_namespaces=())
 
-    def trials(self, key: str, default: int | None = None) -> int:
-        value = self.get(key, object, default)
-        if not is_number(value) or not 0 <= value <= MAX_TRIALS or value % 1:
-            wanted = f"a whole number from 0 to {MAX_TRIALS:,}"
-            raise Unfit(f"`{self.prefix}{key}` must be {wanted}, not {brief(value)}")
-        return int(value)
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
 
-    def texts(self, key: str) -> tuple[str, ...]:
-        entries = self.get(key, list, [])
-        for entry in entries:
-            if not isinstance(entry, str):
-                raise Unfit(f"`{self.prefix}{key}` must hold text, not {brief(entry)}")
-        return tuple(entries)
+    @classmethod
+    def checked(cls, document: object, path: str = "") -> Self:
+        """The checked entry. Raises Unfit, which names the first fault by its path."""
+        try:
+            return cls.model_validate(document)
+        except ValidationError as error:
+            raise Unfit(_worded(error.errors()[0], path)) from None
 
-    def phrases(self, key: str, dropped: list[str]) -> tuple[str, ...]:
-        texts = self.texts(key)
-        if not all(map(str.strip, texts)):
-            dropped.append(f"the blank text in `{self.prefix}{key}`: it says nothing")
-        return tuple(filter(str.strip, texts))
+    def unknown_keys(self, prefix: str = "") -> Iterator[str]:
+        for key in self.model_extra or ():
+            hint = did_you_mean(key, type(self).model_fields)
+            yield f"the key `{prefix}{key}`: a task has no place for it{hint}"
 
-    def choice(self, key: str, choices: Sequence[str]) -> Any:
-        if (value := self.get(key, str)) not in choices:
-            known = join_words((f"`{choice}`" for choice in choices), "or")
-            raise Unfit(f"`{self.prefix}{key}` is {quote(value)}, and must be {known}")
-        return value
 
-    def drop_others(self, known: Sequence[str], dropped: list[str]) -> None:
-        dropped += [
-            f"the key `{self.prefix}{key}`: a task has no place for it{did_you_mean(key, known)}"
-            for key in self.document
-            if key not in known
-        ]
+def _worded(fault: ErrorDetails, path: str) -> str:
+    steps, value, verb = fault["loc"], fault["input"], "be"
+    if fault["type"] == "string_type" and steps and isinstance(steps[-1], int):
+        steps, verb = steps[:-1], "hold"
+    path += "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+    place = f"`{path.removeprefix('.')}`" if path else "it"
+    if fault["type"] == "missing":
+        return f"{place} is missing"
+    if fault["type"] == "literal_error" and isinstance(value, str):
+        choices = fault["ctx"]["expected"].replace("'", "`")
+        return f"{place} is {quote(value)}, and must be {choices}"
+    return f"{place} must {verb} {_WANTED.get(fault['type'], 'text')}, not {brief(value)}"
+
+
+def _whole_count(value: Any) -> int:
+    if not is_number(value) or not 0 <= value <= MAX_TRIALS or value % 1:
+        raise ValueError
+    return int(value)
+
+
+TrialCount: TypeAlias = Annotated[int, PlainValidator(_whole_count)]
 
 
 def brief(value: object) -> str:

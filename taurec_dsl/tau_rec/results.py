@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.suite import Suite
@@ -9,11 +10,28 @@ from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import counted
 from taurec_dsl.report.results import Conditions, Results, TaskTally
 from taurec_dsl.runs.store import INFO_FILE, is_run
-from taurec_dsl.tau_rec.files import Entries, Unfit, parse_json, read_text, required
+from taurec_dsl.tau_rec.files import JsonObject, TrialCount, Unfit, parse_json, read_text, required
 
 TASK_RESULTS = "task_results.json"
-_DIGESTS = ("tasks_sha256", "catalog_sha256", "policy_sha256")
 _COUNTS = '{"n": trials, "c": wins}'
+
+
+class _CountsEntry(JsonObject):
+    n: TrialCount
+    c: TrialCount
+
+
+class _ResultsEntry(JsonObject):
+    per_task: dict[str, Any]
+    trials_per_task: TrialCount = 0
+    submission_id: str = ""
+    display_name: str = ""
+    model_id: str = ""
+    simulator_model: str = ""
+    harness_generation: str = ""
+    tasks_sha256: str = ""
+    catalog_sha256: str = ""
+    policy_sha256: str = ""
 
 
 def read_tau_rec_results(path: Path, suite: Suite | None) -> Results:
@@ -31,9 +49,10 @@ def read_tau_rec_results(path: Path, suite: Suite | None) -> Results:
 
 
 def _read_counts(file: Path, suite: Suite | None) -> Results:
-    document = Entries(parse_json(read_text(file)), "").document
-    entry = Entries(document if "per_task" in document else {"per_task": document}, "")
-    tallies = {id: _tally(id, counts) for id, counts in entry.get("per_task", dict).items()}
+    document = parse_json(read_text(file))
+    is_bare = isinstance(document, dict) and "per_task" not in document
+    entry = _ResultsEntry.checked({"per_task": document} if is_bare else document)
+    tallies = {id: _tally(id, counts) for id, counts in entry.per_task.items()}
     if not (most := max((tally.scored for tally in tallies.values()), default=0)):
         raise Unfit("it has no trials")
     if suite and (strangers := sorted(set(tallies) - set(suite.task_ids))):
@@ -42,18 +61,17 @@ def _read_counts(file: Path, suite: Suite | None) -> Results:
             f"{counted(len(tallies), 'task')}, such as {quote(strangers[0])}"
         )
 
-    def text(key: str) -> str | None:
-        return entry.get(key, str, "") or None
-
-    digests = list(map(text, _DIGESTS))
+    digests = [d or None for d in (entry.tasks_sha256, entry.catalog_sha256, entry.policy_sha256)]
     files = hashlib.sha256(ascii(digests).encode()).hexdigest() if any(digests) else None
     unnamed = file.absolute().parent.name if file.name == TASK_RESULTS else file.stem
     return Results(
-        name=text("submission_id") or text("display_name") or unnamed,
+        name=entry.submission_id or entry.display_name or unnamed,
         path=file,
-        agent=text("model_id"),
-        conditions=Conditions("τ-Rec", files, text("simulator_model"), text("harness_generation")),
-        trials_per_task=max(most, entry.trials("trials_per_task", most)),
+        agent=entry.model_id or None,
+        conditions=Conditions(
+            "τ-Rec", files, entry.simulator_model or None, entry.harness_generation or None
+        ),
+        trials_per_task=max(most, entry.trials_per_task),
         tallies=tallies,
         suite=suite,
     )
@@ -62,7 +80,8 @@ def _read_counts(file: Path, suite: Suite | None) -> Results:
 def _tally(task_id: str, counts: object) -> TaskTally:
     if not isinstance(counts, dict) or not {"n", "c"} <= counts.keys():
         raise Unfit(f"task {quote(task_id)}: expected {_COUNTS}, as in τ-Rec's {TASK_RESULTS}")
-    scored, wins = map(Entries(counts, task_id).trials, ("n", "c"))
+    entry = _CountsEntry.checked(counts, task_id)
+    scored, wins = entry.n, entry.c
     if wins > scored:
         raise Unfit(f"task {quote(task_id)} has more wins than trials (c = {wins}, n = {scored})")
     return TaskTally(scored, wins)

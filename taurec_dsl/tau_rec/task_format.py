@@ -4,11 +4,13 @@ import json
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from taurec_dsl.core.task import DEFAULT_USER_ID, REVEALS, Persona, Reveal, Seen
+from pydantic import BeforeValidator
+
+from taurec_dsl.core.task import DEFAULT_USER_ID, Persona, Reveal, Seen
 from taurec_dsl.core.text import quote
-from taurec_dsl.tau_rec.files import Entries, Unfit, brief, is_number
+from taurec_dsl.tau_rec.files import JsonObject, Unfit, brief, is_number
 
 LABELS = ("complexity", "reveal_difficulty")
 
@@ -23,12 +25,6 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "contains_any": lambda have, wanted: any(entry in have for entry in wanted),
     "not_contains": lambda have, wanted: wanted not in have,
 }
-
-_TASK_KEYS = (
-    *("id", "constraints", "persona", "soft_preferences", "policy_flags"),
-    *("no_valid_recommendation", *LABELS, "user_id", "user_history"),
-    *("user_services", "user_formats"),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,45 +92,75 @@ def encode_task(task: TaskFile) -> dict[str, Any]:
     }
 
 
+class _TestEntry(JsonObject):
+    op: Literal["<=", ">=", "==", "!=", "in", "contains", "contains_any", "not_contains"]
+    field: str
+    value: Any
+
+
+class _ConstraintEntry(JsonObject):
+    constraint: _TestEntry
+    reveal: Reveal
+
+
+class _TaskEntry(JsonObject):
+    id: str
+    constraints: list[_ConstraintEntry]
+    persona: str | None = None
+    soft_preferences: list[str] = []
+    policy_flags: list[str] = []
+    no_valid_recommendation: bool = False
+    complexity: str = ""
+    reveal_difficulty: str = ""
+    user_id: str = DEFAULT_USER_ID
+    user_history: dict[str, Any] = {}
+    user_services: list[str] = []
+    user_formats: list[str] = []
+
+
+class _HistoryEntry(JsonObject):
+    watched: list[Any] = []
+    read: list[Any] = []
+    ratings: dict[str, Any] = {}
+
+
+class _SeenEntry(JsonObject):
+    id: Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+
+
 def decode_task(document: object, dropped: list[str]) -> TaskFile:
-    """Keys that the task can do without are added to `dropped`, each with the reason."""
-    task = Entries(document, "")
-    task_id, user_id = task.get("id", str), task.get("user_id", str, DEFAULT_USER_ID)
-    if not (task_id.strip() and user_id.strip()):
-        raise Unfit(f"`{'user_id' if task_id.strip() else 'id'}` is blank")
-    task.drop_others(_TASK_KEYS, dropped)
+    """The task in a file's JSON. What it can do without is added to `dropped`, with the reason."""
+    task = _TaskEntry.checked(document)
+    if not (task.id.strip() and task.user_id.strip()):
+        raise Unfit(f"`{'user_id' if task.id.strip() else 'id'}` is blank")
+    dropped += task.unknown_keys()
     likes, services, formats = (
-        task.phrases(key, dropped) for key in ("soft_preferences", "user_services", "user_formats")
+        _phrases(task, key, dropped)
+        for key in ("soft_preferences", "user_services", "user_formats")
     )
     if services and formats:
         raise Unfit("it has both `user_services` and `user_formats`; keep one")
-    persona = Persona(
-        about=None if task.document.get("persona") is None else task.get("persona", str),
-        likes=likes,
-        services=services or formats,
-        history=_history(task.get("user_history", dict, {}), user_id, dropped),
-        user_id=user_id,
-    )
+    history = _history(task.user_history, task.user_id, dropped)
+    constraints = []
+    for position, entry in enumerate(task.constraints):
+        test = entry.constraint
+        dropped += entry.unknown_keys(f"constraints[{position}].")
+        dropped += test.unknown_keys(f"constraints[{position}].constraint.")
+        constraints.append((entry.reveal, RawConstraint(test.field, test.op, test.value)))
     return TaskFile(
-        id=task_id,
-        constraints=tuple(
-            _constraint(Entries(entry, f"constraints[{position}]"), dropped)
-            for position, entry in enumerate(task.get("constraints", list))
-        ),
-        persona=persona,
-        flags=task.texts("policy_flags"),
-        impossible=task.get("no_valid_recommendation", bool, False),
-        labels={name: label for name in LABELS if (label := task.get(name, str, ""))},
+        id=task.id,
+        constraints=tuple(constraints),
+        persona=Persona(task.persona, likes, services or formats, history, task.user_id),
+        flags=tuple(task.policy_flags),
+        impossible=task.no_valid_recommendation,
+        labels={name: label for name in LABELS if (label := getattr(task, name))},
     )
 
 
-def _constraint(entry: Entries, dropped: list[str]) -> tuple[Reveal, RawConstraint]:
-    test = Entries(entry.get("constraint", dict), f"{entry.prefix}constraint")
-    entry.drop_others(("constraint", "reveal"), dropped)
-    test.drop_others(("field", "op", "value"), dropped)
-    op = test.choice("op", list(OPERATORS))
-    comparison = RawConstraint(test.get("field", str), op, test.get("value", object))
-    return entry.choice("reveal", REVEALS), comparison
+def _phrases(task: _TaskEntry, key: str, dropped: list[str]) -> tuple[str, ...]:
+    if not all(map(str.strip, texts := getattr(task, key))):
+        dropped.append(f"the blank text in `{key}`: it says nothing")
+    return tuple(filter(str.strip, texts))
 
 
 def _history(users: dict[str, Any], user_id: str, dropped: list[str]) -> tuple[Seen, ...]:
@@ -143,15 +169,17 @@ def _history(users: dict[str, Any], user_id: str, dropped: list[str]) -> tuple[S
         for other in users
         if other != user_id
     ]
-    record = Entries(users.get(user_id) or {}, f"user_history.{user_id}")
-    record.drop_others(("watched", "read", "ratings"), dropped)
-    watched, read = (_ids(record, key, dropped) for key in ("watched", "read"))
+    path = f"user_history.{user_id}"
+    record = _HistoryEntry.checked(users.get(user_id) or {}, path)
+    dropped += record.unknown_keys(f"{path}.")
+    watched = _ids(record.watched, f"{path}.watched", dropped)
+    read = _ids(record.read, f"{path}.read", dropped)
     if watched and read:
         raise Unfit("its history has both `watched` and `read`; keep one")
     seen = dict.fromkeys(watched or read)
     if len(seen) < len(watched or read):
         dropped.append("the repeats in its history: an item is listed once")
-    for item_id, rating in record.get("ratings", dict, {}).items():
+    for item_id, rating in record.ratings.items():
         if item_id not in seen:
             dropped.append(f"the rating of {quote(item_id)}: that item is not in the history")
         elif is_number(rating) or rating is None:
@@ -161,13 +189,12 @@ def _history(users: dict[str, Any], user_id: str, dropped: list[str]) -> tuple[S
     return tuple(Seen(item_id, rating) for item_id, rating in seen.items())
 
 
-def _ids(record: Entries, key: str, dropped: list[str]) -> list[str]:
-    """τ-Rec takes an id, or an object that has one."""
+def _ids(entries: list[Any], path: str, dropped: list[str]) -> list[str]:
+    """The ids in a history. τ-Rec takes an id, or an object that has one."""
     ids = []
-    for position, entry in enumerate(record.get(key, list, [])):
+    for position, entry in enumerate(entries):
         given = entry if isinstance(entry, dict) else {"id": entry}
-        item = Entries(given, f"{record.prefix}{key}[{position}]")
-        item.drop_others(("id",), dropped)
-        item_id = item.get("id", object)
-        ids.append(str(item_id) if type(item_id) is int else item.get("id", str))
+        item = _SeenEntry.checked(given, f"{path}[{position}]")
+        dropped += item.unknown_keys(f"{path}[{position}].")
+        ids.append(item.id)
     return ids

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from taurec_dsl.core.domain import RECOMMEND
 from taurec_dsl.core.errors import TaurecError
@@ -23,7 +23,7 @@ from taurec_dsl.english.prose import some
 from taurec_dsl.env.reward import score
 from taurec_dsl.env.tool_arguments import ArgumentError, read_call
 from taurec_dsl.report.rescoring import Rescored, ScoredTrial, Unscored, no_such_task, trial_name
-from taurec_dsl.tau_rec.files import Entries, Unfit, is_number, parse_json, read_text
+from taurec_dsl.tau_rec.files import JsonObject, TrialCount, Unfit, is_number, parse_json, read_text
 
 _TRACES_FOLDER = "traces"
 _SUMMARIES = ("task_results.json", "trial_results.json", "manifest.json", "run_manifest.json")
@@ -90,16 +90,44 @@ def _parsed(text: str) -> object:
         return reason
 
 
+class _TraceEntry(JsonObject):
+    task_id: str
+    trial: TrialCount
+    events: list[Any]
+    resolution: dict[str, Any] = {}
+    recommendations: list[Any] | None = None
+    evaluation: dict[str, Any] = {}
+    model: str = ""
+
+
+class _StopEntry(JsonObject):
+    stop_reason: Literal[tuple(_STOP_REASONS)]  # type: ignore[valid-type]
+
+
+class _EventEntry(JsonObject):
+    type: Literal["message", "tool_call", "agent_tool_text"]
+
+
+class _TextEntry(JsonObject):
+    content: str = ""
+
+
+class _MessageEntry(_TextEntry):
+    role: Literal["agent", "user", "system"]
+
+
+class _CallEntry(JsonObject):
+    name: str
+    arguments: dict[str, Any]
+    result: Any
+
+
 def decode_trace(document: object, world: World) -> TraceFile:
     """τ-Rec does not mark replies, so each event is taken as a reply of its own."""
-    entries = Entries(document, "")
-    task_id, trial = entries.get("task_id", str), entries.trials("trial")
-    events = tuple(
-        event
-        for position, entry in enumerate(entries.get("events", list))
-        if (event := _event(Entries(entry, f"events[{position}]"), position, world))
-    )
-    if entries.get("resolution", dict, {}):
+    file = _TraceEntry.checked(document)
+    found = (_event(entry, position, world) for position, entry in enumerate(file.events))
+    events = tuple(filter(None, found))
+    if file.resolution:
         raise Unfit("it is of τ-Rec's memory mode, whose `recommend` takes a title, not an id")
     decisions = [event for event in events if isinstance(event, ToolUse) and event.is_decision]
     picks = [call.item_id for call in decisions if call.item_id is not None]
@@ -107,29 +135,31 @@ def decode_trace(document: object, world: World) -> TraceFile:
         trace = Trace(events, "recommended" if picks else "abstained")
     else:
         # Without a stop reason it may have been cut off, which is not the agent's fault.
-        trace = Trace(events, _STOP_REASONS[entries.choice("stop_reason", list(_STOP_REASONS))])
-    listed = [str(entry) for entry in entries.get("recommendations", list, picks)]
+        trace = Trace(events, _STOP_REASONS[_StopEntry.checked(document).stop_reason])
+    listed = picks if file.recommendations is None else map(str, file.recommendations)
     agrees = [entry for entry in listed if not _abstains(entry, world)] == picks
-    reward = entries.get("evaluation", dict, {}).get("primary_reward")
-    model = entries.get("model", str, "") or None
-    return TraceFile(task_id, trial, model, trace, reward if is_number(reward) else None, agrees)
+    reward = file.evaluation.get("primary_reward")
+    stored = reward if is_number(reward) else None
+    return TraceFile(file.task_id, file.trial, file.model or None, trace, stored, agrees)
 
 
-def _event(entry: Entries, reply: int, world: World) -> Event | None:
-    """None for text that neither the agent nor the user was told."""
-    kind = entry.choice("type", ("message", "tool_call", "agent_tool_text"))
-    if kind == "tool_call":
-        return _tool_use(entry, reply, world)
-    role = entry.choice("role", ("agent", "user", "system")) if kind == "message" else None
-    text = entry.get("content", str, "")
-    if role == "agent" and text.strip():
-        return AgentMessage(text, reply)
-    return UserMessage(text) if role == "user" else None
+def _event(entry: object, reply: int, world: World) -> Event | None:
+    """One event; None for text that neither the agent nor the user was told."""
+    path = f"events[{reply}]"
+    match _EventEntry.checked(entry, path).type:
+        case "tool_call":
+            return _tool_use(_CallEntry.checked(entry, path), reply, world)
+        case "agent_tool_text":
+            _TextEntry.checked(entry, path)
+            return None
+    message = _MessageEntry.checked(entry, path)
+    if message.role == "agent" and message.content.strip():
+        return AgentMessage(message.content, reply)
+    return UserMessage(message.content) if message.role == "user" else None
 
 
-def _tool_use(entry: Entries, reply: int, world: World) -> ToolUse:
-    name, sent = entry.get("name", str), entry.get("arguments", dict)
-    result = entry.get("result", object)
+def _tool_use(call: _CallEntry, reply: int, world: World) -> ToolUse:
+    name, sent, result = call.name, call.arguments, call.result
     result = result if isinstance(result, str) else json.dumps(result)
     try:
         arguments = read_call(world, name, _as_ours(name, sent, world))

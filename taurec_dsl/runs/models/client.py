@@ -5,12 +5,13 @@ import random
 import re
 import textwrap
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from genai_prices import calc_price
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart
 from pydantic_ai.models import ModelRequestParameters
+from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 
 from taurec_dsl.core.errors import Outage, RunAborted
 from taurec_dsl.core.text import printable
@@ -34,6 +35,7 @@ Role: TypeAlias = Literal["agent", "user"]
 BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 16, 16)
 """The longest wait after each failed attempt but the last."""
 LONGEST_RETRY_AFTER = 300
+_JITTER = random.SystemRandom()  # Not `random` itself, which an agent may have seeded.
 
 _TAG = "(?:think|thinking|thought)"
 # A chat template may have opened the block, and a reply that was cut off never closes it.
@@ -52,7 +54,6 @@ class ModelClient:
         self._model = build_model(endpoint, self._http)
         self._settings = model_settings(endpoint, self._model, options, converses=role == "agent")
         self._prices = Prices(endpoint)
-        self._jitter = random.Random()
         self._has_answered = False
 
     async def aclose(self) -> None:
@@ -65,18 +66,23 @@ class ModelClient:
         tools: ModelRequestParameters | None = None,
     ) -> ModelResponse:
         """The model's reply. Raises Outage, RunAborted or, for the agent, ContextFull."""
-        attempts = 0
-        while True:
-            outcome = await self._attempt(context, messages, tools)
-            attempts += 1
-            if isinstance(outcome, ModelResponse):
-                return outcome
-            if outcome.kind == "garbled_call":
-                return ModelResponse([])
-            wait = self._wait_after(outcome, attempts)
-            if wait is None:
-                raise self._error(outcome, attempts)
-            await asyncio.sleep(wait)
+        retrying = AsyncRetrying(
+            retry=retry_if_result(lambda o: isinstance(o, RequestFailure) and o.is_worth_retrying),
+            wait=_wait,
+            stop=lambda state: (
+                state.attempt_number > len(BACKOFF_SECONDS)
+                or state.upcoming_sleep > LONGEST_RETRY_AFTER
+            ),
+            retry_error_callback=_last_failure,
+            sleep=asyncio.sleep,
+        )
+        outcome: ModelResponse | RequestFailure
+        outcome = await retrying(self._attempt, context, messages, tools)
+        if isinstance(outcome, ModelResponse):
+            return outcome
+        if outcome.kind == "garbled_call":
+            return ModelResponse([])
+        raise self._error(outcome, retrying.statistics["attempt_number"])
 
     async def _attempt(
         self,
@@ -103,13 +109,6 @@ class ModelClient:
         self._has_answered = True
         context.spend(self._role, self._prices.usage_of(response))
         return failure_in(response) or response
-
-    def _wait_after(self, failure: RequestFailure, attempts: int) -> float | None:
-        if not failure.is_worth_retrying or attempts > len(BACKOFF_SECONDS):
-            return None
-        if failure.retry_after is None:
-            return BACKOFF_SECONDS[attempts - 1] * self._jitter.uniform(0.5, 1)
-        return failure.retry_after if failure.retry_after <= LONGEST_RETRY_AFTER else None
 
     def _error(self, failure: RequestFailure, attempts: int) -> Exception:
         endpoint = self._endpoint
@@ -139,6 +138,18 @@ class ModelClient:
         if attempts <= len(BACKOFF_SECONDS):
             return Outage(message(f"asks for a wait of {failure.retry_after:,.0f} s"))
         return Outage(message(f"failed {attempts} times"))
+
+
+def _last_failure(state: RetryCallState) -> RequestFailure:
+    assert state.outcome is not None
+    return cast(RequestFailure, state.outcome.result())
+
+
+def _wait(state: RetryCallState) -> float:
+    """The wait that the server asked for, or else the next backoff, with jitter."""
+    if (asked := _last_failure(state).retry_after) is not None:
+        return asked
+    return BACKOFF_SECONDS[: state.attempt_number][-1] * _JITTER.uniform(0.5, 1)
 
 
 def spoken_text(response: ModelResponse) -> str:
