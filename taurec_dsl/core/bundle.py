@@ -7,9 +7,9 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog
@@ -17,11 +17,10 @@ from taurec_dsl.core.domain import DeclaredTool, Domain
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.files import has_content, scratch_path
 from taurec_dsl.core.policy import Policy
-from taurec_dsl.core.stored import Stored
+from taurec_dsl.core.stored import NEWEST_FORMAT, Encoder, FormatVersion, Stored
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Figures, Task
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 DOMAIN = "domain.json"
 POLICIES = "policies.json"
@@ -71,20 +70,6 @@ class BundleError(TaurecError):
     pass
 
 
-def _as_object(value: Any) -> dict[str, Any]:
-    assert is_dataclass(value)
-    return {field.name: getattr(value, field.name) for field in fields(value)}
-
-
-def _document(value: object) -> bytes:
-    return (json.dumps(value, default=_as_object, ensure_ascii=False, indent=2) + "\n").encode()
-
-
-def _lines(values: Iterable[object]) -> bytes:
-    encode = json.JSONEncoder(default=_as_object, ensure_ascii=False, separators=(",", ":")).encode
-    return b"".join((encode(value) + "\n").encode() for value in values)
-
-
 def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -97,24 +82,38 @@ def encode_bundle(suite: Suite) -> dict[str, bytes]:
     """The files by name. They depend on nothing but the suite: no time, path or version."""
     if suite in _ENCODED:
         return _ENCODED[suite]
+    encoder = Encoder()
+    options: dict[str, Any] = {"default": encoder.as_object, "ensure_ascii": False}
+
+    def document(value: object) -> bytes:
+        return (json.dumps(value, indent=2, **options) + "\n").encode()
+
+    def lines(values: Iterable[object]) -> bytes:
+        encode = json.JSONEncoder(separators=(",", ":"), **options).encode
+        return b"".join((encode(value) + "\n").encode() for value in values)
+
     world = suite.world
     rules = Rules(tuple(world.policies.values()), tuple(world.tools.values()))
     files = {
-        DOMAIN: _document(world.domain),
-        POLICIES: _document(rules),
-        TASKS: _lines(ProvedTask(t, suite.figures[t.id]) for t in suite.tasks),
-        ANSWERS: _lines(AnswerKey(t.id, (*suite.answers(t.id),)) for t in suite.tasks),
-        CATALOG: _lines(dict(world.catalog.item(row)) for row in range(len(world.catalog))),
+        DOMAIN: document(world.domain),
+        POLICIES: document(rules),
+        TASKS: lines(ProvedTask(t, suite.figures[t.id]) for t in suite.tasks),
+        ANSWERS: lines(AnswerKey(t.id, (*suite.answers(t.id),)) for t in suite.tasks),
+        CATALOG: lines(dict(world.catalog.item(row)) for row in range(len(world.catalog))),
     }
     digests = {name: _sha256(content) for name, content in files.items()}
-    version, digest = FORMAT_VERSION, _overall_digest(digests)
-    files[MANIFEST] = _document(Manifest("taurec-bundle", version, digest, digests))
+    version, digest = encoder.format, _overall_digest(digests)
+    files[MANIFEST] = document(Manifest("taurec-bundle", version, digest, digests))
     _ENCODED[suite] = files
     return files
 
 
 def bundle_digest(suite: Suite) -> str:
     return str(json.loads(encode_bundle(suite)[MANIFEST])["digest"])
+
+
+def bundle_format(suite: Suite) -> int:
+    return int(json.loads(encode_bundle(suite)[MANIFEST])["format"])
 
 
 def _parse(kind: type[T], name: str, documents: Iterable[bytes]) -> list[T]:
@@ -136,10 +135,9 @@ def _verify(files: Mapping[str, bytes]) -> Manifest:
         version = json.loads(files[MANIFEST])["format"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise BundleError(f"{MANIFEST} is missing or damaged") from None
-    if version != FORMAT_VERSION:
+    if version not in get_args(FormatVersion):
         raise BundleError(
-            f"it has format {version}, and this taurec reads format {FORMAT_VERSION};"
-            " upgrade taurec"
+            f"it has format {version}, and this taurec reads format {NEWEST_FORMAT}; upgrade taurec"
         )
     [manifest] = _parse(Manifest, MANIFEST, [files[MANIFEST]])
     for name in PARTS:

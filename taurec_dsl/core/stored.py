@@ -1,13 +1,73 @@
-"""The base of types that are written to bundles and runs."""
+"""The types that bundles and runs store, and how their formats grow."""
 
-from typing import Any, ClassVar
+import tomllib
+from dataclasses import MISSING, fields
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, get_args
+
+FormatVersion: TypeAlias = Literal[1]
+"""The formats that this release reads."""
+NEWEST_FORMAT: int = max(get_args(FormatVersion))
 
 
 class Stored:
-    """Makes pydantic refuse unknown keys, without importing it for commands that store nothing.
-
-    The fields of a subclass are part of a stored format: renaming one needs a migration.
-    """
+    """The base of stored dataclasses. A new field needs a default; a rename needs a migration."""
 
     __slots__ = ()
+    # Makes pydantic refuse unknown keys, without importing it for commands that store nothing.
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
+
+
+class _Key(NamedTuple):
+    name: str
+    is_later: bool
+    default: object
+    values: list[str] | None
+    """Those that format 1 allows, if they are a fixed set."""
+
+
+@cache
+def format_1() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("format_1.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _keys(kind: Any) -> list[_Key]:
+    released, choices = (format_1()[part].get(kind.__name__) for part in ("keys", "values"))
+    return [
+        _Key(
+            field.name,
+            released is not None and field.name not in released,
+            field.default if field.default_factory is MISSING else field.default_factory(),
+            choices and choices.get(field.name),
+        )
+        for field in fields(kind)
+    ]
+
+
+class Encoder:
+    """Turns stored values into JSON's, and finds the oldest format that holds all of them."""
+
+    def __init__(self) -> None:
+        self.format = 1
+
+    def as_object(self, stored: Stored) -> dict[str, Any]:
+        """One value's keys. A later key is left out at its default, so digests stay the same."""
+        kind: type = type(stored)
+        found, is_newer = {}, kind.__name__ not in format_1()["keys"]
+        for name, is_later, default, values in _keys(kind):
+            value = getattr(stored, name)
+            if not (is_later and value == default):
+                found[name] = value
+                is_newer |= is_later or bool(values and value and value not in values)
+        self.format = 2 if is_newer else self.format
+        return found
+
+    def plain(self, value: Any) -> Any:
+        """A value with every stored type in it turned into a dict."""
+        if isinstance(value, Stored):
+            value = self.as_object(value)
+        if isinstance(value, dict):
+            return {key: self.plain(entry) for key, entry in value.items()}
+        return [self.plain(entry) for entry in value] if isinstance(value, tuple) else value

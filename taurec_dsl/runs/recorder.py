@@ -4,15 +4,17 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from io import FileIO
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 
-from taurec_dsl.core.bundle import write_bundle
+from taurec_dsl.core.bundle import bundle_format, write_bundle
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.files import write_atomically
+from taurec_dsl.core.stored import FormatVersion
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.trace import Trial, Usage
 from taurec_dsl.runs.resuming import caveats, continued
@@ -25,11 +27,10 @@ from taurec_dsl.runs.store import (
     StoredRun,
     TrialSet,
     add_usage,
-    info_format,
+    encode_record,
     is_run,
     is_torn,
     read_run,
-    trial_format,
 )
 from taurec_dsl.runs.trial import UNFINISHED, Job
 
@@ -82,6 +83,7 @@ class Recorder:
 
     def __init__(self, run: StoredRun, tally: Tally, file: FileIO, caveats: list[str]) -> None:
         self.path = run.path
+        self._info = run.info
         self.caveats = caveats
         self.tally = tally
         self._file = file
@@ -93,7 +95,7 @@ class Recorder:
 
     def hold(self, trial: Trial) -> None:
         """Leave a record that the next writer appends, unless `settle` or `let_go` comes first."""
-        write_atomically(self.path / IN_PLAY_FILE, trial_format().dump_json(trial))
+        write_atomically(self.path / IN_PLAY_FILE, self._encoded(trial))
 
     def settle(self, trial: Trial) -> None:
         if trial.score is None:
@@ -105,7 +107,7 @@ class Recorder:
         (self.path / IN_PLAY_FILE).unlink(missing_ok=True)
 
     def append(self, trial: Trial) -> None:
-        line = trial_format().dump_json(trial) + b"\n"
+        line = self._encoded(trial) + b"\n"
         try:
             self._file.seek(self._size)
             rest = memoryview(line)
@@ -127,6 +129,23 @@ class Recorder:
             ) from error
         self.tally.add(trial)
 
+    def _encoded(self, trial: Trial) -> bytes:
+        """A trial's JSON. If it needs a newer format, `run.json` says so first."""
+        content, version = encode_record(trial)
+        if version > self._info.format_version:
+            self._info = _in_format(self._info, version)
+            _write_info(self.path, self._info)
+        return content
+
+
+def _in_format(info: RunInfo, *needed: int) -> RunInfo:
+    version = max(info.format_version, encode_record(info)[1], *needed)
+    return replace(info, format_version=cast(FormatVersion, version))
+
+
+def _write_info(path: Path, info: RunInfo) -> None:
+    write_atomically(path / INFO_FILE, encode_record(info, indent=2)[0] + b"\n")
+
 
 @contextmanager
 def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]:
@@ -144,10 +163,10 @@ def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]
         kept = old and _continued_or_cleared(old, info, suite)
         # Before anything is written, so that a damaged run is left as it is.
         tally = _tally_of(old) if old and kept else Tally()
-        run = StoredRun(path, kept or info)
+        run = StoredRun(path, _in_format(kept or info, bundle_format(suite)))
         tally.planned = len(run.info.settings.tasks) * run.info.settings.trials
         if old is None or run.info != old.info:
-            write_atomically(path / INFO_FILE, info_format().dump_json(run.info, indent=2) + b"\n")
+            _write_info(path, run.info)
         _ensure_bundle(run, suite)
         (path / TRIALS_FILE).touch()
         with FileIO(path / TRIALS_FILE, "r+") as file:

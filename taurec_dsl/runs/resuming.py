@@ -28,7 +28,7 @@ def continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
         trials=max(before.trials, asked.settings.trials),
         tasks=tuple(task_id for task_id in suite.task_ids if task_id in tasks),
     )
-    return replace(asked, name=asked.name or run.info.name, settings=settings)
+    return replace(run.info, name=asked.name or run.info.name, settings=settings)
 
 
 def caveats(stored: RunInfo, asked: RunInfo) -> Iterator[str]:

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from taurec_dsl.core.errors import TaurecError, UsageError
-from taurec_dsl.core.stored import Stored
+from taurec_dsl.core.stored import NEWEST_FORMAT, Encoder, FormatVersion, Stored
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.trace import Trial, Usage
 
-FORMAT_VERSION = 1
 BEHAVIOUR_VERSION = 1
 """Goes up whenever the user or a tool would answer differently, which makes scores differ."""
 
@@ -44,7 +44,7 @@ class Settings(Stored):
 class RunInfo(Stored):
     """A run's `run.json`."""
 
-    format_version: Literal[1] = 1
+    format_version: FormatVersion = 1
     name: str | None = None
     """What reports call the run, if not by its agent."""
     agent: str
@@ -193,6 +193,12 @@ def read_run(path: str | PathLike[str]) -> StoredRun:
     return StoredRun(folder, _read_info(folder / INFO_FILE))
 
 
+def encode_record(record: RunInfo | Trial, indent: int | None = None) -> tuple[bytes, int]:
+    """A record's JSON, and the oldest format that can hold it."""
+    encoder = Encoder()
+    return to_json(encoder.plain(record), indent=indent, inf_nan_mode="null"), encoder.format
+
+
 def decode_trial(line: bytes) -> Trial:
     return trial_format().validate_json(line, strict=True)
 
@@ -217,10 +223,10 @@ def _read_info(file: Path) -> RunInfo:
     version = document.get("format_version") if isinstance(document, dict) else None
     if not isinstance(version, int):
         raise UsageError(f"{file.parent} is not a run: its {INFO_FILE} has no `format_version`")
-    if version > FORMAT_VERSION:
+    if version > NEWEST_FORMAT:
         raise TaurecError(
             f"{file}: the run has format version {version}, and this taurec reads up to "
-            f"{FORMAT_VERSION}; upgrade taurec"
+            f"{NEWEST_FORMAT}; upgrade taurec"
         )
     try:
         info = info_format().validate_json(content, strict=True)

@@ -25,13 +25,16 @@ class _ResultsEntry(JsonObject):
     per_task: dict[str, Any]
     trials_per_task: TrialCount = 0
     submission_id: str = ""
-    display_name: str = ""
     model_id: str = ""
     simulator_model: str = ""
     harness_generation: str = ""
     tasks_sha256: str = ""
     catalog_sha256: str = ""
     policy_sha256: str = ""
+
+
+class _UnsubmittedEntry(JsonObject):
+    display_name: str = ""
 
 
 def read_tau_rec_results(path: Path, suite: Suite | None) -> Results:
@@ -51,7 +54,8 @@ def read_tau_rec_results(path: Path, suite: Suite | None) -> Results:
 def _read_counts(file: Path, suite: Suite | None) -> Results:
     document = parse_json(read_text(file))
     is_bare = isinstance(document, dict) and "per_task" not in document
-    entry = _ResultsEntry.checked({"per_task": document} if is_bare else document)
+    document = {"per_task": document} if is_bare else document
+    entry = _ResultsEntry.checked(document)
     tallies = {id: _tally(id, counts) for id, counts in entry.per_task.items()}
     if not (most := max((tally.scored for tally in tallies.values()), default=0)):
         raise Unfit("it has no trials")
@@ -65,7 +69,7 @@ def _read_counts(file: Path, suite: Suite | None) -> Results:
     files = hashlib.sha256(ascii(digests).encode()).hexdigest() if any(digests) else None
     unnamed = file.absolute().parent.name if file.name == TASK_RESULTS else file.stem
     return Results(
-        name=entry.submission_id or entry.display_name or unnamed,
+        name=entry.submission_id or _UnsubmittedEntry.checked(document).display_name or unnamed,
         path=file,
         agent=entry.model_id or None,
         conditions=Conditions(

@@ -6,12 +6,11 @@ from contextlib import aclosing, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from taurec_dsl.core.errors import missing_extra
-from taurec_dsl.core.stored import Stored
 from taurec_dsl.runs.trial import AgentFactory, UserFactory
 
 
 @dataclass(frozen=True, slots=True)
-class ModelOptions(Stored):
+class ModelOptions:
     """What is None is not sent, so the provider's own default applies."""
 
     base_url: str | None = None
