@@ -17,10 +17,11 @@ from taurec_dsl.core.text import printable
 COMMANDS = {
     **dict.fromkeys(("init", "check", "explain", "rule", "audit", "diff"), "authoring"),
     **dict.fromkeys(("fmt", "generate", "compile"), "authoring"),
-    **dict.fromkeys(("run", "play"), "running"),
+    "run": "run",
+    "play": "interactive",
     **dict.fromkeys(("score", "report"), "results"),
     **dict.fromkeys(("import", "export"), "authoring"),
-    "serve": "running",
+    "serve": "interactive",
     "lsp": "authoring",
 }
 """The module of each command's `NAME_command` function, in the order of `--help`."""

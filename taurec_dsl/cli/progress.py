@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import typer
 from rich.console import Console
@@ -24,12 +24,13 @@ from taurec_dsl.report.results import run_results
 from taurec_dsl.report.summary import summarize
 from taurec_dsl.report.wording import dollars
 from taurec_dsl.runs.driver import play_run
-from taurec_dsl.runs.estimate import CostEstimate, estimate_run
 from taurec_dsl.runs.plan import Plan
 from taurec_dsl.runs.recorder import Tally
 
-_SECONDS_BETWEEN_LINES = 10.0
+if TYPE_CHECKING:
+    from taurec_dsl.runs.estimate import CostEstimate
 
+_SECONDS_BETWEEN_LINES = 10.0
 _INTERRUPTED = 130
 
 
@@ -106,6 +107,8 @@ def play_and_report(plan: Plan, output: Path | None, format: str) -> None:
 
 
 def estimate_and_show(plan: Plan, output: Path | None, format: str) -> None:
+    from taurec_dsl.runs.estimate import estimate_run
+
     with _watching("No estimate was made.") as display:
         estimate = asyncio.run(estimate_run(plan, output, display))
     if format == "json":
@@ -134,7 +137,7 @@ def _watching(advice: str) -> Iterator[ProgressDisplay]:
         raise typer.Exit(_INTERRUPTED) from None
 
 
-def _estimate_lines(estimate: CostEstimate, plan: Plan) -> Iterator[str]:
+def _estimate_lines(estimate: "CostEstimate", plan: Plan) -> Iterator[str]:
     yield f"Estimate for {counted(estimate.trials, 'trial')}, from {estimate.sampled} sampled"
     if estimate.cost is None:
         yield "  cost   unknown"

@@ -36,11 +36,6 @@ class Field(Stored):
     order: tuple[str, ...] = ()
 
     @property
-    def label(self) -> str:
-        """What a sentence calls it."""
-        return self.called[0] if self.called else self.name.replace("_", " ")
-
-    @property
     def operators(self) -> tuple[Operator, ...]:
         return operators_for(self.type, bool(self.order))
 

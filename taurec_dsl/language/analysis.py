@@ -11,8 +11,8 @@ from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Figures, Finding
 from taurec_dsl.english.prose import counted
-from taurec_dsl.language.compiler.checked import CheckedTask
 from taurec_dsl.language.compiler.compilation import Compilation, Compiler
+from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic, as_json, render_text
 from taurec_dsl.language.lint.linter import Linter
 

@@ -28,7 +28,7 @@ from taurec_dsl.language.lint.manual import rule_text
 from taurec_dsl.language.syntax.grammar import expected_after, keywords
 from taurec_dsl.language.syntax.tokens import WORD_CHARACTER, source_tokens, split_passages
 from taurec_dsl.lsp.documents import Document, DocumentView
-from taurec_dsl.lsp.values import commonest, landmarks
+from taurec_dsl.lsp.symbols import commonest, landmarks
 
 MOST_VALUES = 200
 _OPERATOR_STARTS = frozenset(op.split()[0] for op in WRITTEN_OPERATORS)

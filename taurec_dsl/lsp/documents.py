@@ -15,7 +15,7 @@ from pygls.uris import to_fs_path
 
 from taurec_dsl.core.suite import World
 from taurec_dsl.language.analysis import Analysis
-from taurec_dsl.language.compiler.declarations import Declarations
+from taurec_dsl.language.compiler.environment import Declarations
 from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax.source_file import unify_newlines
 from taurec_dsl.language.syntax.tree import Declaration

@@ -15,18 +15,17 @@ from taurec_dsl.core.predicate import is_about_items
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import printable, quote
 from taurec_dsl.english.prose import counted
-from taurec_dsl.language.compiler.checked import CheckedTask
 from taurec_dsl.language.compiler.literals import Literals
 from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES
 from taurec_dsl.language.compiler.predicates import Lowering
 from taurec_dsl.language.compiler.reporter import Rejected, Reporter
+from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.lint.manual import CODES, rule_text
 from taurec_dsl.language.lint.subject import Subject, name_items
 from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax import tree
 from taurec_dsl.lsp.documents import DocumentView, holds
-from taurec_dsl.lsp.symbols import Symbol, named_declaration, symbol_at
-from taurec_dsl.lsp.values import commonest, landmarks
+from taurec_dsl.lsp.symbols import Symbol, commonest, landmarks, named_declaration, symbol_at
 
 _MOST_LISTED = 8
 _MOST_SOURCE_LINES = 20

@@ -1,17 +1,29 @@
-"""What the word under the cursor names, and where that is declared."""
+"""What the word under the cursor names, where that is declared, and a field's own values."""
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import NamedTuple
 
+import numpy as np
 from lsprotocol import types
 
+from taurec_dsl.core.catalog import ListColumn, NumericColumn, TextColumn
 from taurec_dsl.language.compiler.compilation import persona_name
 from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax import tree
+from taurec_dsl.language.syntax.printing import literal_source
 from taurec_dsl.lsp.documents import DocumentView, holds
 
 _NAMED_BY_SETTING = {"persona": "persona", "policies": "policy", "tools": "tool"}
+
+_LONGEST_VALUE = 120
+_QUANTILES = {
+    "lowest": 0,
+    "lower quartile": 0.25,
+    "median": 0.5,
+    "upper quartile": 0.75,
+    "highest": 1,
+}
 
 
 class Symbol(NamedTuple):
@@ -108,3 +120,21 @@ def _lines_named(
 ) -> list[Span]:
     lines = (line for line in block.lines if isinstance(line, kind))
     return [line.name.span for line in lines if line.name.text == name]
+
+
+def commonest(column: TextColumn | ListColumn) -> Iterator[tuple[int, int]]:
+    """Positions in the vocabulary, each with its count. Prose is left out."""
+    counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.vocabulary))
+    for code in np.argsort(-counts, kind="stable").tolist():
+        if len(column.vocabulary[code]) <= _LONGEST_VALUE and (count := int(counts[code])):
+            yield code, count
+
+
+def landmarks(column: NumericColumn) -> dict[str, str]:
+    """Literals that occur in the column, by a name such as "median"."""
+    numbers = column.numbers[column.present()]
+    if not len(numbers):
+        return {}
+    found = np.quantile(numbers, list(_QUANTILES.values()), method="lower").tolist()
+    literals = (literal_source(column.decode(number), column.type) for number in found)
+    return dict(zip(_QUANTILES, literals, strict=True))

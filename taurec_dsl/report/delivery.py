@@ -8,10 +8,7 @@ from pathlib import Path
 from taurec_dsl.core.bundle import is_bundle
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.files import write_atomically
-from taurec_dsl.report.document import report_document
-from taurec_dsl.report.markdown import render_markdown
 from taurec_dsl.report.summary import Summary
-from taurec_dsl.report.text import render_text
 from taurec_dsl.runs.store import BUNDLE_FOLDER, IN_PLAY_FILE, INFO_FILE, TRIALS_FILE, is_run
 
 _RUN_FILES = (INFO_FILE, TRIALS_FILE, IN_PLAY_FILE, BUNDLE_FOLDER)
@@ -23,8 +20,16 @@ def render(summary: Summary, format: str) -> str:
 
         return render_html(summary)
     if format == "json":
+        from taurec_dsl.report.document import report_document
+
         return json.dumps(report_document(summary), indent=2)
-    return render_markdown(summary) if format == "markdown" else render_text(summary)
+    if format == "markdown":
+        from taurec_dsl.report.markdown import render_markdown
+
+        return render_markdown(summary)
+    from taurec_dsl.report.text import render_text
+
+    return render_text(summary)
 
 
 def print_report(summary: Summary, format: str) -> None:

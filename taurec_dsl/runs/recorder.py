@@ -17,7 +17,6 @@ from taurec_dsl.core.files import write_atomically
 from taurec_dsl.core.stored import FormatVersion
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.trace import Trial, Usage
-from taurec_dsl.runs.resuming import caveats, continued
 from taurec_dsl.runs.store import (
     BUNDLE_FOLDER,
     IN_PLAY_FILE,
@@ -160,7 +159,7 @@ def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]
         ) from None
     with held:
         old = read_run(path) if is_run(path) else None
-        kept = old and _continued_or_cleared(old, info, suite)
+        kept, caveats = _continued_or_cleared(old, info, suite) if old else (None, [])
         # Before anything is written, so that a damaged run is left as it is.
         tally = _tally_of(old) if old and kept else Tally()
         run = StoredRun(path, _in_format(kept or info, bundle_format(suite)))
@@ -170,7 +169,7 @@ def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]
         _ensure_bundle(run, suite)
         (path / TRIALS_FILE).touch()
         with FileIO(path / TRIALS_FILE, "r+") as file:
-            yield Recorder(run, tally, file, list(caveats(run.info, info)))
+            yield Recorder(run, tally, file, caveats)
             os.fsync(file.fileno())
 
 
@@ -186,9 +185,14 @@ def _is_left_over(entry: Path) -> bool:
     return entry.name == LOCK_FILE or entry.match(f".{INFO_FILE}.*.tmp")
 
 
-def _continued_or_cleared(old: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo | None:
+def _continued_or_cleared(
+    old: StoredRun, asked: RunInfo, suite: Suite
+) -> tuple[RunInfo | None, list[str]]:
+    """The run as it goes on, with caveats; or None, if it was empty and has been cleared."""
+    from taurec_dsl.runs.resuming import caveats, continued
+
     try:
-        return continued(old, asked, suite)
+        return continued(old, asked, suite), list(caveats(old.info, asked))
     except UsageError:
         # A run that a mistyped model stopped at once has nothing in it to mix up.
         if old.trial_in_play() or any(
@@ -196,7 +200,7 @@ def _continued_or_cleared(old: StoredRun, asked: RunInfo, suite: Suite) -> RunIn
         ):
             raise
     (old.path / TRIALS_FILE).unlink(missing_ok=True)
-    return None
+    return None, []
 
 
 def _tally_of(run: StoredRun) -> Tally:

@@ -7,18 +7,18 @@ from pathlib import Path
 from taurec_dsl.core.files import file_stamp
 from taurec_dsl.language.catalog.reading import read_catalog
 from taurec_dsl.language.catalog.spec import CatalogReading, CatalogSpec
-from taurec_dsl.language.compiler.checked import CheckedTask, Mention
-from taurec_dsl.language.compiler.declarations import (
+from taurec_dsl.language.compiler.environment import (
     Declarations,
+    Environment,
     allowed_codes,
     collect_declarations,
+    compile_environment,
 )
-from taurec_dsl.language.compiler.environment import Environment, compile_environment
-from taurec_dsl.language.compiler.literals import Literals, expand_family, family_size
+from taurec_dsl.language.compiler.literals import Literals, Mention, expand_family, family_size
 from taurec_dsl.language.compiler.personas import PersonaLines, collect_facts, read_persona_lines
 from taurec_dsl.language.compiler.reporter import Reporter
 from taurec_dsl.language.compiler.sources import Sources, gather_sources
-from taurec_dsl.language.compiler.tasks import Personas, compile_task
+from taurec_dsl.language.compiler.tasks import CheckedTask, Personas, compile_task
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import MAX_FAMILY_TASKS, MAX_SUITE_TASKS, Passage, Span
 from taurec_dsl.language.syntax.grammar import UNNAMED

@@ -17,8 +17,7 @@ from taurec_dsl.core.domain import (
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import FieldType, Value, as_list
 from taurec_dsl.language.catalog.spec import CatalogProblem, CatalogReading, CatalogSpec, FieldSpec
-from taurec_dsl.language.compiler.checked import Mention
-from taurec_dsl.language.compiler.literals import Literals, field_type
+from taurec_dsl.language.compiler.literals import Literals, Mention, field_type
 from taurec_dsl.language.compiler.reporter import Rejected, Reporter
 from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax.tree import Block, FieldLine, Name, Setting

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -54,6 +55,15 @@ class Text(NamedTuple):
 
     value: str
     span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Text values that one test, or one `services` line, looks for in a field."""
+
+    field: str
+    values: tuple[Text, ...]
+    as_words: bool = False
 
 
 def spoken(node: ValueNode) -> str:

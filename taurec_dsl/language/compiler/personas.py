@@ -10,9 +10,8 @@ from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.task import DEFAULT_USER_ID, Fact, Persona, Seen
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import FieldType
-from taurec_dsl.language.compiler.checked import Mention
 from taurec_dsl.language.compiler.domains import CompiledDomain
-from taurec_dsl.language.compiler.literals import Literals, Text, Type, expand_family
+from taurec_dsl.language.compiler.literals import Literals, Mention, Text, Type, expand_family
 from taurec_dsl.language.compiler.reporter import Reporter
 from taurec_dsl.language.diagnostic import Fix, Label
 from taurec_dsl.language.source import Span

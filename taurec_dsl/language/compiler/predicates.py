@@ -10,9 +10,8 @@ from taurec_dsl.core.operators import CONTAINMENTS, ORDERINGS, Operator
 from taurec_dsl.core.predicate import Defined, Predicate
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.english.prose import join_words
-from taurec_dsl.language.compiler.checked import Mention
 from taurec_dsl.language.compiler.domains import CompiledDomain
-from taurec_dsl.language.compiler.literals import Literals, Text, Type, field_type
+from taurec_dsl.language.compiler.literals import Literals, Mention, Text, Type, field_type
 from taurec_dsl.language.compiler.mismatches import Clash, Side, find_clash, meant_by, range_respelt
 from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES, Facts
 from taurec_dsl.language.compiler.reporter import Rejected, Reporter

@@ -1,6 +1,7 @@
-"""Compiles one task."""
+"""Compiles one task, and keeps its lines' places for the linter."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import cast
 
 from taurec_dsl.core.predicate import Defined
@@ -13,10 +14,8 @@ from taurec_dsl.core.task import (
     Task,
     derived_labels,
 )
-from taurec_dsl.language.compiler.checked import CheckedTask, ConstraintSource
-from taurec_dsl.language.compiler.declarations import allowed_codes
-from taurec_dsl.language.compiler.environment import Environment
-from taurec_dsl.language.compiler.literals import Literals, Text, spoken
+from taurec_dsl.language.compiler.environment import Environment, allowed_codes
+from taurec_dsl.language.compiler.literals import Literals, Mention, Text, spoken
 from taurec_dsl.language.compiler.personas import PersonaLines, read_persona_lines
 from taurec_dsl.language.compiler.predicates import Lowering
 from taurec_dsl.language.source import MAX_CONSTRAINTS, Span
@@ -25,6 +24,33 @@ from taurec_dsl.language.syntax.printing import predicate_source
 
 Personas = Mapping[str, PersonaLines | None]
 """None for one that has an error."""
+
+
+@dataclass(frozen=True, slots=True)
+class ConstraintSource:
+    line: Span
+    predicate: Span
+    says: Text | None = None
+    """Its own wording, or its define's."""
+    hint: Text | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CheckedTask:
+    task: Task
+    name: Span
+    constraints: tuple[ConstraintSource, ...]
+    lines: Mapping[str, Span] = field(default_factory=dict)
+    """By keyword, such as "expect", "turns" or "about"; also "label NAME" and "fact NAME"."""
+    policies: Mapping[str, Span] = field(default_factory=dict)
+    """Those that a `policies` line names."""
+    prose: tuple[Text, ...] = ()
+    """The user's `about` and `likes`."""
+    mentions: tuple[Mention, ...] = ()
+    """The task's own, not its persona's."""
+    allowed: frozenset[str] = frozenset()
+    whole: bool = True
+    """False if its persona or a policy has an error, so that only its constraints are certain."""
 
 
 def compile_task(

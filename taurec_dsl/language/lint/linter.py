@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from taurec_dsl.core.predicate import inputs
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Figures
-from taurec_dsl.language.compiler.checked import CheckedTask
 from taurec_dsl.language.compiler.compilation import Compilation
+from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.lint.rules import (
     blocked_by_policy,

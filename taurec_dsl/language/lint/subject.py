@@ -7,7 +7,7 @@ from taurec_dsl.core.predicate import Predicate
 from taurec_dsl.core.suite import Solution, World
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import counted, join_words
-from taurec_dsl.language.compiler.checked import CheckedTask
+from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
 from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax.printing import predicate_source

@@ -37,7 +37,7 @@ from taurec_dsl.core.operators import NEGATIVE, OPPOSITES
 from taurec_dsl.core.predicate import Constant
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.values import Collation, Value, as_list
-from taurec_dsl.language.compiler.checked import CheckedTask
+from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic, Label
 
 _PLAINER = {"==": "in", "contains any": "contains"}

@@ -32,8 +32,7 @@ from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import as_list
 from taurec_dsl.english.prose import join_words
-from taurec_dsl.language.compiler.checked import Mention
-from taurec_dsl.language.compiler.literals import Text
+from taurec_dsl.language.compiler.literals import Mention, Text
 from taurec_dsl.language.diagnostic import Diagnostic, Fix
 from taurec_dsl.language.lint.subject import Subject
 

@@ -1,4 +1,4 @@
-"""The commands that play trials."""
+"""`taurec play` and `taurec serve`, in which a person or a client takes a part."""
 
 import shutil
 import sys
@@ -25,94 +25,6 @@ from taurec_dsl.cli.options import (
 )
 from taurec_dsl.cli.output import note, show
 from taurec_dsl.core.errors import UsageError
-
-
-def run_command(
-    suite: SuiteArgument,
-    agent: Annotated[
-        str,
-        typer.Option(
-            "--agent",
-            metavar="A",
-            help="careful, eager, prober, abstain, oracle, provider/model or package.module:name.",
-        ),
-    ] = "careful",
-    user: UserOption = "rules",
-    trials: TrialsOption = 4,
-    tasks: TasksOption = None,
-    concurrency: Annotated[
-        int, typer.Option("--concurrency", metavar="N", help="Trials in play at once.")
-    ] = 16,
-    seed: SeedOption = 0,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="RUN",
-            help="The run's folder; the same one resumes. By default, a new one under runs/.",
-        ),
-    ] = None,
-    name: NameOption = None,
-    format: Annotated[
-        Literal["text", "json"], typer.Option("--format", help="Of the report.")
-    ] = "text",
-    max_cost: Annotated[
-        float | None,
-        typer.Option("--max-cost", metavar="USD", help="Stop once the whole run has cost this."),
-    ] = None,
-    estimate: Annotated[
-        bool, typer.Option("--estimate", help="Play a few trials, and price the run from them.")
-    ] = False,
-    cluster: Annotated[
-        str | None,
-        typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, or local:N."),
-    ] = None,
-    agent_base_url: Annotated[
-        str | None,
-        typer.Option("--agent-base-url", metavar="URL", help="The agent's model server."),
-    ] = None,
-    temperature: Annotated[
-        float | None, typer.Option("--temperature", metavar="T", help="For the agent's model.")
-    ] = None,
-    reasoning_effort: Annotated[
-        str | None,
-        typer.Option("--reasoning-effort", metavar="LEVEL", help="For the agent's model."),
-    ] = None,
-    agent_prompt: Annotated[
-        Path | None,
-        typer.Option(
-            "--agent-prompt", metavar="FILE", help="A Jinja2 template for the agent's model."
-        ),
-    ] = None,
-    user_base_url: UserBaseUrl = None,
-    user_temperature: UserTemperature = None,
-    user_reasoning_effort: UserReasoningEffort = None,
-    user_prompt: UserPrompt = None,
-    request_timeout: RequestTimeout = 120.0,
-) -> None:
-    """Play, score and report. Exits with 1 if the run is incomplete."""
-    from taurec_dsl.cli.progress import estimate_and_show, play_and_report
-    from taurec_dsl.loading import load_suite
-    from taurec_dsl.runs.plan import Plan
-    from taurec_dsl.runs.players import Players
-
-    players = Players(
-        agent,
-        user,
-        model_options(agent_base_url, temperature, reasoning_effort, agent_prompt, request_timeout),
-        model_options(
-            user_base_url, user_temperature, user_reasoning_effort, user_prompt, request_timeout
-        ),
-    )
-    globs = tuple(tasks or ())
-    plan = Plan(
-        load_suite(suite), players, trials, globs, seed, name, concurrency, max_cost, cluster
-    )
-    if estimate:
-        estimate_and_show(plan, output, format)
-    else:
-        play_and_report(plan, output, format)
 
 
 def play_command(
