@@ -2,14 +2,27 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import inflection
+
+from taurec_dsl.english.data import guesses, understood
 
 
+@lru_cache(4096)
 def plural(noun: str) -> str:
-    if re.search(r"[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    if noun.endswith(("series", "species")):
-        return noun
-    return noun + ("es" if noun.endswith(("s", "x", "z", "ch", "sh")) else "s")
+    for suffix, ending in understood()["regular_plurals"].items():
+        if re.search(f"(?:{ending})$", noun, re.IGNORECASE):
+            return noun + str(suffix)
+    return inflection.pluralize(noun)
+
+
+def singular(word: str) -> str:
+    """The singular of a word that looks like a plural; any other word as it is."""
+    known = guesses()["singulars"]
+    if not re.search(known["plural"], word):
+        return word
+    return word[:-1] if re.search(known["regular"], word) else inflection.singularize(word)
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,7 +14,7 @@ from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.text import fold, printable, quote
 from taurec_dsl.english.data import guesses, is_named_like
 from taurec_dsl.english.phrases import label
-from taurec_dsl.english.prose import plural, with_article
+from taurec_dsl.english.prose import plural, singular, with_article
 from taurec_dsl.language.catalog.headings import snake_case
 from taurec_dsl.language.catalog.reading import read_catalog
 from taurec_dsl.language.catalog.spec import CatalogReading, CatalogSpec, FieldSpec
@@ -214,16 +214,6 @@ def policies_source(sketch: Sketch, about_items: bool) -> str:
         **found,
     )
     return format_source(text)
-
-
-def singular(word: str) -> str:
-    if word in guesses()["singulars"]:
-        return str(guesses()["singulars"][word])
-    if re.search(r"[^aeiou]ies$", word):
-        return word[:-3] + "y"
-    if word.endswith(("sses", "ches", "shes", "xes")):
-        return word[:-2]
-    return word[:-1] if len(word) > 3 and re.search(r"[^sui]s$", word) else word
 
 
 def guess_noun(file_stem: str, key: str) -> str:
