@@ -13,11 +13,11 @@ from urllib.parse import quote
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from taurec_dsl.core.decoding import unify_newlines
 from taurec_dsl.core.suite import World
 from taurec_dsl.language.analysis import Analysis
 from taurec_dsl.language.compiler.environment import Declarations
 from taurec_dsl.language.source import Span
-from taurec_dsl.language.syntax.source_file import unify_newlines
 from taurec_dsl.language.syntax.tree import Declaration
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

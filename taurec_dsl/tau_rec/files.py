@@ -13,6 +13,7 @@ from typing import Annotated, Any, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from taurec_dsl.core.decoding import SAVE_AS_UTF_8, Undecodable, decode, note_doubt, unify_newlines
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.files import write_atomically
 from taurec_dsl.core.spelling import did_you_mean
@@ -48,17 +49,16 @@ def required(path: Path) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark; lines end in `\\n`."""
+    """A file's text, with lines that end in `\\n`."""
     try:
-        content = path.read_bytes()
+        text, _, doubt = decode(path.read_bytes())
     except OSError as error:
         raise Unfit(f"it cannot be read: {error.strerror}") from None
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise Unfit(f"line {line} is not {error.encoding.upper()}; save it as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    except Undecodable as error:
+        raise Unfit(f"{error}; {SAVE_AS_UTF_8}") from None
+    if doubt:
+        note_doubt(str(path), doubt)
+    return unify_newlines(text)
 
 
 def parse_json(text: str) -> Any:

@@ -104,13 +104,20 @@ def test_files_are_saved_as_they_were(tmp_path):
     assert taurec("fmt", tmp_path, "--check").returncode == 0
 
 
+def test_a_file_in_windows_1252_stays_so(tmp_path):
+    (path := tmp_path / "a.tau").write_bytes(b'task t{about"caf\xe9"}')
+    result = taurec("fmt", path)
+    assert result.returncode == 0 and "a.tau was read as Windows-1252" in result.stderr
+    assert path.read_bytes() == b'task t {\n  about "caf\xe9"\n}\n'
+
+
 def test_only_sound_files_inside_the_suite_are_edited(tmp_path):
     (suite := tmp_path / "suite").mkdir()
     kept = {tmp_path / "out.tau": MESSY, suite / "broken.tau": "task t{ turns\n}"}
     for path, text in {**kept, suite / "main.tau": 'include  "../out.tau"'}.items():
         path.write_text(text, encoding="utf-8")
     (suite / "link.tau").symlink_to(tmp_path / "out.tau")
-    (suite / "latin.tau").write_bytes(b"#  caf\xe9")
+    (suite / "mac.tau").write_bytes(b"#  cr\x8fme")
     result = taurec("fmt", suite)
     assert result.returncode == 1
     assert result.stdout.count("error[syntax]") == 2 and "broken.tau:1:" in result.stdout

@@ -218,7 +218,7 @@ def test_a_task_with_a_finding_is_imported(source, target):
     ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_files_as_windows_saves_them(source, target, tmp_path, encoding):
     write_folder(source, task("t", persona="Zoë"), policy=POLICY.replace("One", "Öne"))
     import_suite(source, tmp_path / "clean")

@@ -1,5 +1,6 @@
 """A file's cells before they have types, and what comes of giving a column one."""
 
+import io
 import json
 import marshal
 from array import array
@@ -19,6 +20,7 @@ from taurec_dsl.language.catalog.spec import FieldSpec
 Cell: TypeAlias = str | int | float | tuple[str, ...] | None
 """A bool is its text, because `True` and `1` are one key to a dict."""
 
+NAME_THE_ENCODING = 'give the domain a line such as `encoding "windows-1250"`'
 MAX_COLUMNS = 2_000
 ROWS_AT_ONCE = 100
 _MANY_DISTINCT = 4_000
@@ -66,9 +68,18 @@ class RawTable:
     typed: bool = False
     """The format tells numbers from text, and means every space in a text."""
     delimiter: str | None = None
+    doubtful_encoding: str | None = None
 
     def place(self, row: int) -> str:
         return place(self.rows[row], self.lines[row])
+
+
+def open_text(content: bytes, encoding: str, newline: str | None = "") -> io.TextIOWrapper:
+    """A stream of the text, past any byte order mark that the encoding leaves in."""
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding, newline=newline)
+    if stream.read(1) != "\ufeff":
+        stream.seek(0)
+    return stream
 
 
 def place(row: int, line: int) -> str:

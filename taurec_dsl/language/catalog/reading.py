@@ -5,19 +5,21 @@ import hashlib
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
+import chardet
 from numpy.typing import NDArray
 
 from taurec_dsl.core import cache
 from taurec_dsl.core.cache import Entry, PackedTexts, pack_texts
 from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
+from taurec_dsl.core.decoding import note_doubt
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import quote
 from taurec_dsl.core.values import FieldType
-from taurec_dsl.language.catalog.cells import UnreadableCatalog
+from taurec_dsl.language.catalog.cells import NAME_THE_ENCODING, UnreadableCatalog
 from taurec_dsl.language.catalog.spec import CatalogProblem, CatalogReading, CatalogSpec, FieldSpec
 
 CACHE_FROM_BYTES = 500_000
@@ -30,7 +32,11 @@ _FEW_TEXTS = 2_000
 def read_catalog(spec: CatalogSpec) -> CatalogReading:
     """A bad or missing file gives problems, never an exception."""
     try:
-        return _read(spec)
+        reading = _read(spec)
+        if reading.doubtful_encoding:
+            remedy = f'{NAME_THE_ENCODING}; `encoding "windows-1252"` ends this note'
+            note_doubt(spec.path.name, reading.doubtful_encoding, remedy)
+        return reading
     except UnreadableCatalog as error:
         reason, advice = str(error), error.help
     except FileNotFoundError:
@@ -66,7 +72,10 @@ def _read(spec: CatalogSpec) -> CatalogReading:
 
 def _digest(spec: CatalogSpec, of_content: str) -> str:
     lines = sorted(spec.fields, key=lambda line: line.name)
-    return cache.cache_key(of_content, spec.path.suffix.lower(), spec.key, spec.title, lines)
+    encoding = spec.encoding or chardet.__version__
+    return cache.cache_key(
+        of_content, spec.path.suffix.lower(), encoding, spec.key, spec.title, lines
+    )
 
 
 def _parse(spec: CatalogSpec) -> CatalogReading:
@@ -76,11 +85,11 @@ def _parse(spec: CatalogSpec) -> CatalogReading:
     content = spec.path.read_bytes()
     # Hashed again, because the file may have been saved since it was looked up.
     digest = _digest(spec, hashlib.sha256(content).hexdigest())
-    table = read_table(content, spec.path.suffix.lower())
+    table = read_table(content, spec.path.suffix.lower(), spec.encoding)
     del content
     if not table.rows or not table.columns:
         raise UnreadableCatalog("it has no items")
-    return assemble(table, spec, digest)
+    return replace(assemble(table, spec, digest), doubtful_encoding=table.doubtful_encoding)
 
 
 @contextmanager
@@ -113,6 +122,7 @@ def pack_reading(reading: CatalogReading, catalog: Catalog) -> Entry:
         "problems": [astuple(problem) for problem in reading.problems],
         "doubts": {name: astuple(doubt) for name, doubt in reading.doubts.items()},
         "inferred": [astuple(line) for line in reading.inferred],
+        "doubtful_encoding": reading.doubtful_encoding,
     }
     return Entry(details, [a for f in catalog.fields for a in _arrays(catalog.columns[f.name])])
 
@@ -126,6 +136,7 @@ def unpack_reading(entry: Entry, digest: str) -> CatalogReading:
         tuple(CatalogProblem(*_tuples(problem)) for problem in details["problems"]),
         {name: CatalogProblem(*_tuples(doubt)) for name, doubt in details["doubts"].items()},
         tuple(FieldSpec(*_tuples(line)) for line in details["inferred"]),
+        details["doubtful_encoding"],
     )
 
 

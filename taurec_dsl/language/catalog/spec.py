@@ -27,6 +27,7 @@ class CatalogSpec:
     key: str | None = None
     title: str | None = None
     fields: tuple[FieldSpec, ...] = ()
+    encoding: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +53,5 @@ class CatalogReading:
     """
     inferred: tuple[FieldSpec, ...] = ()
     """For each field, the line that would read it the same way without inference."""
+    doubtful_encoding: str | None = None
+    """The first accented line, if Windows-1252 was only guessed."""

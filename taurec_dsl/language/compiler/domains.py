@@ -160,7 +160,20 @@ class _DomainLines:
             message = f"{quote(written.value)} is not a path; a catalog is one local file"
             raise self.reporter.error("catalog", message, written.span, "save it beside the suite")
         path = locate(written.span, written.value)
-        return CatalogSpec(path, self._name("key"), self._name("title"), tuple(self.specs.values()))
+        fields = tuple(self.specs.values())
+        return CatalogSpec(path, self._name("key"), self._name("title"), fields, self._encoding())
+
+    def _encoding(self) -> str | None:
+        if "encoding" not in self.settings:
+            return None
+        written = self.literals.words(self.settings["encoding"].values[0], "encoding")
+        try:
+            b"text".decode(written.value, "replace")
+        except (LookupError, ValueError):
+            message = f"there is no text encoding {quote(written.value)}"
+            advice = 'write a name such as "utf-8", "windows-1250" or "shift_jis"'
+            raise self.reporter.error("catalog", message, written.span, advice) from None
+        return written.value
 
     def finish(self, spec: CatalogSpec, reading: CatalogReading) -> CompiledDomain:
         catalog_span = self.settings["catalog"].span

@@ -5,18 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from taurec_dsl.core.decoding import unify_newlines
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import quote
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import MAX_INCLUDE_DEPTH, Span
 from taurec_dsl.language.syntax.parser import ParsedPassage, parse_file
-from taurec_dsl.language.syntax.source_file import (
-    SourceFile,
-    UnreadableSource,
-    read_source,
-    unify_newlines,
-)
+from taurec_dsl.language.syntax.source_file import SourceFile, UnreadableSource, read_source
 from taurec_dsl.language.syntax.tree import Include
 
 

@@ -4,13 +4,13 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from taurec_dsl.core.decoding import unify_newlines
 from taurec_dsl.core.errors import TaurecError
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import Passage, Span
 from taurec_dsl.language.syntax import tree
 from taurec_dsl.language.syntax.builder import dedent
 from taurec_dsl.language.syntax.parser import ParsedPassage, parse_file
-from taurec_dsl.language.syntax.source_file import unify_newlines
 from taurec_dsl.language.syntax.statements import (
     Brackets,
     Comment,

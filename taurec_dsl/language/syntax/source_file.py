@@ -1,21 +1,14 @@
 """Reading a `.tau` file however it was saved, and writing it back the same way."""
 
-import codecs
 from dataclasses import dataclass
 from pathlib import Path
 
+from taurec_dsl.core.decoding import SAVE_AS_UTF_8, Undecodable, decode, note_doubt, unify_newlines
+from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.files import write_atomically
+from taurec_dsl.core.text import quote
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import MAX_FILE_BYTES, Passage, Span
-
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (b"", "utf-8"),
-)
 
 
 class UnreadableSource(Exception):
@@ -29,17 +22,18 @@ class SourceFile:
     path: Path
     text: str
     """Its lines end in `\\n`, whatever the file's do."""
-    mark: bytes = b""
+    mark: str = ""
+    """The byte order mark, unless `encoding` writes it itself."""
     encoding: str = "utf-8"
     newline: str = "\n"
 
     def rewrite(self, text: str) -> None:
-        content = text.replace("\n", self.newline).encode(self.encoding)
-        write_atomically(self.path, self.mark + content)
-
-
-def unify_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        try:
+            content = (self.mark + text.replace("\n", self.newline)).encode(self.encoding)
+        except UnicodeEncodeError as error:
+            lacking = f"its encoding has no {quote(error.object[error.start])}"
+            raise UsageError(f"cannot rewrite {self.path}: {lacking}; {SAVE_AS_UTF_8}") from None
+        write_atomically(self.path, content)
 
 
 def read_source(path: Path, name: str) -> SourceFile:
@@ -52,20 +46,20 @@ def read_source(path: Path, name: str) -> SourceFile:
         raise UnreadableSource(
             Diagnostic("limit", message, start, ("split it into several files",))
         )
-    mark, encoding = next(known for known in _MARKS if content.startswith(known[0]))
-    content = content[len(mark) :]
     advice = ("save the file as UTF-8",)
     try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        at = len(unify_newlines(content[: error.start].decode(encoding)))
-        passage = Passage(name, unify_newlines(content.decode(encoding, errors="replace")))
-        message = f"the byte 0x{content[error.start]:02X} is not {encoding.upper()} text"
-        raise UnreadableSource(
-            Diagnostic("syntax", message, Span(passage, at, at + 1), advice)
-        ) from None
+        text, encoding, doubt = decode(content)
+    except Undecodable as error:
+        at = len(error.before)
+        place = Span(Passage(name, error.before + "\ufffd"), at, at + 1)
+        raise UnreadableSource(Diagnostic("syntax", error.reason, place, advice)) from None
+    if doubt:
+        note_doubt(str(path), doubt)
     if "\0" in text:
         message = "this file is not UTF-8 text: it has zero bytes"
         raise UnreadableSource(Diagnostic("syntax", message, start, advice))
     newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text else "\n"
+    mark = ""
+    if encoding in ("utf-16", "utf-32"):  # These would write in the machine's byte order.
+        mark, encoding = "\ufeff", f"{encoding}-{'le' if content[0] == 0xFF else 'be'}"
     return SourceFile(path, unify_newlines(text), mark, encoding, newline)

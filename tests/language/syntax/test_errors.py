@@ -82,11 +82,11 @@ def test_one_file_of_a_larger_suite_gets_one_error():
     assert [d.code for d in found] == ["incomplete"]
 
 
-def test_a_file_that_is_not_utf8_is_refused_at_the_byte(tmp_path):
-    (tmp_path / "a.tau").write_bytes('task a {\n  about "Zoë"\n}'.encode("cp1252"))
+def test_a_byte_that_the_files_encoding_lacks_is_refused_at_its_place(tmp_path):
+    (tmp_path / "a.tau").write_bytes(b'task a {\n  about "Zo\x81"\n}')
     [error] = analyze(tmp_path).diagnostics
     assert (error.code, error.line, error.column) == ("syntax", 2, 12)
-    assert "0xEB" in error.message
+    assert "0x81" in error.message
 
 
 DOUBLING = "".join(f"define d{n + 1} = d{n} or d{n}\n" for n in range(60))

@@ -17,7 +17,7 @@ KEY = "sk-test-0123456789"
 every_provider = pytest.mark.parametrize("wire", WIRES.values(), ids=WIRES)
 
 
-def seated(wire, server, **options):
+def opened_model(wire, server, **options):
     return model(server, wire.spec, base_url=wire.url(server), **options)
 
 
@@ -40,7 +40,7 @@ async def test_plays_a_trial_and_gets_its_reasoning_back(wire, server, suite, mo
     question = wire.reply(text="How long may it be?")
     server.handler = script(wire.reply(SEARCH), question, wire.reply(DECISION))
 
-    record = await play(suite, seated(wire, server))
+    record = await play(suite, opened_model(wire, server))
 
     assert record.score.reward == 1
     assert [message.text for message in events(record, "agent")] == ["How long may it be?"]
@@ -62,7 +62,7 @@ async def test_plays_a_trial_and_gets_its_reasoning_back(wire, server, suite, mo
 @every_provider
 async def test_voices_the_user(wire, server, suite):
     server.handler = script(wire.reply(text="Evening. Find me a Comedy."))
-    record = await play(suite, saying(), seated(wire, server))
+    record = await play(suite, saying(), opened_model(wire, server))
     assert events(record, "user")[0].text == "Evening. Find me a Comedy."
     assert list(record.usage) == ["user"]
     assert not server.bodies[0].get("tools")
@@ -75,7 +75,7 @@ async def test_tool_schemas_keep_to_what_every_provider_takes(wire, server, make
     world = replace(suite.world, domain=replace(domain, tools=(*domain.tools, "filter_catalog")))
     server.handler = script(wire.reply(DECISION))
 
-    await play(replace(suite, world=world), seated(wire, server))
+    await play(replace(suite, world=world), opened_model(wire, server))
 
     tools = server.bodies[0]["tools"]
     keys = ("parameters", "input_schema", "parameters_json_schema", "parametersJsonSchema")
@@ -92,8 +92,8 @@ async def test_tool_schemas_keep_to_what_every_provider_takes(wire, server, make
 @every_provider
 async def test_temperature_and_reasoning_effort_are_sent_when_asked_for(wire, server, suite):
     server.handler = script(wire.reply(DECISION))
-    await play(suite, seated(wire, server, temperature=0.0))
-    await play(suite, seated(wire, server, reasoning_effort="low"))
+    await play(suite, opened_model(wire, server, temperature=0.0))
+    await play(suite, opened_model(wire, server, reasoning_effort="low"))
     cold, body = server.bodies
     assert values_of("temperature", cold) == [0]
     keys = ("reasoning_effort", "effort", "thinking_level", "thinkingLevel")
@@ -103,7 +103,7 @@ async def test_temperature_and_reasoning_effort_are_sent_when_asked_for(wire, se
 @every_provider
 async def test_only_our_retries_are_made(wire, server, suite):
     server.handler = script(failure(503, "busy", code=503))
-    record = await play(suite, seated(wire, server))
+    record = await play(suite, opened_model(wire, server))
     assert record.score is None
     assert "HTTP 503: busy" in record.error
     assert len(server.requests) == len(BACKOFF_SECONDS) + 1 >= 6
@@ -113,7 +113,7 @@ async def test_only_our_retries_are_made(wire, server, suite):
 @pytest.mark.parametrize("body", ["<html>Bad gateway</html>", "", "[]", "{}", '{"choices": ['])
 async def test_a_200_that_is_no_reply_is_retried(wire, body, server, suite):
     server.handler = script((200, {}, body), wire.reply(DECISION))
-    record = await play(suite, seated(wire, server))
+    record = await play(suite, opened_model(wire, server))
     assert [event.type for event in record.trace.events] == ["user", "tool"]
     assert record.usage["agent"].input_tokens == 1000
 
@@ -123,7 +123,7 @@ async def test_a_wrong_key_stops_the_run_and_is_not_repeated(wire, server, suite
     monkeypatch.setenv(wire.key_variable, KEY)
     server.handler = script(failure(401, f"Incorrect API key provided: {KEY}", code=401))
     with pytest.raises(RunAborted, match=f"check {wire.key_variable}.*Incorrect API key") as caught:
-        await play(suite, seated(wire, server), task="nothing_fits")
+        await play(suite, opened_model(wire, server), task="nothing_fits")
     assert KEY not in str(caught.value)
     assert caught.value.__context__ is None
     assert len(server.requests) == 1
@@ -134,7 +134,7 @@ async def test_gemini_reports_a_wrong_key_as_a_400(server, suite):
     error = {"code": 400, "message": "API key not valid.", "status": "INVALID_ARGUMENT"}
     server.handler = script((400, {}, {"error": {**error, "details": details}}))
     with pytest.raises(RunAborted, match="set GEMINI_API_KEY"):
-        await play(suite, seated(WIRES["gemini"], server))
+        await play(suite, opened_model(WIRES["gemini"], server))
 
 
 FULL_CONTEXTS = [
@@ -153,7 +153,7 @@ FULL_CONTEXTS = [
 async def test_a_full_context_is_a_lost_trial_not_an_outage(provider, error, server, suite):
     wire = WIRES[provider]
     server.handler = script(wire.reply(SEARCH), (400, {}, {"error": error}))
-    record = await play(suite, seated(wire, server))
+    record = await play(suite, opened_model(wire, server))
     assert (record.trace.stop_reason, record.score.reward) == ("context_full", 0)
     assert len(server.requests) == 2
 
@@ -172,7 +172,7 @@ async def test_a_full_context_is_a_lost_trial_not_an_outage(provider, error, ser
 )
 async def test_cost(provider, cost, server, suite):
     server.handler = script(WIRES[provider].reply(DECISION))
-    record = await play(suite, seated(WIRES[provider], server))
+    record = await play(suite, opened_model(WIRES[provider], server))
     assert record.usage["agent"].cost == (cost and pytest.approx(cost))
 
 
@@ -180,7 +180,7 @@ async def test_cost(provider, cost, server, suite):
 async def test_claude_is_asked_to_cache_the_conversation(provider, server, suite):
     wire = WIRES[provider]
     server.handler = script(wire.reply(SEARCH), wire.reply(DECISION))
-    await play(suite, seated(wire, server))
+    await play(suite, opened_model(wire, server))
     body = server.bodies[1]
     assert "cache_control" in body or values_of("cache_control", body["messages"][-1])
 
@@ -212,7 +212,7 @@ async def test_openai_without_a_base_url_speaks_responses(server, suite, monkeyp
 async def test_an_empty_recommend_abstains_unless_it_was_cut_off(provider, cut_off, server, suite):
     wire, empty = WIRES[provider], ("recommend", {})
     server.handler = script(wire.reply(empty, **cut_off), wire.reply(empty))
-    record = await play(suite, seated(wire, server), task="nothing_fits")
+    record = await play(suite, opened_model(wire, server), task="nothing_fits")
     assert [use.error for use in events(record, "tool")] == [True, False]
     assert record.trace.stop_reason == "abstained"
 
@@ -220,7 +220,7 @@ async def test_an_empty_recommend_abstains_unless_it_was_cut_off(provider, cut_o
 async def test_a_call_that_gemini_cannot_parse_is_the_models_own_fault(server, suite):
     wire = WIRES["gemini"]
     server.handler = script(wire.reply(finish_reason="MALFORMED_FUNCTION_CALL"))
-    record = await play(suite, seated(wire, server))
+    record = await play(suite, opened_model(wire, server))
     assert (record.trace.stop_reason, record.score.reward) == ("silent", 0)
 
 
@@ -241,7 +241,7 @@ DECLINED = {
 @pytest.mark.parametrize("provider", DECLINED)
 async def test_a_model_that_declines_does_not_roll_again(provider, server, suite):
     server.handler = script(DECLINED[provider])
-    record = await play(suite, seated(WIRES[provider], server), task="nothing_fits")
+    record = await play(suite, opened_model(WIRES[provider], server), task="nothing_fits")
     assert record.score.reward == 0
     assert all(body != server.bodies[0] for body in server.bodies[1:])
 
@@ -267,13 +267,13 @@ FAILED_IN_A_200 = {
 @pytest.mark.parametrize("provider", FAILED_IN_A_200)
 async def test_a_providers_own_failure_inside_a_200_is_retried(provider, server, suite):
     server.handler = script(FAILED_IN_A_200[provider], WIRES[provider].reply(DECISION))
-    record = await play(suite, seated(WIRES[provider], server))
+    record = await play(suite, opened_model(WIRES[provider], server))
     assert [event.type for event in record.trace.events] == ["user", "tool"]
 
 
 async def test_a_request_that_gemini_blocks_errors_the_trial(server, suite):
     server.handler = script((200, {}, {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}))
-    record = await play(suite, seated(WIRES["gemini"], server))
+    record = await play(suite, opened_model(WIRES["gemini"], server))
     assert record.score is None
     assert "content filter" in record.error
 
@@ -282,5 +282,7 @@ async def test_a_setting_that_would_be_dropped_is_refused(server, suite):
     with pytest.raises(UsageError, match="not known to take a reasoning effort"):
         await play(suite, model(server, "gemini/gemini-2.0-flash", reasoning_effort="high"))
     with pytest.raises(UsageError, match="takes no temperature with a reasoning effort"):
-        await play(suite, seated(WIRES["anthropic"], server, temperature=0, reasoning_effort="low"))
+        await play(
+            suite, opened_model(WIRES["anthropic"], server, temperature=0, reasoning_effort="low")
+        )
     assert not server.requests

@@ -1,7 +1,14 @@
 """From a file's bytes to its cells. Each format is imported only when it is met."""
 
-from taurec_dsl.language.catalog.cells import RawTable, UnreadableCatalog
-from taurec_dsl.language.catalog.formats.decoding import detect_encoding, open_text
+from dataclasses import replace
+
+from taurec_dsl.core.decoding import SAVE_AS_UTF_8, Undecodable, decode
+from taurec_dsl.language.catalog.cells import (
+    NAME_THE_ENCODING,
+    RawTable,
+    UnreadableCatalog,
+    open_text,
+)
 
 _SAVE_AS = "save it as JSON, JSON Lines, CSV, TSV, Parquet or xlsx"
 _OTHER_KINDS = {
@@ -14,7 +21,7 @@ _OTHER_KINDS = {
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 
 
-def read_table(content: bytes, suffix: str) -> RawTable:
+def read_table(content: bytes, suffix: str, encoding: str | None) -> RawTable:
     """The content decides where it can, because files get renamed."""
     for start, kind in _OTHER_KINDS.items():
         if content.startswith(start):
@@ -31,11 +38,16 @@ def read_table(content: bytes, suffix: str) -> RawTable:
         raise UnreadableCatalog(
             f"it is named {suffix}, but its content is something else", _SAVE_AS
         )
-    return _read_text(content, suffix)
+    try:
+        # The text is dropped and then streamed, since a large one takes several times the bytes.
+        encoding, doubt = decode(content, encoding)[1:]
+    except Undecodable as error:
+        advice = f'{SAVE_AS_UTF_8} (in Excel, "CSV UTF-8"), or {NAME_THE_ENCODING}'
+        raise UnreadableCatalog(str(error), advice) from None
+    return replace(_read_text(content, suffix, encoding), doubtful_encoding=doubt)
 
 
-def _read_text(content: bytes, suffix: str) -> RawTable:
-    encoding = detect_encoding(content)
+def _read_text(content: bytes, suffix: str, encoding: str) -> RawTable:
     start = open_text(content, encoding).read(4096).lstrip()
     if not start and len(content) < 4096:
         raise UnreadableCatalog("it is empty")

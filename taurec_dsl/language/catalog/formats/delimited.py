@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from taurec_dsl.language.catalog.cells import RawTable, UnreadableCatalog, place
-from taurec_dsl.language.catalog.formats.decoding import open_text
+from taurec_dsl.language.catalog.cells import RawTable, UnreadableCatalog, open_text, place
 from taurec_dsl.language.catalog.formats.grid import Row, read_grid
 
 _DELIMITERS = ",;\t|"
