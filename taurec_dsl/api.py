@@ -75,7 +75,10 @@ def run_suite(
     agent_options: ModelOptions | None = None,
     user_options: ModelOptions | None = None,
 ) -> StoredRun:
-    """What `taurec run` does. The same `output` resumes. Remarks go to the logger `taurec`."""
+    """Play a suite, as `taurec run` does. The same `output` resumes.
+
+    Remarks go to the logger `taurec`.
+    """
     globs = (tasks,) if isinstance(tasks, str) else tuple(() if tasks is None else tasks)
     if tasks is not None and not globs:
         raise UsageError("`tasks` is empty; leave it out to play every task")

@@ -63,7 +63,11 @@ class _Side:
 
 
 class Pairing:
-    """By id. But row numbers move with any edit, so without a key it is by content, then title."""
+    """Which rows of two catalogs are the same item.
+
+    It goes by id. But row numbers move with any edit, so with no key it goes by content, then
+    title.
+    """
 
     def __init__(self, old: World, new: World) -> None:
         self._old, self._new = old, new
@@ -104,7 +108,7 @@ class Pairing:
 
 
 def diff_suites(old: Path, new: Path, catalog: Path | None = None) -> list[TaskChange]:
-    """`catalog` is read in place of the one that `new` names."""
+    """The tasks that change. `catalog` is read in place of the one that `new` names."""
     before, after = _Side(old), _Side(new, catalog)
     known_before, known_after = set(before.ids), set(after.ids)
     pairing = Pairing(before.world, after.world)

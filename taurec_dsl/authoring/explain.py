@@ -50,7 +50,7 @@ class Explanation:
 
     @classmethod
     def of(cls, path: Path, task_id: str) -> "Explanation":
-        """A task that fails a proof can be explained too: that is when it helps most."""
+        """Explain a task, even one that fails a proof: that is when it helps most."""
         suite, analysis = load_unproved(path)
         if task_id not in suite.figures and analysis and analysis.errors:
             raise CompileError(

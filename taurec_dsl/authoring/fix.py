@@ -20,7 +20,7 @@ class Applied:
 
 
 def fix_suite(root: Path) -> tuple[Analysis, list[Applied]]:
-    """Edits files inside `root` only, and returns what is left to say about the suite."""
+    """Apply the safe fixes to files inside `root`, and return what is left to say."""
     analyzer, applied = Analyzer(root), list[Applied]()
     analysis = analyzer.analyze()
     for _ in range(_MOST_PASSES):
@@ -38,7 +38,7 @@ def fix_suite(root: Path) -> tuple[Analysis, list[Applied]]:
 
 
 def safe_fixes(analysis: Analysis, root: Path) -> dict[str, list[Fix]]:
-    """By file, in order, and at most one a line, so that none overlap."""
+    """The certain fixes by file, in order, and at most one a line so that none overlap."""
     files = analysis.compilation.sources.files
     found: dict[str, dict[int, Fix]] = {}
     for diagnostic in analysis.diagnostics:

@@ -20,7 +20,7 @@ class Outcome:
 
 
 def format_suites(roots: Sequence[Path], write: bool = True) -> Iterator[Outcome]:
-    """Every root is checked before any file is written. Included files are not followed."""
+    """Format the roots' own files, not included ones, once every root has been checked."""
     own: dict[Path, Path] = {}
     outside: list[Path] = []
     for root in roots:

@@ -73,7 +73,7 @@ def _sample(column: Column) -> list[str]:
 
 
 def is_code(field: Field, catalog: Catalog) -> bool:
-    """An id, a link, a coordinate or the like, by its name or by its values."""
+    """Whether a field is an id, a link, a coordinate or the like, by its name or its values."""
     if is_identifier(field.name) or is_named_like("code", field.name):
         return True
     column = catalog.columns[field.name]
@@ -95,7 +95,7 @@ def is_speakable(text: str) -> bool:
 
 
 def meaningful_fields(fields: tuple[Field, ...], catalog: Catalog) -> list[Field]:
-    """Those that say something of an item in a few words, and that no earlier one says."""
+    """The fields that say something of an item in a few words, and repeat no earlier one."""
     stems = [re.sub(r"_?\d+$", "", field.name) for field in fields]
     kept: list[Field] = []
     for field, stem in zip(fields, stems, strict=True):
@@ -138,7 +138,7 @@ def common_values(column: TextColumn | ListColumn) -> dict[str, int]:
 
 
 def is_calendar(field: Field, column: NumericColumn) -> bool:
-    """A date, or a number that is a year."""
+    """Whether a field is a date, or a number that is a year."""
     if sense_of(field) != TIME or not column.present().any():
         return False
     return field.type == "date" or 1000 <= float(np.nanmedian(column.numbers)) <= 2200
@@ -178,7 +178,7 @@ def _nearest(number: float, digits: tuple[int, ...]) -> Decimal:
 
 
 def _round_years(years: list[int]) -> list[int]:
-    """The further back, the rounder."""
+    """Round years: the further back, the rounder."""
 
     def step(age: int) -> int:
         return 1 if age <= _RECENT_YEARS else 5 if age <= 30 else 10 if age <= 100 else 50

@@ -18,6 +18,9 @@ def _environment(package: str) -> Environment:
 
 
 def render(package: str | None, template: str, **values: object) -> str:
-    """Nothing is escaped, so a user's text must come as a literal of the language."""
+    """Fill a template.
+
+    Nothing is escaped, so a user's text must come as a literal of the language.
+    """
     assert package is not None
     return _environment(package).get_template(f"{template}.j2").render(values)

@@ -9,12 +9,12 @@ from taurec_dsl.core.text import printable
 
 
 def show(text: str = "") -> None:
-    """A result, on standard output."""
+    """Print a result, on standard output."""
     print(printable(text))
 
 
 def note(text: str) -> None:
-    """Progress or a remark, on standard error."""
+    """Print progress or a remark, on standard error."""
     print(printable(text), file=sys.stderr)
 
 

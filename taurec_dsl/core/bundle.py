@@ -79,7 +79,7 @@ def _overall_digest(digests: Mapping[str, str]) -> str:
 
 
 def encode_bundle(suite: Suite) -> dict[str, bytes]:
-    """The files by name. They depend on nothing but the suite: no time, path or version."""
+    """A bundle's files by name. They depend on the suite alone: no time, path or version."""
     if suite in _ENCODED:
         return _ENCODED[suite]
     encoder = Encoder()
@@ -172,7 +172,7 @@ def decode_bundle(files: Mapping[str, bytes]) -> Suite:
 
 
 def is_bundle(path: Path) -> bool:
-    """Also true of a damaged one, so that it is refused with the reason, and can be replaced."""
+    """Whether a path is a bundle. A damaged one counts, so it can be explained and replaced."""
     if all((path / name).is_file() for name in PARTS):
         return True
     manifest = path / MANIFEST
@@ -197,7 +197,7 @@ def stale_files(suite: Suite, path: Path) -> list[str]:
 
 
 def write_bundle(suite: Suite, path: Path) -> None:
-    """Replaces only a bundle, whole or not at all."""
+    """Write a suite's bundle, whole or not at all. It replaces nothing but a bundle."""
     _refuse_other_content(path)
     files, path = encode_bundle(suite), path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 
 @cache
 def _code_digest() -> bytes:
-    """Of the code that fills the cache, so that no change to it can meet a stale entry."""
+    """A digest of the code that fills the cache, so that no change meets a stale entry."""
     digest = hashlib.sha256(unicodedata.unidata_version.encode())
     package = Path(__file__).parents[1]
     for path in sorted([*package.rglob("*.py"), *package.rglob("*.toml")]):
@@ -47,7 +47,7 @@ def _path(key: str) -> Path:
 
 
 def _checksum(key: str, parts: Sequence[Any]) -> bytes:
-    """It covers the key, so that an entry under another's name is a miss too."""
+    """An entry's checksum. It covers the key, so an entry under another's name is a miss."""
     checksum = zlib.crc32(key.encode())
     for part in parts:
         checksum = zlib.crc32(part, checksum)

@@ -61,14 +61,14 @@ class _CodedColumn:
 
     @cached_property
     def codes_by_folded(self) -> dict[str, list[int]]:
-        """Several spellings may fold to the same text."""
+        """The codes of the spellings that fold to each text."""
         index: dict[str, list[int]] = {}
         for code, text in enumerate(self.folded):
             index.setdefault(text, []).append(code)
         return index
 
     def _having(self, codes: list[int]) -> Flags:
-        """Comparing with each of a few codes is several times as quick as looking all up."""
+        """Where any of a few codes stand. Comparing each is quicker than looking all up."""
         found = np.zeros(len(self.codes), dtype=np.bool_)
         for code in codes:
             found |= self.codes == code
@@ -77,7 +77,7 @@ class _CodedColumn:
 
 @dataclass(eq=False)
 class TextColumn(_CodedColumn):
-    """One code a row; -1 is a missing value."""
+    """A column of text, as one code a row; -1 is a missing value."""
 
     def present(self) -> Flags:
         return self.codes >= 0
@@ -96,7 +96,10 @@ class TextColumn(_CodedColumn):
 
 @dataclass(eq=False)
 class ListColumn(_CodedColumn):
-    """Row `r` has `codes[offsets[r]:offsets[r + 1]]`. A missing list is not an empty one."""
+    """A column of lists, in which a missing list is not an empty one.
+
+    Row `r` has `codes[offsets[r]:offsets[r + 1]]`.
+    """
 
     offsets: NDArray[np.int64]
     missing: Flags
@@ -140,7 +143,10 @@ def _encode(texts: Sequence[str | None]) -> tuple[list[str], NDArray[np.int32]]:
 
 
 def _encode_by_hash(texts: Sequence[str | None]) -> tuple[list[str], NDArray[np.int32]] | None:
-    """Sorting beats a dict that outgrows the processor's cache. None if two hashes collide."""
+    """The distinct texts and each row's code, by sorting hashes; None if two collide.
+
+    Sorting beats a dict that outgrows the processor's cache.
+    """
     values = np.fromiter(chain([None], texts), dtype=object, count=len(texts) + 1)
     hashes = np.fromiter(map(hash, values), dtype=np.int64, count=len(values))
     order = np.argsort(hashes)
@@ -179,7 +185,7 @@ def run_positions(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDAr
 
 
 def take_rows(column: Column, rows: NDArray[np.int32]) -> Column:
-    """These rows in this order. The vocabulary is kept whole."""
+    """A column of these rows, in this order. The vocabulary is kept whole."""
     if isinstance(column, NumericColumn):
         return NumericColumn(column.type, column.numbers[rows])
     if isinstance(column, TextColumn):
@@ -210,7 +216,7 @@ class Catalog:
         title: str,
         digest: str | None = None,
     ) -> "Catalog":
-        """From clean values, as `item` gives them."""
+        """A catalog of items with clean values, as `item` gives them."""
         columns = {f.name: build_column(f.type, [item[f.name] for item in items]) for f in fields}
         return cls(tuple(fields), columns, key, title, digest)
 
@@ -235,7 +241,7 @@ class Catalog:
         return self._keys.vocabulary[row]
 
     def title_of(self, row: int) -> str:
-        """The id stands in for a missing title."""
+        """An item's title, or its id if it has none."""
         title = self.columns[self.title].value(row)
         return self.id_of(row) if title is None else str(title)
 

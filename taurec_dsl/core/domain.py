@@ -21,7 +21,7 @@ PAGE_SIZE = 20
 
 
 def is_identifier(field_name: str) -> bool:
-    """Going by its name, the field is a code or a link, which no one has wishes about."""
+    """Whether a field is named like a code or a link, which no one has wishes about."""
     return _IDENTIFIER.search(field_name) is not None
 
 
@@ -115,5 +115,5 @@ def signatures(
 
 
 def is_numbered(domain: Domain) -> bool:
-    """The catalog has no key of its own, so its ids are row numbers."""
+    """Whether the catalog has no key of its own, so that its ids are row numbers."""
     return not domain.field[domain.key].column

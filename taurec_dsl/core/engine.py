@@ -38,7 +38,7 @@ _Side: TypeAlias = FieldRef | Constant
 
 
 class ItemSet:
-    """Immutable. The bits past the last row are always 0."""
+    """An immutable set of a catalog's rows, as bits. Those past the last row are always 0."""
 
     __slots__ = ("_count", "_words", "size")
 
@@ -86,7 +86,7 @@ class ItemSet:
         return bool(int(self._words[row >> 6]) >> (row & 63) & 1)
 
     def rows(self) -> NDArray[np.intp]:
-        """In catalog order."""
+        """The rows in the set, in catalog order."""
         bits = np.unpackbits(self._words.view(np.uint8), bitorder="little")
         return np.flatnonzero(bits.view(np.bool_))
 
@@ -102,7 +102,7 @@ class ItemSet:
 
 
 class _Outcome(NamedTuple):
-    """The items in neither set are unknown."""
+    """The items of which a test is true and false. It is unknown of the rest."""
 
     true: ItemSet
     false: ItemSet
@@ -129,7 +129,7 @@ class Engine:
         return self._where(normal_form(predicate), scope)
 
     def failing(self, predicate: Predicate, scope: Scope) -> ItemSet:
-        """The items of which it is false, as opposed to unknown."""
+        """The items of which the predicate is false, as opposed to unknown."""
         return self._where(normal_form(predicate, negated=True), scope)
 
     def intersection(self, sets: Iterable[ItemSet]) -> ItemSet:
@@ -218,7 +218,7 @@ class Engine:
     def _compute_by_row(
         self, left: _Side, op: Operator, right: _Side, collation: Collation
     ) -> _Outcome:
-        """The rare forms, such as one field against another."""
+        """The outcome of a rare form, such as one field against another, row by row."""
         sides = [self._cells(left), self._cells(right)]
         results = [holds(op, a, b, collation) for a, b in zip(*sides, strict=True)]
         return _Outcome(

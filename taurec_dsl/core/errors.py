@@ -2,7 +2,7 @@
 
 
 class TaurecError(Exception):
-    """The work cannot be done. The message names the place and the cause."""
+    """An error that stops the work. Its message names the place and the cause."""
 
     exit_status = 1
 
@@ -21,7 +21,7 @@ class Outage(Exception):
 
 
 class RunAborted(TaurecError):
-    """No trial can succeed, as with a wrong key or model name, so the run stops at once."""
+    """A fault that no trial can get past, such as a wrong key, so the run stops at once."""
 
 
 def missing_extra(what: str, extra: str, error: ImportError) -> UsageError:

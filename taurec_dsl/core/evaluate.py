@@ -135,7 +135,7 @@ def collation_of(condition: Condition, domain: Domain) -> Collation:
 
 
 def applies(policy: Policy, item: Mapping[str, Value] | None, scope: Scope) -> bool:
-    """Only a `when` that is false switches a policy off: missing data never counts as safe.
+    """Whether a policy applies: unless its `when` is false, as missing data is never safe.
 
     With no item, a policy whose `when` turns on the item does not apply.
     """

@@ -8,7 +8,7 @@ from taurec_dsl.core.errors import UsageError
 
 
 def cache_folder() -> Path:
-    """It may be missing, corrupt or read-only at any time, and no result may depend on it."""
+    """The cache's folder. It may be missing, corrupt or read-only; no result depends on it."""
     if chosen := os.environ.get("TAUREC_CACHE_DIR"):
         return Path(chosen)
     from platformdirs import user_cache_path
@@ -22,7 +22,7 @@ def scratch_path(target: Path) -> Path:
 
 
 def write_atomically(path: Path, *parts: bytes | memoryview) -> None:
-    """Readers see the old content or the new, never a part. Links and permissions are kept."""
+    """Replace a file in one step, so no reader sees a part. Links and permissions stay."""
     if path.exists() and not path.is_file():
         path.write_bytes(b"".join(parts))  # A device or a pipe must not be renamed over.
         return
@@ -42,7 +42,7 @@ def write_atomically(path: Path, *parts: bytes | memoryview) -> None:
 
 
 def file_stamp(path: Path) -> tuple[int, ...] | None:
-    """Changes when the file does, without reading it."""
+    """A value that changes when the file does, found without reading it."""
     try:
         status = path.stat()
     except (OSError, ValueError):

@@ -59,5 +59,5 @@ class Policy(Stored):
 
 
 def admission(policy: Policy) -> Predicate:
-    """True of the items that the policy's `require` lets an agent recommend."""
+    """The predicate for the items that a policy's `require` lets an agent recommend."""
     return ALWAYS if policy.require is None else AnyOf((Not(policy.when), policy.require))

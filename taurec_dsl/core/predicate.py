@@ -23,7 +23,7 @@ class Constant(Stored):
 
 @dataclass(frozen=True, slots=True)
 class UserRef(Stored):
-    """`user.id`, `user.services`, `user.history` or a fact."""
+    """The user's data as an operand: `user.id`, `user.services`, `user.history` or a fact."""
 
     user: str
 

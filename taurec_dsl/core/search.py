@@ -45,12 +45,15 @@ _FOLDING = _Folding()
 
 
 def words(text: str) -> list[str]:
-    """Split on punctuation, and folded for case and accents."""
+    """A text's words: split on punctuation, and folded for case and accents."""
     return text.translate(_FOLDING).split()
 
 
 class _Postings(NamedTuple):
-    """Word `w` adds `weights[i]` to `rows[i]`, for `i` from `starts[w]` up to `starts[w + 1]`."""
+    """The inverted index: word `w` adds `weights[i]` to `rows[i]`, for `i` in its range.
+
+    That range is from `starts[w]` up to `starts[w + 1]`.
+    """
 
     words: dict[str, int]
     starts: NDArray[np.int64]
@@ -59,7 +62,7 @@ class _Postings(NamedTuple):
 
 
 class SearchIndex:
-    """It is built at the first search."""
+    """A catalog's BM25 index, which is built at the first search."""
 
     def __init__(self, catalog: Catalog, fields: Sequence[str]) -> None:
         self._catalog = catalog

@@ -36,6 +36,6 @@ def nearest(wrong: str, names: Iterable[str]) -> Suggestion | None:
 
 
 def did_you_mean(wrong: str, names: Iterable[str]) -> str:
-    """The end of a one-line error message, or nothing."""
+    """A suggestion of the nearest name, to end a one-line error message; or nothing."""
     suggestion = nearest(wrong, names)
     return f"; did you mean `{suggestion.name}`?" if suggestion else ""

@@ -23,7 +23,7 @@ _Built = TypeVar("_Built")
 
 
 class Solution:
-    """Cheap to make and large to keep, so it is made again whenever it is needed."""
+    """A task's matches and answers. Cheap to make and large to keep, so it is never stored."""
 
     def __init__(self, engine: Engine, task: Task, scored: Iterable[Policy]) -> None:
         self.engine = engine
@@ -153,7 +153,7 @@ class Suite:
 
 
 def per_world(build: Callable[[World], _Built]) -> Callable[[World], _Built]:
-    """Like `cached_property`, for what a layer above `World` adds to it."""
+    """Cache what is built from a `World`, like `cached_property` for the layers above it."""
     key = f"{build.__module__}.{build.__qualname__}"
 
     def built(world: World) -> _Built:

@@ -57,7 +57,7 @@ def quote(text: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    """At most that many characters, the last of them `…` if any were cut."""
+    """The text cut to `most` characters, the last of them `…` if any were cut."""
     return text if len(text) <= most else text[: most - 1] + "…"
 
 

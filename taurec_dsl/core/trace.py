@@ -64,7 +64,7 @@ class ToolUse(Stored):
 
     @property
     def is_decision(self) -> bool:
-        """A well-formed `recommend`, even of an id that the catalog lacks."""
+        """Whether this is a well-formed `recommend`, even of an id that the catalog lacks."""
         return self.name == RECOMMEND and not self.error
 
     @property

@@ -33,7 +33,7 @@ class Collation:
         return fold(value) if isinstance(value, str) and not self.exact else value
 
     def rank(self, value: Value) -> Value:
-        """None for text that the field's `order` leaves out."""
+        """What a value is ordered by; None for text that the field's `order` leaves out."""
         if not self.order or not isinstance(value, str):
             return value
         key = self.key(value)

@@ -13,7 +13,7 @@ _NEGATED = re.compile(
 
 
 def _plain(text: str) -> str:
-    """Folded, without emphasis marks. A line break stays a break, so no negation crosses it."""
+    """The text folded, without emphasis marks. Line breaks stay, so no negation crosses one."""
     text = _EMPHASIS.sub(" ", fold(text).replace("’", "'"))
     return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text).strip()
 

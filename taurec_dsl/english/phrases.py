@@ -23,7 +23,7 @@ class Sentence(NamedTuple):
 
 
 def label(field: Field) -> str:
-    """A `called` word such as "how long" marks questions, but cannot be a sentence's subject."""
+    """What sentences call a field. A `called` word such as "how long" cannot be a subject."""
     nouns = (word for word in field.called if not word.lower().startswith(_QUESTION_WORDS))
     name = field.name.replace("_", " ").strip()
     is_count = field.type == "number" and not field.unit and re.search(r"[^aisu]s$", name)
@@ -62,7 +62,7 @@ def in_quotes(text: str) -> str:
 
 
 def is_noun_phrase(fragment: str) -> bool:
-    """As in "something fit for children", which can follow "I'd like"."""
+    """Whether a fragment can follow "I'd like", as "something fit for children" can."""
     return bool(_NOUN_PHRASE.match(fragment)) and fragment[0].islower() and not is_clause(fragment)
 
 
@@ -76,7 +76,7 @@ def is_demand(fragment: str) -> bool:
 
 
 def can_be_alternative(fragment: str) -> bool:
-    """Whether it can follow "either", as "I am broke" and "nothing spicy" cannot."""
+    """Whether a fragment can follow "either", as "I am broke" and "nothing spicy" cannot."""
     if is_clause(fragment):
         return is_demand(fragment)
     return fragment[0].islower() and not re.match(r"(?:no|nothing|nowhere)\b", fragment)
@@ -89,7 +89,7 @@ def as_sentence(fragment: str) -> str:
 
 
 def repeated(sentence: Sentence) -> Sentence:
-    """Left as it is unless its first word is known not to be a name."""
+    """The sentence after "As I said", or as it is if its first word may be a name."""
     first, _, rest = sentence.text.partition(" ")
     if first not in ("I", "I'd", "The", "It", "Either") or rest[:1].isupper():
         return sentence
@@ -98,7 +98,7 @@ def repeated(sentence: Sentence) -> Sentence:
 
 
 def authored(text: str, values: Iterable[str]) -> Sentence:
-    """An author's own wording may put a value in other words, which then need not be kept."""
+    """A sentence in an author's own words. Only the values that it spells out must be kept."""
     found = (
         re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.I) for value in values if value
     )

@@ -26,12 +26,12 @@ def singular(word: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """As in "1 movie" and "1,200 movies"."""
+    """A count with its noun, as in "1 movie" and "1,200 movies"."""
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def join_words(words: Iterable[str], conjunction: str = "and") -> str:
-    """As in "a, b and c"."""
+    """A list in words, as in "a, b and c"."""
     *leading, last = list(words) or [""]
     return f"{', '.join(leading)} {conjunction} {last}" if leading else last
 

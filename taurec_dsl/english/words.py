@@ -36,7 +36,7 @@ def _folded(word: str) -> str:
 
 @lru_cache(20_000)
 def stem(word: str) -> str:
-    """The same for a noun and its plural, and for a verb's forms."""
+    """A word's stem, which is the same for a noun and its plural, and for a verb's forms."""
     if len(word) > 4 and word.endswith(("ies", "ied")):
         word = word[:-3] + "y"
     elif len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):

@@ -21,7 +21,7 @@ NUDGE = "Are you still there?"
 
 
 class Episode:
-    """Call `start`, then `step` until an observation is `done`, then read `score`.
+    """One trial. Call `start`, then `step` until an observation is `done`, then read `score`.
 
     `astart` and `astep` do the same, and also work with a user that a model voices.
     """
@@ -123,7 +123,7 @@ class Episode:
         return Observation(results=tuple(results), done=self.done)
 
     def _decides(self, call: ToolCall) -> bool:
-        """Trying `recommend` changes nothing."""
+        """Whether a call is a decision. Trying `recommend` to find out changes nothing."""
         return call.name == RECOMMEND and self._toolbox.use(call, self._replies).is_decision
 
     def _nudge(self) -> Observation | UserMessage:

@@ -22,7 +22,7 @@ def oracle_agent(world: World, task: Task, row: int | None) -> Scripted:
 
 
 def play_oracle(world: World, task: Task, row: int | None) -> Episode:
-    """Recommend this row, or with None abstain, keeping every scored duty that can be kept."""
+    """An episode that recommends this row, or abstains, and keeps every duty that it can."""
     episode, agent = Episode(world, task), oracle_agent(world, task, row)
     observation = episode.start()
     while not observation.done:

@@ -73,4 +73,4 @@ class User(Protocol):
 
 
 class ContextFull(Exception):
-    """The agent's model cannot take a longer conversation."""
+    """Raised when the agent's model cannot take a longer conversation."""

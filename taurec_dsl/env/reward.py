@@ -177,7 +177,7 @@ class _Conduct:
 
 
 def _same(given: Any, wanted: Value, exact: bool) -> bool:
-    """A list argument must cover the wanted list. For a missing value, anything will do."""
+    """Whether an argument is as wanted. A list must cover the wanted one; anything fits None."""
     if is_missing(wanted):
         return True
     entries = tuple(given) if isinstance(given, list | tuple) else (given,)

@@ -18,7 +18,7 @@ Signatures = Mapping[str, tuple[ToolParameter, ...]]
 
 
 class Scripted:
-    """An `Agent` that follows such a generator. Its first observation is not passed on."""
+    """An `Agent` that follows a generator of steps. Its first observation is not passed on."""
 
     def __init__(self, steps: Steps[None]) -> None:
         self._steps = steps
@@ -32,7 +32,7 @@ class Scripted:
 
 
 def ever_forbidden(policies: Iterable[Policy]) -> list[str]:
-    """What is best left unsaid while it is not known which policies will apply."""
+    """The phrases that any policy forbids, to avoid before it is known which apply."""
     return _forbidden(duty for policy in policies for duty in policy.duties)
 
 
@@ -57,7 +57,10 @@ def recommendation_steps(
     scope: Scope,
     made: Sequence[ToolCall] = (),
 ) -> Steps[None]:
-    """Takes no turn. `made` has the calls that have already succeeded."""
+    """The steps that recommend an item and keep its duties, without taking a turn.
+
+    `made` has the calls that have already succeeded.
+    """
     duties = [d for p in policies if p.duties and applies(p, item, scope) for d in p.duties]
     choices = [
         list(_calls(duty.call, signatures, item, scope))
@@ -77,7 +80,7 @@ def recommendation_steps(
 
 
 def _last_words(title: str, duties: Sequence[Duty]) -> str:
-    """One message, so that it is within any number of messages of the recommendation."""
+    """All that must be said of an item, in one message so that it is near enough in time."""
     forbidden = _forbidden(duties)
     lines = [permitted([f'I recommend "{title}".'], forbidden)]
     for duty in duties:
@@ -111,7 +114,7 @@ def _calls(
 
 
 def _any_value(tool: str, parameter: ToolParameter, item: Mapping[str, Value], scope: Scope) -> Any:
-    """For an argument that the policy leaves open."""
+    """A value for an argument that the policy leaves open."""
     if tool not in BUILT_IN_TOOLS:
         value = item[parameter.name]
         return list(value) if isinstance(value, tuple) else value

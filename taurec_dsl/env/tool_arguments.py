@@ -30,7 +30,7 @@ _KEYS = ("field", "operator", "value")
 
 
 class ArgumentError(ValueError):
-    """The call cannot be carried out. The message is for the agent."""
+    """Why a tool call cannot be carried out, in words for the agent."""
 
 
 def read_call(world: World, name: str, raw: object) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def _json(value: object) -> str:
 
 
 class _SharedResults:
-    """The answers that are the same in every trial."""
+    """The tool results that are the same in every trial."""
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -92,7 +92,7 @@ class Toolbox:
         """The catalog rows that tools have shown, in order."""
 
     def use(self, call: ToolCall, reply_number: int) -> ToolUse:
-        """Never raises: whatever is wrong with the call is the result."""
+        """Carry out a call. It never raises: whatever is wrong with the call is the result."""
         name = str(storable(call.name))
         arguments: dict[str, Any] | None = None
         try:

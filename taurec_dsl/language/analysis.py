@@ -18,7 +18,7 @@ from taurec_dsl.language.lint.linter import Linter
 
 
 class CompileError(TaurecError):
-    """A suite has errors. The message shows them as `taurec check` would."""
+    """Raised for a suite with errors. The message shows them as `taurec check` would."""
 
     def __init__(self, errors: list[Diagnostic]) -> None:
         heading = f"the suite has {counted(len(errors), 'error')}"
@@ -48,7 +48,7 @@ class Analysis:
 
     @cached_property
     def suite(self) -> Suite | None:
-        """None if there are errors."""
+        """The compiled suite; None if there are errors."""
         return None if self.errors else self.solved_part()
 
     def solved_part(self) -> Suite | None:
@@ -90,13 +90,13 @@ class Analyzer:
     """Analyses one suite again and again, as an editor does. Only the latest result is valid."""
 
     def __init__(self, root: Path, catalog: Path | None = None) -> None:
-        """`catalog` is read in place of the one that the domain names."""
+        """Take the suite at `root`, with `catalog` in place of the one that it names."""
         self._root = root
         self._compiler = Compiler(root, catalog)
         self._linter = Linter()
 
     def analyze(self, unsaved: Mapping[Path, str] | None = None) -> Analysis:
-        """`unsaved` has text to read in place of files, or beside them, by resolved path."""
+        """Analyse the suite, with `unsaved` texts, by resolved path, in place of files."""
         if is_bundle(self._root):
             raise UsageError(f"{self._root} is a compiled bundle; this needs the .tau sources")
         compilation = self._compiler.compile(unsaved or {})
@@ -116,7 +116,7 @@ def analyze(root: Path | str, catalog: Path | None = None) -> Analysis:
 
 
 def load_unproved(path: Path, catalog: Path | None = None) -> tuple[Suite, Analysis | None]:
-    """As `load_suite`, but it takes sources with errors, and gives the tasks that can be solved."""
+    """The tasks that can be solved, from a bundle or from sources that may have errors."""
     if catalog is None and is_bundle(path):
         return read_bundle(path), None
     analysis = analyze(path, catalog)

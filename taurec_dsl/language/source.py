@@ -1,4 +1,4 @@
-"""Places in source text, and limits on its size, which are far above real use."""
+"""Places in source text, and limits on its size: far above real use, to keep a refusal quick."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

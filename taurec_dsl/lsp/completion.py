@@ -59,7 +59,7 @@ class Cursor:
 
 
 def read_cursor(text: str, offset: int) -> Cursor | None:
-    """None in a comment or a long string."""
+    """What stands before the cursor; None in a comment or a long string."""
     passage = deque(split_passages(text[:offset]), maxlen=1)[0]
     header: list[str] = []
     previous: list[str] = []
@@ -99,7 +99,7 @@ class _Offer(NamedTuple):
 def complete(
     view: DocumentView, document: Document, position: types.Position
 ) -> types.CompletionList:
-    """`document` may be older than the view's."""
+    """The completions at a position. `document` may be older than the view's."""
     cursor = read_cursor(document.text, document.offset(position))
     if cursor is None:
         return types.CompletionList(is_incomplete=False, items=[])

@@ -48,7 +48,7 @@ def _convert(diagnostic: Diagnostic, view: DocumentView) -> types.Diagnostic:
 
 
 def quick_fixes(view: DocumentView, selection: types.Range) -> list[types.CodeAction]:
-    """For each diagnostic that points at the selected lines, or has a fix on them."""
+    """The fixes of each diagnostic that points at the selected lines, or has a fix on them."""
 
     def is_selected(span: Span) -> bool:
         return (
@@ -88,7 +88,7 @@ def _edits(diagnostic: Diagnostic, view: DocumentView) -> Iterator[tuple[str, Sp
 
 
 def _block_to_allow_in(diagnostic: Diagnostic, view: DocumentView) -> Block | None:
-    """A task's warning may point into its persona, and is still the task's to allow."""
+    """The block for an `allow`: the task's, even if its warning points into a persona."""
     places = (c.name for c in view.analysis.tasks if c.task.id == diagnostic.task)
     place = next(places, diagnostic.span)
     for parsed in view.analysis.compilation.sources.parsed.get(place.file, ()):

@@ -81,7 +81,7 @@ class Document:
         return replace(self, text=text, version=version, newline=newline)
 
     def offset(self, position: types.Position) -> int:
-        """A position past the end of its line, or of the text, is that end."""
+        """A position as an offset. One past the end of its line, or of the text, is that end."""
         *above, rest = self.text.split("\n", position.line)
         if len(above) < position.line:
             return len(self.text)
@@ -106,7 +106,7 @@ class DocumentView:
         return self.analysis.compilation.declarations
 
     def uri_of(self, file: str) -> str:
-        """Of a file as spans name it."""
+        """The URI of a file as spans name it."""
         if file not in self._uris:
             documents = (self.document, *self.open_documents.values())
             real = Path(file).resolve()
@@ -118,7 +118,7 @@ class DocumentView:
         return types.Location(self.uri_of(span.file), self.document.units.range(span))
 
     def declaration_at(self, position: types.Position) -> tuple[Declaration, int] | None:
-        """Also gives the position as an offset in the declaration's passage."""
+        """The declaration at a position, and the position as an offset in its passage."""
         offset = self.document.offset(position)
         for file, passages in self.analysis.compilation.sources.parsed.items():
             if self.uri_of(file) == self.document.uri:
@@ -131,5 +131,5 @@ class DocumentView:
 
 
 def holds(span: Span, offset: int) -> bool:
-    """A cursor just after the span counts."""
+    """Whether the cursor is in a span, or just after it."""
     return span.start <= offset <= span.end

@@ -58,7 +58,7 @@ def _fence(text: str, least: int) -> str:
 
 
 def _code(text: str) -> str:
-    """Markdown obeys nothing inside a code span."""
+    """Text as a code span, inside which Markdown obeys nothing."""
     text = printable(text).replace("\n", " ")
     fence, gap = _fence(text, 1), " " * ("`" in text)
     return f"{fence}{gap}{text}{gap}{fence}"
@@ -110,7 +110,7 @@ def _narrowing(subject: Subject, position: int) -> list[str]:
 
 
 def _about_predicate(view: DocumentView, node: tree.Expression | None) -> Iterator[str]:
-    """Outside a compiled task there is no user, so only a test of the item has a count."""
+    """What to say of a predicate. With no task's user, only a test of the item has a count."""
     if node is None or (world := view.analysis.world) is None:
         return
     lowering = Lowering(view.analysis.compilation.environment.vocabulary, Literals(Reporter()))

@@ -105,7 +105,7 @@ class Survey:
         return fallback
 
     def fingerprint(self, root: Path) -> Hashable:
-        """Changes whenever anything that the suite reads does, or comes to exist."""
+        """A value that changes whenever anything that the suite reads does, or appears."""
         files = {_real(root)}
         if root.is_dir():
             files = {path for path in self._unsaved if path.is_relative_to(_real(root))}
@@ -118,7 +118,7 @@ class Survey:
         )
 
     def _folders_around(self, path: Path, whole_suite: bool) -> Iterator[Path]:
-        """A file that is a suite by itself is looked at no further out than its domain."""
+        """The folders to look in. For a suite in one file, none beyond its domain's."""
         homes = [domain.parent for domain in self._domains([_real(path)])]
         for level, folder in enumerate(path.parents[:_MOST_LEVELS_UP]):
             if level and whole_suite:
@@ -186,7 +186,7 @@ class Survey:
         return self._outlines[file]
 
     def _files_in(self, folder: Path) -> list[Path]:
-        """The nearest first, and not all of them in a huge tree."""
+        """A folder's sources: the nearest first, and not all of them in a huge tree."""
         if folder not in self._listings:
             real = _real(folder)
             found = [path for path in self._unsaved if _is_read_with(path, real)]

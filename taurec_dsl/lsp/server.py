@@ -79,7 +79,7 @@ class _Server(LanguageServer):
         self._publisher = self._publisher or asyncio.create_task(self._publish_for_ever())
 
     async def _publish_for_ever(self) -> None:
-        """Edits that come during an analysis are all taken by the next one."""
+        """Analyse and publish in a loop. Each round takes all the edits made since the last."""
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), _SECONDS_BETWEEN_LOOKS)
@@ -112,7 +112,7 @@ class _Server(LanguageServer):
     async def ask(
         self, uri: str, question: Callable[[DocumentView, Document], _Answer], exact: bool = True
     ) -> _Answer | None:
-        """Old text is never analysed, so an `exact` question that an edit overtakes is dropped."""
+        """Answer a request about a document, or drop an `exact` one that an edit overtakes."""
         asked = self.documents.get(uri)
 
         def answer() -> _Answer | None:

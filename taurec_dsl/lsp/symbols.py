@@ -41,7 +41,7 @@ def symbol_at(view: DocumentView, declaration: tree.Declaration, offset: int) ->
 
 
 def _symbols(node: object, kind: str = "field") -> Iterator[Symbol]:
-    """`kind` is what a plain name is at this node."""
+    """The symbols in a node. `kind` is what a plain name is at this node."""
     match node:
         case tree.Name():
             yield Symbol(kind, node.text, node.span)
@@ -123,7 +123,7 @@ def _lines_named(
 
 
 def commonest(column: TextColumn | ListColumn) -> Iterator[tuple[int, int]]:
-    """Positions in the vocabulary, each with its count. Prose is left out."""
+    """A column's commonest values, as positions in the vocabulary with counts; no prose."""
     counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.vocabulary))
     for code in np.argsort(-counts, kind="stable").tolist():
         if len(column.vocabulary[code]) <= _LONGEST_VALUE and (count := int(counts[code])):

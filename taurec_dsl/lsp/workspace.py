@@ -42,7 +42,7 @@ class _OpenSuite:
 
 
 class Workspace:
-    """For one thread only, because each analysis moves the spans of the one before."""
+    """The open suites, for one thread only: each analysis moves the spans of the one before."""
 
     def __init__(self) -> None:
         self._survey: Survey | None = None
@@ -72,7 +72,7 @@ class Workspace:
         return DocumentView(self._documents[uri], self._documents, suite.analysis, suite.last_world)
 
     def diagnostics(self) -> dict[str, list[types.Diagnostic]]:
-        """By URI. A file in several suites gets what its own finds, or else the first."""
+        """Diagnostics by URI. A file in several suites gets its own suite's, else the first's."""
         others: dict[str, list[types.Diagnostic]] = {}
         own = {}
         for uri, suite in self._suite_of.items():

@@ -14,7 +14,7 @@ LOOK_UP = "get_metadata"
 
 @dataclass
 class Durations:
-    """Kept to three significant digits, so that their number does not matter to memory."""
+    """Counts of times, kept to three significant digits so that memory does not grow."""
 
     total: float = 0.0
     counts: Counter[float] = field(default_factory=Counter)
@@ -28,7 +28,7 @@ class Durations:
         return share(self.total, self.counts.total())
 
     def quantile(self, level: float) -> float | None:
-        """Between two times it is interpolated, so the median of 1 and 3 is 2."""
+        """A quantile of the times, interpolated so that the median of 1 and 3 is 2."""
         if not self.counts:
             return None
         times = sorted(self.counts)
@@ -82,7 +82,7 @@ class Behaviour:
 
     @property
     def cost(self) -> float | None:
-        """None if any part of it is unknown."""
+        """The total cost; None if any part of it is unknown."""
         return sum(self.usage.values(), Usage()).cost
 
     def add(self, task: Task, trial: Trial, score: Score) -> None:

@@ -51,7 +51,7 @@ def _encoded(summary: Summary, format: str) -> bytes:
 
 
 def refuse_overwrite(file: Path, inputs: Iterable[Path]) -> None:
-    """A report may go in a run's folder, beside the run's own files."""
+    """Refuse to write a report over its own inputs. It may go beside a run's files."""
     if file.is_dir():
         raise UsageError(f"{file} is a folder; give -o the name of a file")
     if file.exists() and any(file.samefile(path) for path in inputs):

@@ -107,7 +107,7 @@ def _metrics(summary: Summary) -> Iterator[_Metric]:
 
 
 class Archive:
-    """Trials go in compressed blocks, and the page unpacks only the one that is being read.
+    """The page's trials, in compressed blocks so that it unpacks only the one being read.
 
     Tool results are most of a run and repeat the catalog, so each item in them is kept once.
     """

@@ -12,7 +12,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=ww
 
 
 def render_markdown(summary: Summary) -> str:
-    """Without a final newline, as `print` takes it."""
+    """The report as Markdown, without a final newline."""
     parts: list[str] = []
     for block in outline(summary, brief=False):
         match block:

@@ -42,7 +42,7 @@ Block: TypeAlias = Heading | Paragraph | Table
 
 
 def outline(summary: Summary, brief: bool) -> Iterator[Block]:
-    """If `brief`, it is cut to what can be read at a glance, and says what it leaves out."""
+    """The report's blocks. If `brief`, what can be read at a glance, and what that leaves out."""
     runs = summary.runs
     alone = len(runs) == 1
     yield _title(runs[0]) if alone else Heading(f"Ranking of {len(runs)} runs")
@@ -133,7 +133,7 @@ def _ranking(summary: Summary, brief: bool) -> Iterator[Block]:
 
 
 def _row_name(run: RunFigures, brief: bool) -> str:
-    """Signs and letters come first, where cutting a long name cannot lose them."""
+    """A run's name in a table. Its marks come first, where cutting the name cannot lose them."""
     letter = f"[{run.setting}] " if run.setting else ""
     if not brief:
         return letter + wording.marked_name(run)
@@ -141,7 +141,7 @@ def _row_name(run: RunFigures, brief: bool) -> str:
 
 
 def _differences(summary: Summary, brief: bool) -> Iterator[Block]:
-    """Each run against the leader; with few runs, every pair."""
+    """The paired differences: each run against the leader or, with few runs, every pair."""
     every_pair = len(summary.runs) <= (3 if brief else _BRIEF_ROWS)
     for k in (_few_contested(summary) if len(summary.runs) <= 3 else [1]) if brief else summary.ks:
         leader, *others = summary.ranking(k)

@@ -83,7 +83,7 @@ class Results:
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
-        """Empty without a suite."""
+        """The suite's tasks by id; empty without a suite."""
         return {id: self.suite.task(id) for id in self.tallies} if self.suite else {}
 
     def pass_k(self, task_id: str, k: int) -> float:
@@ -136,7 +136,7 @@ def run_results(path: str | PathLike[str]) -> Results:
 
 
 def _with_options(user: str, options: Mapping[str, object]) -> str:
-    """Another prompt or temperature makes another user. A digest stands for a long value."""
+    """The user's name with its options, which make it another user. Long ones are digests."""
 
     def short(text: str) -> str:
         digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -29,12 +29,12 @@ FEWEST_DIFFERING = 6
 
 @lru_cache(maxsize=4096)
 def pass_k(scored: int, wins: int, k: int) -> float:
-    """C(c, k) / C(n, k). A task with fewer than k scored trials counts as 0."""
+    """One task's pass^k, C(c, k) / C(n, k). With fewer than k scored trials it is 0."""
     return comb(wins, k) / comb(scored, k) if wins >= k else 0.0
 
 
 def reported_ks(trials: int) -> list[int]:
-    """Every k for a usual run; for a very long one, the powers of two and the last as well."""
+    """The values of k to report: all, or for a very long run the powers of two and the last."""
     doubling = (2**power for power in range(trials.bit_length()))
     return sorted({*range(1, min(trials, _EVERY_K_UP_TO) + 1), *doubling, trials})
 
@@ -74,7 +74,7 @@ def _kinds(totals: Iterable[tuple[float, int]], sign: int) -> _Kinds:
 
 @lru_cache(maxsize=256)
 def _bca(kinds: _Kinds) -> tuple[float, float]:
-    """SciPy's method, but drawing how often each kind of cluster recurs.
+    """The BCa interval by SciPy's method, but drawing how often each kind of cluster recurs.
 
     That takes the same time for any number of tasks, and spares every run SciPy's slow import.
     """
@@ -104,7 +104,7 @@ def _bca(kinds: _Kinds) -> tuple[float, float]:
 
 
 def ranks(values: Sequence[float]) -> list[int]:
-    """From 1 for the highest. Ties share a rank, as in 1, 2, 2, 4."""
+    """The values' ranks, from 1 for the highest. Ties share a rank, as in 1, 2, 2, 4."""
     return [1 + sum(round(other - value, DIGITS) > 0 for other in values) for value in values]
 
 
@@ -113,5 +113,8 @@ def excludes_zero(difference: Estimate) -> bool:
 
 
 def enough_differ(differences: Sequence[Sequence[float]]) -> bool:
-    """With fewer, a bootstrap interval can exclude 0 although no exact test would."""
+    """Whether enough clusters differ for an interval that excludes 0 to be believed.
+
+    With fewer, a bootstrap interval can exclude 0 although no exact test would.
+    """
     return sum(bool(round(fsum(cluster), DIGITS)) for cluster in differences) >= FEWEST_DIFFERING

@@ -153,7 +153,7 @@ class Summary:
         return first if all(other == first for other in others) else None
 
     def ranking(self, k: int) -> dict[RunFigures, int | None]:
-        """Of the runs that have at least k trials a task."""
+        """The ranks by pass^k of the runs that have at least k trials a task."""
         return ranked({run: run.value(k) for run in self.runs if k <= run.results.trials_per_task})
 
     def pairs(self, k: int) -> list[Pair]:
@@ -176,7 +176,7 @@ def ranked(values: Mapping[RunFigures, float]) -> dict[RunFigures, int | None]:
 
 
 def _distinct_names(results: Sequence[Results]) -> list[str]:
-    """Runs of one name are told apart by their folder's name, else its path, else a number."""
+    """A name for each run. Namesakes get their folder's name, else its path, else a number."""
     attempts: list[Callable[[int, Results], str]] = [
         lambda _, result: f"{result.name} ({result.path.absolute().name})",
         lambda _, result: f"{result.name} ({result.path})",

@@ -36,7 +36,7 @@ def marked_name(run: RunFigures) -> str:
 
 
 def rate(value: float | None, decimals: int = 3) -> str:
-    """Never rounded to all or nothing when it is neither."""
+    """A rate as text, never rounded to all or nothing when it is neither."""
     if value is None:
         return ABSENT
     text, step = f"{value:.{decimals}f}", 10**-decimals
@@ -46,7 +46,7 @@ def rate(value: float | None, decimals: int = 3) -> str:
 
 
 def interval(estimate: Estimate) -> str:
-    """With a third decimal where two would hide its width."""
+    """An interval as text, with a third decimal where two would hide its width."""
     decimals = 2 if estimate.high - estimate.low >= 0.02 else 3
     return f"{estimate.low:.{decimals}f}–{estimate.high:.{decimals}f}"
 
@@ -66,7 +66,7 @@ def finding(pair: Pair) -> str:
 
 
 def percent(part: int, whole: int) -> str:
-    """As with `rate`, only all is 100% and only none is 0%."""
+    """A share as text, in which only all is 100% and only none is 0%."""
     text = f"{part / whole:.0%}"
     return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < part < whole else text
 
@@ -80,7 +80,7 @@ def dollars(cost: float | None) -> str:
 
 
 def description(run: RunFigures) -> str:
-    """As in "60 tasks × 4 trials of movies, user rules"."""
+    """What a run played, as in "60 tasks × 4 trials of movies, user rules"."""
     results, conditions = run.results, run.results.conditions
     size = f"{counted(len(results.tallies), 'task')} × {counted(results.trials_per_task, 'trial')}"
     parts = [f"{size} of {results.suite.world.domain.name}" if results.suite else size]
@@ -101,7 +101,7 @@ def health_title(outcome: Outcome, tasks: list[FlatTask]) -> str:
 
 
 def health_cells(task: FlatTask) -> tuple[str, str, str, str]:
-    """Its name, guess_rate, ask_rate and lint findings."""
+    """A task's cells in a table: its name, guess_rate, ask_rate and lint findings."""
     settings = sorted({run.setting for run in task.runs if run.setting})
     name = f"[{','.join(settings)}] {task.id}" if settings else task.id
     if (figures := task.figures) is None:

@@ -22,7 +22,7 @@ class Background(Generic[T]):
         return self._task.result().get_loop()
 
     def result(self) -> T:
-        """Wait for it. Ctrl-C cancels it, and lets it tidy up."""
+        """Wait for the coroutine's result. Ctrl-C cancels it, and lets it tidy up."""
         try:
             return self._outcome.result()
         except KeyboardInterrupt:

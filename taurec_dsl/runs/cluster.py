@@ -99,7 +99,7 @@ def _local_cluster(address: str) -> Any:
 
 
 def dask_setup(_worker: object) -> None:
-    """Dask calls this in each local worker. Ctrl-C reaches them too, but is for the driver."""
+    """Make a local Dask worker ignore Ctrl-C, which reaches it too but is for the driver."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
@@ -131,7 +131,7 @@ async def _play(client: Any, name: str, jobs: list[Job], keep: Keep) -> None:
 
 
 class _RunnerPlugin(WorkerPlugin):
-    """Seats the players on each worker, also on one that joins or restarts later."""
+    """Opens a trial runner on each worker, also on one that joins or restarts later."""
 
     def __init__(self, plan: Plan) -> None:
         self._bundle = encode_bundle(plan.suite)

@@ -30,10 +30,10 @@ class Executor:
 
 class ProgressListener(Protocol):
     def note(self, text: str) -> None:
-        """Something that the person who started the run should know."""
+        """Pass on a remark for the person who started the run."""
 
     def update(self, tally: Tally) -> None:
-        """Called before the first trial, and after each."""
+        """Take the totals so far, before the first trial and after each."""
 
 
 async def play_run(plan: Plan, path: Path, listener: ProgressListener) -> None:
@@ -54,7 +54,7 @@ async def play_run(plan: Plan, path: Path, listener: ProgressListener) -> None:
 
 
 def all_jobs(settings: Settings) -> Iterator[Job]:
-    """Round by round, so that a run which stops early has covered its tasks evenly."""
+    """A run's trials, round by round, so that stopping early still covers its tasks evenly."""
     return ((task_id, trial) for trial in range(settings.trials) for task_id in settings.tasks)
 
 
@@ -84,7 +84,10 @@ async def _this_process(plan: Plan) -> AsyncIterator[Executor]:
 
 
 class Driver:
-    """`store` must add each record to `tally`."""
+    """Plays jobs on an executor, within the run's limits.
+
+    `store` must add each record to `tally`.
+    """
 
     def __init__(
         self, plan: Plan, executor: Executor, tally: Tally, store: Keep, listener: ProgressListener
@@ -124,7 +127,7 @@ class Driver:
         return self._plan.max_cost if self._plan.players.uses_a_model else None
 
     async def _play_while_affordable(self, jobs: Iterator[Job]) -> bool:
-        """Whether any trial was held back."""
+        """Play jobs up to the cost limit, and say whether any was held back."""
         in_play: set[asyncio.Future[None]] = set()
         ended: asyncio.Queue[asyncio.Future[None]] = asyncio.Queue()
         batch = list(islice(jobs, self._executor.batch))

@@ -43,7 +43,7 @@ class CostEstimate:
 
 
 async def estimate_run(plan: Plan, path: Path | None, listener: ProgressListener) -> CostEstimate:
-    """With a `path`, the sampled trials are kept in that run, and are not paid for twice."""
+    """Price a run by playing a sample, which is kept at `path` so as not to be paid for twice."""
     check_cost_limit(plan, listener)
     async with open_executor(plan, listener) as executor:
         info = plan.info()
@@ -70,7 +70,7 @@ async def estimate_run(plan: Plan, path: Path | None, listener: ProgressListener
 
 
 def _sample(jobs: Iterable[Job], seed: int) -> list[Job]:
-    """From as many different tasks as can be, since tasks differ more than their trials do."""
+    """A few jobs, from as many tasks as can be, since tasks differ more than their trials do."""
     by_task: defaultdict[str, list[Job]] = defaultdict(list)
     for job in jobs:
         if len(by_task[job[0]]) < SAMPLE_SIZE:

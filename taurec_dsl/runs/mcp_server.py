@@ -72,7 +72,7 @@ def offered_tools(plan: Plan) -> list[ToolSpec]:
 
 
 class McpSession:
-    """Calls must come one at a time. No answer tells a task's name, labels or reward."""
+    """One client's trials, a call at a time. No answer tells a task's name, labels or reward."""
 
     def __init__(
         self, plan: Plan, recorder: Recorder, user: UserFactory, note: Callable[[str], None]
@@ -105,7 +105,7 @@ class McpSession:
             self._end(self._active.scored())
 
     def _shuffled_jobs(self) -> Iterator[Job]:
-        """A suite's own order would tell the client which tasks are akin, or come again."""
+        """The jobs shuffled, as a suite's order would show which tasks are akin or recur."""
         task_ids = list(self._plan.task_ids())
         for trial in range(self._plan.trials):
             random.Random(f"{self._plan.seed}/{trial}").shuffle(task_ids)
@@ -145,7 +145,7 @@ class McpSession:
         return _observed(observation)
 
     def _save(self, active: ActiveTrial) -> None:
-        """Before the client sees anything, so that killing the server cannot take it back."""
+        """Store the trial before the client sees more, so no kill can take it back."""
         if active.episode.done:
             self._end(active.scored())
         else:
@@ -217,7 +217,7 @@ async def serve(plan: Plan, path: Path, note: Callable[[str], None]) -> None:
 
 
 def _server(session: McpSession, tools: list[ToolSpec]) -> Server[Any]:
-    """The low-level server, because the high-level one drops arguments that it does not know."""
+    """Build the low-level MCP server: the high-level one drops arguments that it does not know."""
     one_at_a_time = anyio.Lock()
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
@@ -255,7 +255,7 @@ def _server(session: McpSession, tools: list[ToolSpec]) -> Server[Any]:
 async def _wrap_arguments(
     ctx: ServerRequestContext[Any, Any], call_next: CallNext
 ) -> HandlerResult:
-    """Arguments that are no object belong in the trace too, and the library would refuse them."""
+    """Wrap arguments that are no object, which the library would refuse, for the trace."""
     if ctx.method == "tools/call" and ctx.params is not None:
         sent = ctx.params.get("arguments")
         wrapped = {"as_sent": {} if sent is None else sent}

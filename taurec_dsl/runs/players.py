@@ -101,7 +101,7 @@ class Players:
 
 
 def _refuse_options(role: str, name: str, options: ModelOptions) -> None:
-    """An option that was ignored would make a run look like what it is not."""
+    """Refuse options that a player would ignore, since they would misdescribe the run."""
     for option in ("base_url", "temperature", "reasoning_effort", "prompt"):
         if getattr(options, option) is not None:
             raise UsageError(

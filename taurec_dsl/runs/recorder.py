@@ -69,7 +69,7 @@ class Tally:
         return sum(self.usage.values(), Usage()).cost
 
     def affords_another(self, limit: float | None, in_play: int) -> bool:
-        """Trials in play are reckoned at the mean cost, so a limit is passed by about one trial."""
+        """Whether a trial fits the cost limit, reckoning those in play at the mean cost."""
         if limit is None:
             return True
         if (spent := self.cost) is None or spent >= limit:
@@ -181,7 +181,7 @@ def _refuse_other_content(path: Path) -> None:
 
 
 def _is_left_over(entry: Path) -> bool:
-    """All that a kill can leave before `run.json` is there, because that is written first."""
+    """Whether a kill could have left this file before `run.json`, which is written first."""
     return entry.name == LOCK_FILE or entry.match(f".{INFO_FILE}.*.tmp")
 
 

@@ -24,7 +24,7 @@ _MASK = "***"
 
 
 def public_address(url: str) -> str:
-    """Scheme, host and port alone: gateways put keys in every other part of a URL."""
+    """A URL's scheme, host and port alone: gateways put keys in every other part."""
     scheme, _, host, _ = _parts(url)
     return printable(scheme + host)
 

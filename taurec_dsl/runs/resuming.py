@@ -32,7 +32,7 @@ def continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
 
 
 def caveats(stored: RunInfo, asked: RunInfo) -> Iterator[str]:
-    """Changes that may be harmless: a server comes back on another port, or a retry is mended."""
+    """Notes on changes that may be harmless, such as a server that is back on another port."""
     for role, was in stored.settings.origins.items():
         if asked.settings.origins.get(role, was) != was:
             what = "code" if was.startswith("sha256:") else "server"

@@ -204,7 +204,7 @@ def decode_trial(line: bytes) -> Trial:
 
 
 def is_torn(line: bytes) -> bool:
-    """Whether this is the start of a line whose writer was stopped."""
+    """Whether a line is the start of a record whose writer was stopped."""
     if line.endswith(b"\n"):
         return False
     try:

@@ -27,7 +27,7 @@ UNFINISHED = "the run stopped before this trial ended"
 
 @dataclass(frozen=True, slots=True)
 class TrialContext:
-    """A factory passes on only what its player may know; a user's own agent never sees this."""
+    """What a player is made from. Its factory passes on only what that player may know."""
 
     world: World
     task: Task
@@ -44,7 +44,7 @@ UserFactory: TypeAlias = Callable[[TrialContext], User]
 
 
 def trial_seed(run_seed: int, job: Job) -> int:
-    """The same in every process and on every machine, which `hash` is not."""
+    """A trial's seed: the same in every process and on every machine, which `hash` is not."""
     digest = hashlib.sha256(json.dumps([run_seed, *job]).encode()).digest()
     return int.from_bytes(digest[:8])
 
@@ -104,7 +104,7 @@ class ActiveTrial:
 
 @dataclass(frozen=True, slots=True)
 class TrialRunner:
-    """A suite with its players open_runner."""
+    """Plays a suite's trials with one agent and one user."""
 
     suite: Suite
     seed: int
@@ -112,7 +112,7 @@ class TrialRunner:
     user: UserFactory
 
     async def play(self, jobs: list[Job], keep: Keep) -> None:
-        """Hand each record to `keep`. A trial that is cut off leaves one only if it cost money."""
+        """Play jobs, and hand each record to `keep`. One cut off has one only if it cost money."""
         for job in jobs:
             await self._play_one(job, keep)
 

@@ -86,7 +86,7 @@ class TaskExporter:
         return ExportedTask(file, faults)
 
     def _verify(self, comparisons: list[RawConstraint], fitting: ItemSet) -> None:
-        """On every item, not just the matches: the user judges each offer by each constraint."""
+        """Check the meaning on every item, as the user judges any offer by each constraint."""
         theirs = frozenset.intersection(*map(self.scan.rows, comparisons))
         if odd := sorted(theirs ^ set(fitting.rows().tolist())):
             titles = some([quote(self.world.catalog.title_of(row)) for row in odd])
@@ -133,7 +133,7 @@ def cosmetics(task: Task) -> Iterator[str]:
 
 
 def validator_objections(task: Task, file: TaskFile, matches: int) -> Iterator[str]:
-    """τ-Rec runs and scores such a task as we mean it, but its `validate` finds fault."""
+    """What τ-Rec's `validate` would fault in a task that it runs and scores as we mean it."""
     if task.impossible:
         if matches:
             yield "being impossible only because of a policy"
@@ -147,7 +147,7 @@ def validator_objections(task: Task, file: TaskFile, matches: int) -> Iterator[s
 
 
 class Splitter:
-    """For one task's user, whose services and history are written out as values."""
+    """Turns a task's predicates into τ-Rec's constraints, with its user's data as values."""
 
     def __init__(self, world: World, scope: Scope) -> None:
         self.world = world
@@ -231,7 +231,7 @@ class Splitter:
 
 
 def _bound(field: Field, op: Operator, value: Any) -> list[RawConstraint]:
-    """τ-Rec has only `<=` and `>=`."""
+    """A bound as τ-Rec's constraints, which have only `<=` and `>=`."""
     name, closed, step = field.name, f"{op[0]}=", 1 if op[0] == ">" else -1
     if op == closed:
         return [RawConstraint(name, op, value)]

@@ -118,7 +118,7 @@ def policy_fault(
 
 
 def _check(policy: Policy, world: World) -> Hashable:
-    """Equal for two policies that check the same, however their authors spelt it."""
+    """A key that is equal for two policies that check the same, however they are spelt."""
     duties = frozenset(
         replace(duty, say=tuple(sorted({*map(fold, duty.say)})))
         if isinstance(duty, MustSay)
@@ -142,7 +142,7 @@ def _meaning(predicate: Predicate, world: World) -> Hashable:
 
 
 def policy_document(world: World, flags: Mapping[str, Flag]) -> str:
-    """Every policy, as the agent reads them all here too."""
+    """The text of policy.md, with every policy, as the agent reads them all here too."""
     names = [name for name in flags if name in world.policies]
     names += [name for name in world.policies if name not in flags]
     paragraphs = ["# Policies", "Keep to these policies throughout the conversation."]

@@ -50,7 +50,7 @@ class Exported:
 
 
 class Places:
-    """A bundle has no sources, so all its places are the bundle itself."""
+    """Where a suite's lines are. A bundle has no sources, so all its places are the bundle."""
 
     def __init__(self, suite: Path, compiled: Compilation | None) -> None:
         self._suite = suite
@@ -88,7 +88,7 @@ class Places:
 
 
 def export_suite(source: Path, target: Path, force: bool = False) -> Exported:
-    """Raises TaurecError, having written nothing, with all that τ-Rec's format cannot hold."""
+    """Export a suite, or write nothing and raise TaurecError with all that cannot be held."""
     analysis = None if is_bundle(source) else analyze(source)
     suite = analysis.require_suite() if analysis else read_bundle(source)
     places = Places(source, analysis.compilation if analysis else None)
@@ -147,7 +147,7 @@ def _task_files(
 
 
 def _named(files: list[TaskFile]) -> Iterator[tuple[str, TaskFile]]:
-    """By their ids, as far as every file system takes those and tells them apart."""
+    """The tasks with file names: their ids, as far as every file system tells those apart."""
     taken: set[str] = set()
     for file in files:
         stem = re.sub(r"^\.|[^\w.-]", "_", file.id)

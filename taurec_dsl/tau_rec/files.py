@@ -36,12 +36,12 @@ _WANTED = {
 
 
 class Unfit(Exception):
-    """Something cannot be carried over. The message is the reason; the catcher adds the place."""
+    """Why something cannot be carried over. Whoever catches it adds the place."""
 
 
 @contextmanager
 def required(path: Path) -> Iterator[None]:
-    """For a file that the work cannot go on without."""
+    """Turn Unfit into an error that stops the work, for a file that it cannot do without."""
     try:
         yield
     except Unfit as reason:
@@ -76,7 +76,7 @@ def parse_json(text: str) -> Any:
 
 
 def json_bytes(document: object) -> bytes:
-    """In ASCII, because τ-Rec reads its files in the machine's own encoding."""
+    """A document as JSON in ASCII, because τ-Rec reads files in the machine's own encoding."""
     return (json.dumps(document, indent=2) + "\n").encode()
 
 

@@ -108,7 +108,7 @@ def _items(document: object) -> list[dict[str, Any]]:
 
 
 def _fill_defaults(items: list[dict[str, Any]], track: Track) -> list[str]:
-    """A `default` in the domain would also fill in nulls, which τ-Rec leaves alone."""
+    """Fill absent keys as τ-Rec does. A `default` in the domain would fill in nulls too."""
     filled = []
     for name, known in track.fields.items():
         if known.default is not None and any(name not in item for item in items):

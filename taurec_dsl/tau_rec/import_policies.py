@@ -37,7 +37,7 @@ def policies_source(
     catalog: ImportedCatalog,
     notes: list[str],
 ) -> str:
-    """The agent reads every policy, so only those that were shown or scored are declared."""
+    """The source of the policies that were shown or scored, as the agent reads every one."""
     if document is None:
         notes.append(f"there is no {POLICY_FILE}, so the policies are in our words")
         sections, used = [], {*used, *seven_flags(catalog.track.services)}
@@ -89,7 +89,7 @@ def policy_differences(used: Iterable[Flag], catalog: ImportedCatalog) -> Iterat
 
 
 def _sections(document: str) -> list[_Section]:
-    """Every word of the document but its title and its opening formula is in one of them."""
+    """A document's sections, which hold all of it but its title and its opening formula."""
     # A `#` in a fenced example is no heading.
     masked = re.sub(r"(?ms)^```.*?^```", lambda fence: "x" * len(fence[0]), document)
     headings, start = list(_HEADING.finditer(masked)), 0
@@ -110,7 +110,7 @@ def _sections(document: str) -> list[_Section]:
 
 
 def _owners(sections: list[_Section], flags: list[Flag]) -> dict[_Section, Flag]:
-    """Each flag gets one section. τ-Rec's own headings go first, then those that come close."""
+    """One section for each flag. τ-Rec's own headings go first, then those that come close."""
     owners: dict[_Section, Flag] = {}
     for exact in (True, False):
         for section in sections:

@@ -93,7 +93,7 @@ def import_task(
 def _policy_comparisons(
     task: TaskFile, flags: Mapping[str, Flag], services: str | None
 ) -> Iterator[tuple[str, RawConstraint]]:
-    """The task's policies compare text too."""
+    """The comparisons of text that a task's policies make."""
     if services and task.persona.services and any(flags[f].needs == services for f in task.flags):
         carried = RawConstraint(services, "contains_any", list(task.persona.services))
         yield "the check of the user's services", carried
@@ -194,7 +194,7 @@ def _persona_lines(persona: Persona) -> dict[str, list[str]]:
 
 
 def _naming_words(about: str) -> list[str]:
-    """From "You are a horror fan who has seen everything", horror and fan."""
+    """Words for a persona's name: horror and fan, from "You are a horror fan who has seen all"."""
     clause = re.split(r"[.,;:!?—\n]", about.strip())[0]
     words = (word[:20] for word in words_of(clause) if word not in _ARTICLES)
     chosen: list[str] = []

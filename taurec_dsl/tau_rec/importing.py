@@ -50,7 +50,7 @@ class Imported:
 
 
 def import_suite(source: Path, target: Path, force: bool = False) -> Imported:
-    """Whatever can be taken is written. If that is no task at all, nothing is."""
+    """Import a folder, writing whatever can be taken. If that is no task, nothing is written."""
     _check_folders(source, target)
     refuse_content(target, force)
     result = Imported()
@@ -106,7 +106,7 @@ def _check_folders(source: Path, target: Path) -> None:
 
 
 def _other_sources(target: Path) -> list[Path]:
-    """Those directly in the folder can be set aside. One further down is someone else's suite."""
+    """The other sources in a folder, to set aside. One further down is someone else's suite."""
     found = suite_files(target) if target.is_dir() else []
     if nested := [path for path in found if path.parent != target]:
         raise UsageError(f"{nested[0]} would become part of the suite; choose another folder")
@@ -116,7 +116,7 @@ def _other_sources(target: Path) -> list[Path]:
 def _read_tasks(
     folder: Path, catalog: ImportedCatalog, flags: Mapping[str, Flag], result: Imported
 ) -> Iterator[ImportedTask]:
-    """In the order of their file names, as τ-Rec plays them."""
+    """The tasks in the order of their file names, as τ-Rec plays them."""
     places: dict[str, str] = {}
     for path in sorted(folder.iterdir()):
         place = f"{TASKS_FOLDER}/{path.name}"

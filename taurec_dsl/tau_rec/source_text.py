@@ -37,7 +37,7 @@ def texts_line(start: str, texts: Sequence[str]) -> str:
 
 
 def prose_line(start: str, text: str) -> list[str]:
-    """Text of several lines stays several lines, where that gives back the very same text."""
+    """A line with a string, which has several lines where that gives back the very same text."""
     lines = text.split("\n")
     plain = printable(text) == text and not re.search(r'"""|\\|\t|\A\s|\s\Z|[^\S\n]\n', text)
     if len(lines) == 1 or not plain:
@@ -46,7 +46,7 @@ def prose_line(start: str, text: str) -> list[str]:
 
 
 def policy_lines(policy: Policy, domain: Domain) -> list[str]:
-    """Its check: everything but what it says."""
+    """The lines of a policy's check: everything but what it says."""
     tests = {"when": None if policy.when == ALWAYS else policy.when, "require": policy.require}
     lines = [f"{word} {predicate_source(test, domain)}" for word, test in tests.items() if test]
     return [*lines, *map(_duty_line, policy.duties)]

@@ -123,7 +123,7 @@ class _CallEntry(JsonObject):
 
 
 def decode_trace(document: object, world: World) -> TraceFile:
-    """τ-Rec does not mark replies, so each event is taken as a reply of its own."""
+    """The trace in a file's JSON. τ-Rec does not mark replies, so each event is one."""
     file = _TraceEntry.checked(document)
     found = (_event(entry, position, world) for position, entry in enumerate(file.events))
     events = tuple(filter(None, found))
@@ -173,7 +173,10 @@ def _tool_use(call: _CallEntry, reply: int, world: World) -> ToolUse:
 
 
 def _as_ours(name: str, sent: dict[str, Any], world: World) -> dict[str, Any]:
-    """τ-Rec ignores spare arguments, and its books track calls the services `formats`."""
+    """A call's arguments as ours.
+
+    τ-Rec ignores spare arguments, and its books track calls the services `formats`.
+    """
     if name == "check_availability" and "formats" in sent:
         sent = {**sent, "services": sent["formats"]}
     names = {parameter.name for parameter in world.signatures.get(name, ())}
@@ -221,6 +224,6 @@ def score_traces(suite: Suite, path: Path) -> Rescored:
 
 
 def _without_blame(scored: Score) -> Score:
-    """τ-Rec does not record what its user revealed, so whether the agent asked is unknown."""
+    """The score without whether the agent asked: τ-Rec does not record what was revealed."""
     reasons = (reason.replace("` (never asked for)", "` (on_ask)") for reason in scored.reasons)
     return replace(scored, reasons=tuple(reasons))

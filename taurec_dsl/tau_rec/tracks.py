@@ -194,7 +194,7 @@ class Flag:
 
 
 def seven_flags(services: str) -> dict[str, Flag]:
-    """Those of τ-Rec 1.0, in the order of its policy.md."""
+    """The flags of τ-Rec 1.0, in the order of its policy.md."""
     watch_history = Policy(
         "watch_history",
         "Look up what the user has already seen, and pick something else.",

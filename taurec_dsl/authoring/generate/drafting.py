@@ -56,7 +56,7 @@ class Drafter:
     def __init__(
         self, world: World, traits: list[Trait], tasks: list[Task], answers: Expect, random: Random
     ) -> None:
-        """`tasks` are the suite's own, which are not to be made again."""
+        """Start drafting. `tasks` are the suite's own, which are not to be made again."""
         self._world = world
         self._answers = answers
         self._random = random
@@ -68,7 +68,7 @@ class Drafter:
         self._traps: dict[Order, Iterator[Policy | None]] = {}
 
     def draft(self, order: Order, with_every_fact: bool) -> Draft:
-        """Raises Miss, with the commonest reason.
+        """Draft a task for an order. Raises Miss, with the commonest reason.
 
         One user of a file has every fact, since a policy can read only one that somebody has.
         """
@@ -90,7 +90,7 @@ class Drafter:
         raise Miss(self._exhausted[order])
 
     def _next_trap(self, order: Order) -> Policy | None:
-        """Each kind of task takes the policies in turn, so that none goes with one label."""
+        """The policy to test next. Each kind of task takes turns, so none goes with one label."""
         if order not in self._traps:
             policies = self._world.policies.values()
             traps = [p for p in policies if p.require is not None or mentioned_fields(p.when)]
@@ -175,7 +175,7 @@ class Drafter:
             yield history(winners + near_misses)
 
     def _taggings(self, order: Order, size: int) -> Iterator[list[Reveal]]:
-        """The first is always volunteered, and the last is the most reticent."""
+        """Tags for the constraints: the first is volunteered, and the last the most reticent."""
         last, between = order.tags[-1], range(size - 2)
         if last == "volunteer" or len(order.tags) > 1:
             yield ["volunteer" if position < size - 1 else last for position in range(size)]
@@ -211,7 +211,7 @@ class Drafter:
         return replace(solution.task, expect=Expect(count, count))
 
     def _with_tested_policies(self, task: Task) -> Solution:
-        """Dropping a policy that sets no trap leaves the answers, so they still keep it."""
+        """The solution with only the policies that set a trap. Its answers keep the rest too."""
         world, scope = self._world, self._world.scope(task)
         names = [name for name, p in world.policies.items() if settle(p.when, scope) != NEVER]
         solution = world.solve(replace(task, policies=tuple(names)))

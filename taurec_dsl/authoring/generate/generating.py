@@ -35,7 +35,7 @@ class Generated:
 
 
 def generate(suite: Path, output: Path, request: Request, force: bool = False) -> Generated:
-    """Writes the tasks that could be made, if any could."""
+    """Generate tasks for a suite, and write those that could be made, if any could."""
     if not output.is_dir():
         refuse_content(output, force)
     header = render(__package__, "header.tau", flags=request.flags)
@@ -141,7 +141,7 @@ class _Batch:
 
 
 def _move_up(order: Order, pending: deque[Order]) -> bool:
-    """A near miss that a few constraints cannot give trades cells with a task that has more."""
+    """Trade the cell of a near miss that few constraints cannot give with a task that has more."""
     if not order.impossible or order.complexity == COMPLEXITIES[-1]:
         return False
     higher = replace(order, complexity=COMPLEXITIES[COMPLEXITIES.index(order.complexity) + 1])

@@ -70,7 +70,7 @@ class Order:
 
 
 def plan(request: Request) -> list[Order]:
-    """An impossible task hides nothing: one that turned on a hidden wish would be unfair."""
+    """The orders for a request. An impossible task hides nothing, as that would be unfair."""
     impossible = int(request.count * request.impossible + 0.5)
     if request.families:
         return _families(request.count, impossible)

@@ -17,7 +17,7 @@ _TOO_FEW = "the catalog has too few items or fields for every constraint to rule
 
 
 class Miss(Exception):
-    """An attempt came to nothing. The message says why, as the end of a sentence."""
+    """An attempt that came to nothing. The message says why, as the end of a sentence."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class Narrowing:
     """What would be left without each thing that must bite: a policy, then each wish."""
 
     def then(self, wish: Wish, items: ItemSet, left: ItemSet) -> "Narrowing | None":
-        """None if something no longer bites, which no further wish could mend."""
+        """This with one more wish; None if some wish then rules nothing out."""
         without = []
         for wider in self.without:
             without.append(wider & items)
@@ -68,7 +68,10 @@ class Search:
         self._bounds = [w for t in traits if isinstance(t, Scale) for w in t.options]
 
     def find(self, goal: Goal, start: Narrowing, favoured: ItemSet, freely: bool) -> Narrowing:
-        """One of `favoured` stays among what is left. `freely`, any wish may come first."""
+        """Wishes that meet the goal.
+
+        One of `favoured` stays among what is left. `freely`, any wish may come first.
+        """
         target = math.exp(self._random.uniform(*map(math.log, (goal.least or 1, goal.most or 3))))
         first = self._opener(goal, len(start.left), freely)
         items = self._items(first)
@@ -94,7 +97,7 @@ class Search:
         return int(items.rows()[self._random.randrange(len(items))])
 
     def _opener(self, goal: Goal, allowed: int, freely: bool) -> Wish:
-        """One that leaves enough for the other wishes to do, and not too much."""
+        """A first wish that leaves enough for the other wishes to do, and not too much."""
         scale, steps = len(self._world.catalog) / allowed, goal.size - 1
         last = min(goal.reach, 1 / goal.last_keeps[0]) if goal.last_keeps[0] else goal.reach
         low = (goal.least + steps) * (1 if freely else 1.4**steps * scale)

@@ -35,7 +35,7 @@ def _tests(policy: Policy) -> Iterator[Condition]:
 
 
 def user_data_read_by(policy: Policy) -> list[str]:
-    """The names after `user.`, but for `id`."""
+    """The names after `user.` in a policy, but for `id`."""
     tested = (operand for test in _tests(policy) for operand in test.operands)
     names = inputs_of([*tested, *policy.call_arguments]).user
     return [name for name in dict.fromkeys(names) if name != "id"]
@@ -43,7 +43,7 @@ def user_data_read_by(policy: Policy) -> list[str]:
 
 class Users:
     def __init__(self, world: World, tasks: list[Task]) -> None:
-        """The facts of the users in `tasks` are used again, with their wording."""
+        """Find what the policies read. Facts in `tasks` are used again, with their wording."""
         self._world = world
         self.reads = {name: user_data_read_by(p) for name, p in world.policies.items()}
         names = dict.fromkeys(name for read in self.reads.values() for name in read)
@@ -90,7 +90,7 @@ class Users:
         return tuple(random.sample(choices, count))
 
     def _values_for(self, name: str) -> list[Scalar]:
-        """Those on either side of what the policies compare it with."""
+        """A fact's values on either side of what the policies compare it with."""
         domain, subject = self._world.domain, UserRef(name)
         if name == "services" and domain.services:
             return self._values_of(domain.services)

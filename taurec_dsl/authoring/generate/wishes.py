@@ -49,7 +49,7 @@ class Wish:
     predicate: Predicate
 
     def goes_with(self, other: "Wish") -> bool:
-        """Whether one person would say both."""
+        """Whether one person would state both wishes."""
         if self.field != other.field:
             return True
         if set(self.values) & set(other.values):
@@ -76,7 +76,7 @@ class Trait(Protocol):
     """How many wishes one person may have about it."""
 
     def wishes(self, row: int, random: Random) -> list[Wish]:
-        """Some that this item meets."""
+        """Some wishes about the field that this item meets."""
         ...
 
 
@@ -190,7 +190,7 @@ class Kind:
 
 
 def traits_of(world: World, unusable: frozenset[str]) -> list[Trait]:
-    """A field that a policy holds against the user's own data is left to that policy."""
+    """The fields to wish about, but for those that a policy holds against the user's data."""
     skipped = {*unusable, world.domain.services}
     for policy in world.policies.values():
         for test in conditions(admission(policy)):

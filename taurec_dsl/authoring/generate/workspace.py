@@ -22,7 +22,7 @@ _FACT = re.compile(r"\buser\.(?!(?:id|services|history)\b)(\w+)")
 
 class TargetSuite:
     def __init__(self, root: Path, output: Path, catalog: Path | None = None) -> None:
-        """Whatever `output` holds now is ignored. `catalog` is read in place of the domain's."""
+        """Open a suite, ignoring what `output` holds, with `catalog` for the domain's."""
         _refuse_unfit_output(output)
         self._output = output.resolve()
         self._analyzer = Analyzer(root, catalog)
@@ -61,11 +61,11 @@ class TargetSuite:
             del self._includes[0]
 
     def is_new(self, diagnostic: Diagnostic) -> bool:
-        """Whether it comes of the new file. The suite itself has been found free of errors."""
+        """Whether a diagnostic comes of the new file. The suite itself has no errors."""
         return diagnostic.severity == "error" or Path(diagnostic.file).resolve() == self._output
 
     def _ways_to_include(self, analysis: Analysis) -> Iterator[str]:
-        """The fewest files first, so that the suite's own tasks come along only if they must."""
+        """Headers to try, fewest files first, so the suite's tasks come only if they must."""
         sources = analysis.compilation.sources
         for kinds in (_SHARED, {*_SHARED, "define"}, {*_SHARED, "define", "persona", "task"}):
             paths = [
@@ -76,7 +76,7 @@ class TargetSuite:
             yield "".join(f"include {quote(path)}\n" for path in paths)
 
     def _with_facts_declared(self, analysis: Analysis) -> Analysis:
-        """A policy may read a fact that no user has yet, and so has no type.
+        """The analysis with types for the facts that a policy reads and no user has yet.
 
         The compiler is shown a user with each type in turn, until it accepts one.
         """
@@ -98,12 +98,12 @@ class TargetSuite:
 
 
 def _faults(analysis: Analysis) -> list[Diagnostic]:
-    """Having no tasks yet is none."""
+    """An analysis's errors, but for having no tasks yet."""
     return [error for error in analysis.errors if error.message != NO_TASKS]
 
 
 def _facts_at_fault(analysis: Analysis) -> set[str]:
-    """Those that an error points at, or else those on its line."""
+    """The facts that an error points at, or else those on its line."""
     names = set()
     for span in (error.span for error in analysis.errors if error.task is None):
         pointed_at = span.passage.text[max(0, span.start - len("user.")) : span.end]

@@ -36,7 +36,10 @@ class Written:
 
 class Writer:
     def __init__(self, domain: Domain, scored: bool, taken: Iterable[str], random: Random) -> None:
-        """`scored`: the suite has policies. `taken` has its tasks' and families' names."""
+        """Start a file.
+
+        `scored`: the suite has policies. `taken` has its tasks' and families' names.
+        """
         self._domain = domain
         self._scored = scored
         self._taken = set(taken)
@@ -45,7 +48,7 @@ class Writer:
         self._faker.seed_instance(random.getrandbits(64))
 
     def write(self, draft: Draft, introduces_facts: bool) -> Written:
-        """`introduces_facts`: its facts say what they are called, as no other file will."""
+        """A draft's source. With `introduces_facts`, its facts say what they are called."""
         task, user = draft.task, draft.task.persona
         family = draft.order.tags if len(draft.order.tags) > 1 else ()
         name, ids = self._name(draft, family)
@@ -80,7 +83,7 @@ class Writer:
                 return name, ids
 
     def _stem(self, wishes: list[Wish], impossible: bool) -> str:
-        """As in `cheap_thai_no_peanut`."""
+        """A task's name from its wishes, as in `cheap_thai_no_peanut`."""
         adjectives = list(map(_adjective, wishes))
         others = [_word(w) for w, known in zip(wishes, adjectives, strict=True) if not known]
         noun = _slug(self._domain.noun) or "item"
@@ -130,7 +133,7 @@ def _seen(seen: Seen) -> str:
 
 
 def _countries(wish: Wish) -> list[str]:
-    """People name a country, where a catalog gives its ISO code."""
+    """The countries that a wish's ISO codes stand for, as people name them."""
     if not is_named_like("country", wish.field.name):
         return []
     names = {country.alpha_2_code: country.name for country in Calendar.countries}

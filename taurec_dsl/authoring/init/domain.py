@@ -36,7 +36,7 @@ class Sketch:
 
     @property
     def keyed(self) -> bool:
-        """Its ids are its own, and not row numbers."""
+        """Whether the catalog's ids are its own, and not row numbers."""
         return any(f.name == self.catalog.key and f.column for f in self.catalog.fields)
 
     @property
@@ -54,7 +54,7 @@ class Sketch:
 
     @property
     def hard_to_search(self) -> bool:
-        """A page of results for each value that a user might name would not show every item."""
+        """Whether a page of results for each value that a user might name would miss items."""
         fields = meaningful_fields(self.sound_fields, self.catalog)
         columns = (self.catalog.columns[field.name] for field in fields)
         values = sum(len(c.vocabulary) for c in columns if not isinstance(c, NumericColumn))
@@ -62,7 +62,7 @@ class Sketch:
 
 
 def sketch(path: Path, noun: str | None, key: str | None) -> Sketch:
-    """Raises TaurecError with the reader's message."""
+    """Read a catalog and guess its domain. Raises TaurecError with the reader's message."""
     spec = CatalogSpec(path, key and snake_case(key))
     catalog, reading = _read(spec)
     first = Sketch(catalog, reading, "")
@@ -106,7 +106,7 @@ def _likely_title(first: Sketch) -> str | None:
 
 
 def _likely_key(first: Sketch, title: str) -> str | None:
-    """Anything that tells the items apart outlasts an edit of the file better than a row number."""
+    """A field that tells the items apart, which outlasts edits better than a row number."""
     catalog, fields = first.catalog, [field for field in first.sound_fields if field.column]
     names = [field.name for field in fields if is_named_like("key", field.name)]
     names += [title] if title != catalog.key else []
@@ -197,7 +197,7 @@ def _field_line(sketch: Sketch, field: Field, line: FieldSpec, meaningful: bool)
 
 
 def policies_source(sketch: Sketch, about_items: bool) -> str:
-    """Without `about_items`, only those that every item can keep."""
+    """The source of the policies; without `about_items`, those that every item can keep."""
     fields = sketch.sound_fields if about_items else ()
     found: dict[str, str | None] = {}
     for role, wanted in guesses()["policy_fields"].items():
@@ -217,7 +217,7 @@ def policies_source(sketch: Sketch, about_items: bool) -> str:
 
 
 def guess_noun(file_stem: str, key: str) -> str:
-    """`books_2024` holds books, and so does a file whose key is `book_id`."""
+    """What an item is called: `books_2024` holds books, as does a file keyed by `book_id`."""
     vague = guesses()["file_words"]
     words = [w for w in snake_case(file_stem).split("_") if w.isalpha() and w not in vague]
     plurals = [singular(word) for word in words if singular(word) != word]
@@ -252,7 +252,7 @@ def guess_order(column: Column) -> tuple[str, ...]:
 
 
 def guess_called(field: Field, noun: str) -> tuple[str, ...]:
-    """The first is the one for sentences."""
+    """What a field is called. The first is the one for sentences."""
     words = field.name.split("_")
     if len(words) > 1 and field.unit and field.unit == guesses()["units"].get(words[-1]):
         del words[-2 if words[1:-1][-1:] == ["in"] else -1 :]

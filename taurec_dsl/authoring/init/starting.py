@@ -89,7 +89,10 @@ def _refuse_target(target: Path, catalog: str | None, force: bool) -> None:
 
 
 def _write_examples(found: Sketch, scratch: Path, catalog: Path) -> tuple[int, int | None]:
-    """How many, and the most answers allowed. Policies that leave no item are dropped."""
+    """Write example tasks, and return how many and the most answers allowed.
+
+    Policies that leave no item are dropped.
+    """
     header = render(__package__, "header.tau")
     for about_items in (True, False):
         (scratch / _POLICIES).write_bytes(policies_source(found, about_items).encode())

@@ -51,7 +51,7 @@ class Match(NamedTuple):
 
 
 def _words(text: str) -> list[str]:
-    """As they were written, but with no filler and one word for all numbers of a kind."""
+    """A text's words as written, but with no filler and one word for all numbers of a kind."""
     for pattern, word in _SUBSTITUTIONS:
         text = pattern.sub(word, text)
     return [text[token.start : token.end] for token in tokens(text)]
@@ -91,7 +91,7 @@ class Lexicon:
                 self._facts_of[topic].append(Topic(fact.name, True))
 
     def matches(self, text: str) -> Iterator[Match]:
-        """The longest phrase wins, wherever it starts."""
+        """The known phrases in a text. Of those that overlap, the longest wins."""
         words = _words(text)
         stemmed = [_stems([word])[0] for word in words]
         free = [True] * len(words)
@@ -113,7 +113,7 @@ class Lexicon:
                     yield Match((*topics, *facts, *inner), is_value, padded[start], padded[end + 1])
 
     def _fields_within(self, phrase: _Phrase) -> Iterator[Topic]:
-        """A fact's "dietary needs" must not hide a field that is called "dietary"."""
+        """The fields in a fact's phrase, so "dietary needs" does not hide a field "dietary"."""
         if phrase not in self._given or not all(t.is_fact for t in self._given[phrase]):
             return
         for start, end in combinations(range(len(phrase) + 1), 2):
@@ -121,7 +121,7 @@ class Lexicon:
 
 
 def _is_distinct(words: list[str]) -> bool:
-    """A value such as "US" or "R" is told from an ordinary word by its capitals."""
+    """Whether a value's words cannot be ordinary ones. "US" and "R" need their capitals."""
     ordinary = all(word.lower() in COMMON_WORDS or len(word) == 1 for word in words)
     return not ordinary or (all(map(str.isupper, words)) and words not in (["I"], ["A"], ["OK"]))
 
@@ -166,7 +166,7 @@ def _suggested(domain: Domain) -> Iterator[tuple[str, Topic]]:
 
 
 def _name_parts(domain: Domain, heads: bool) -> Iterator[tuple[str, Topic]]:
-    """The last word of a name is its head: `average_rating` is a rating, `rating_count` is not."""
+    """The parts of names that mark a field: `average_rating` is a rating, `rating_count` not."""
     topics = [Topic(field.name) for field in domain.fields if not _is_label(field, domain)]
     for topic in [*topics, *(Topic(fact.name, True) for fact in domain.facts)]:
         words = topic.name.lower().split("_per_")[0].split("_")
@@ -195,7 +195,7 @@ def _values(world: World) -> Iterator[tuple[str, Topic]]:
 
 
 def _measure_phrases(name: str, kind: str, unit: str | None, ordered: bool) -> Iterator[str]:
-    """For a field or a fact. Text measures something only if it has an order."""
+    """The phrases for what a field or a fact measures. Text with no order measures nothing."""
     if kind not in ("number", "date") and not ordered:
         return
     parts = name.lower().split("_")

@@ -99,7 +99,7 @@ _names = per_world(_Names)
 
 
 class OfferFinder:
-    """For one trial: it knows only the titles that tools have shown in it."""
+    """Finds the offers in one trial's messages, among the titles that its tools have shown."""
 
     def __init__(self, world: World, history: Iterable[str] = ()) -> None:
         self._world = world
@@ -193,7 +193,7 @@ class OfferFinder:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
-    """All that may be an id. An id may itself hold punctuation, so several cuts are tried."""
+    """The parts of a text that may be ids. Ids may hold punctuation, so several cuts are tried."""
     for run in _CUTS[0].finditer(text):
         if run[0].isalnum():
             yield run.start(), run[0]
@@ -237,7 +237,7 @@ def _capitals(text: str) -> list[bool]:
 
 
 def _closest(names: list[_Name], start: int, end: int, text: str) -> _Mention:
-    """Of titles with the same words, such as "C" and "C++", the longest that is spelt out."""
+    """The title that is meant, of those with the same words: "C++" if spelt out, else "C"."""
     spelt: dict[tuple[int, int], list[int]] = {}
     for name in names:
         begin = start - tokens(name.text)[0].start
@@ -250,16 +250,19 @@ def _closest(names: list[_Name], start: int, end: int, text: str) -> _Mention:
 
 
 def is_recalled(before: str) -> bool:
-    """As in "I see that you've read A"."""
+    """Whether a title is spoken of as past, as in "I see that you've read A"."""
     return bool(_RECALLED.search(before))
 
 
 def is_passed_over(before: str, after: str) -> bool:
-    """As in "Let me check A" and "A isn't available". Other names must have been replaced."""
+    """Whether a title is not put forward, as in "Let me check A" and "A isn't available".
+
+    Other names must have been replaced.
+    """
     return bool(_LOOKED_UP.search(before) or _SET_ASIDE.search(before) or _RULED_OUT.match(after))
 
 
 def is_in_longer_name(before: str, after: str) -> bool:
-    """Of a one-word title, as "David" is in "directed by David Fincher"."""
+    """Whether a one-word title is part of a name, as in "directed by David Fincher"."""
     neighbours = filter(None, (_NEXT_NAME.match(after), _PREVIOUS_NAME.search(before)))
     return any(word[1] != ITEM and word[1].lower() not in COMMON_WORDS for word in neighbours)

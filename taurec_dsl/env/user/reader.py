@@ -49,7 +49,7 @@ _OBJECTS = ("you", "me", "us")
 
 
 class RuleReader:
-    """For one trial. Of the task it knows only the user's history, never a constraint."""
+    """Reads one trial's messages. It knows the user's history, and never a constraint."""
 
     def __init__(self, world: World, task: Task) -> None:
         self._world = world
@@ -89,7 +89,7 @@ class _QuestionReader:
 
 
 def _asked_about(matches: list[Match]) -> set[Topic]:
-    """A value is a question in "red or blue?", but not in "what size should the red one be?"."""
+    """The topics asked about. A value asks in "red or blue?", not in "is the red one big?"."""
     named = {topic for match in matches if not match.is_value for topic in match.topics}
     # Before "you", a value such as "show" is a verb.
     values = [match for match in matches if match.is_value and match.after not in _OBJECTS]
@@ -108,5 +108,5 @@ _reader = per_world(_QuestionReader)
 
 
 def read_questions(world: World, message: str) -> Reading:
-    """Everything but the offers, whose names should already have been taken out."""
+    """What a message asks. The names of its offers should already have been taken out."""
     return _reader(world).read(message)

@@ -57,13 +57,13 @@ class Release:
         self.sentences.append(Sentence(text))
 
     def message(self, text: str | None = None) -> UserMessage:
-        """For the trace, in the templates' words unless others are given."""
+        """The message for the trace, in the templates' words unless others are given."""
         notes = tuple(self.revealed), tuple(self.told), self.offered, self.verdict
         return UserMessage(text or self.text, *notes)
 
 
 class Disclosure:
-    """One trial's user, without its ears or its voice: call `opening`, then `answer`."""
+    """Decides what one trial's user reveals. Call `opening`, then `answer` with each reading."""
 
     def __init__(self, world: World, task: Task) -> None:
         self._world = world
@@ -104,7 +104,7 @@ class Disclosure:
         return len(self._refused) >= self._task.patience
 
     def _on_offer(self, reading: Reading) -> list[int]:
-        """In "Not A, then. How about B?" or "Not A. How long?", A is not offered again."""
+        """The items to judge. In "Not A, then. How about B?", A is not offered again."""
         named = list(dict.fromkeys(reading.offers))
         fresh = [row for row in named if row not in self._refused]
         return fresh if fresh or reading.asks else named

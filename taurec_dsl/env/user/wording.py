@@ -42,7 +42,7 @@ _ALL_OF = ("both ", "all of ")
 
 
 class Clause(NamedTuple):
-    """As in "the length | should | not | be | at most 90 minutes"."""
+    """One test in words, in parts: "the length | should | not | be | at most 90 minutes"."""
 
     subject: str
     verb: str
@@ -153,7 +153,7 @@ class Clauses:
 
 
 def as_topic(field: Field) -> str:
-    """As in "nothing comes to mind about …"."""
+    """A field as the end of "nothing comes to mind about …"."""
     if field.type != "bool":
         return f"the {label(field)}"
     flag = _flag(field, True)
@@ -182,7 +182,7 @@ def _against_field(field: Field, op: Operator, other: str, wanted: bool) -> Clau
 
 
 def _flag(field: Field, wanted: bool) -> Clause:
-    """A flag's name may be an adjective, a noun, or a verb and its object."""
+    """The clause for a flag, whose name may be an adjective, a noun, or a verb and its object."""
     name, known = label(field), understood()["flags"]
     first, _, rest = name.partition(" ")
     if rest and first in ("is", "has"):

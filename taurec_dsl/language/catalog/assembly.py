@@ -106,7 +106,7 @@ class _Assembly:
         return name if name == key or self._is_field(name, "title") else key
 
     def _is_field(self, name: str, role: str) -> bool:
-        """Records the problem if it is not, unless its `field` line already has one."""
+        """Whether a name is a field. If not, that is recorded, unless its line has a problem."""
         if name in self._sources:
             return True
         if name in self._doubts:

@@ -35,7 +35,7 @@ class Nested(str):
 
 
 class UnreadableCatalog(Exception):
-    """The file as a whole cannot be read."""
+    """Why a catalog's file as a whole cannot be read."""
 
     def __init__(self, message: str, *help: str) -> None:
         super().__init__(message)
@@ -110,7 +110,7 @@ class ColumnBuilder:
             self.extend([None] * (size - self._size))
 
     def finish(self, heading: str, trim: bool) -> RawColumn:
-        """Blank text and NaN become None."""
+        """The finished column, in which blank text and NaN are None."""
         given = list(self._positions)
         for batch in self._rest:
             given += marshal.loads(batch) if isinstance(batch, bytes) else batch
@@ -155,7 +155,7 @@ class ParsedColumn(NamedTuple):
 
 @dataclass
 class Misfit(Exception):
-    """It reads: `cell` `reason` [`other` in its row]."""
+    """A cell that does not fit its column's type: `cell` `reason` [`other` in its row]."""
 
     cell: Cell
     reason: str

@@ -78,7 +78,7 @@ def looks_like_date(cell: Cell) -> bool:
 
 
 def look_like_serials(cells: Sequence[Cell]) -> bool:
-    """A spreadsheet counts days from 1900, and shows the count when a cell loses its format."""
+    """Whether cells are a spreadsheet's counts of days from 1900: dates with no format."""
     return all(re.fullmatch(r"[1-6]\d{4}(\.\d+)?", as_text(cell)) for cell in cells)
 
 
@@ -128,7 +128,7 @@ def read_dates(cells: Sequence[Cell], line: FieldSpec, declared: bool) -> Parsed
 
 
 def _all_iso(cells: Sequence[Any]) -> bool:
-    """The usual column, at speed."""
+    """Whether every cell is an ISO date: a quick path for the usual column."""
     try:
         deque(map(date.fromisoformat, cells), maxlen=0)
     except (TypeError, ValueError):

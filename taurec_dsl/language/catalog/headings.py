@@ -30,7 +30,7 @@ def snake_case(heading: str) -> str:
 
 
 def names_items(heading: str) -> bool:
-    """Whether it is a heading that a key or a title has by default."""
+    """Whether a heading is one that a key or a title has by default."""
     if len(heading) > 40 or heading.endswith(":"):
         return False
     name = snake_case(heading)
@@ -62,7 +62,7 @@ class Naming:
 
 
 def name_columns(headings: Sequence[str], lines: Sequence[FieldSpec]) -> Naming:
-    """A column that a `field … from` line reads no longer has a name of its own."""
+    """The columns' field names. One that a `field … from` line reads loses its own."""
     names = [snake_case(heading) for heading in headings]
     headings = _numbered(headings)
     naming = Naming()

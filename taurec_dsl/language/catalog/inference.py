@@ -56,12 +56,12 @@ _MARKERS = frozenset(
 
 
 def read_exact_text(raw: RawColumn, line: FieldSpec) -> Column:
-    """For the key and the title, where "N/A" and "1776" are names like any other."""
+    """A key or a title column, in which "N/A" and "1776" are names like any other."""
     return _column(raw, line, set(), _texts(raw, _given(raw, set())))
 
 
 def read_declared(table: RawTable, raw: RawColumn, line: FieldSpec) -> tuple[Column, FieldSpec]:
-    """Raises Misfit."""
+    """A column read as the type that its `field` line declares. Raises Misfit."""
     markers = possible_markers(raw)
     if line.type == "text":
         markers = markers_in_text(markers, raw.cells, table.typed)
@@ -72,7 +72,7 @@ def read_declared(table: RawTable, raw: RawColumn, line: FieldSpec) -> tuple[Col
 
 
 def read_inferred(table: RawTable, raw: RawColumn, name: str) -> tuple[Column, FieldSpec]:
-    """Raises Misfit where the column is ambiguous or mixed."""
+    """A column read as the type that its cells show. Raises Misfit if ambiguous or mixed."""
     markers = possible_markers(raw)
     cells = _given(raw, markers)
     text = FieldSpec(name, "text")
@@ -185,7 +185,7 @@ def _usual_mark(table: RawTable, point_is_suspect: bool) -> str | None:
 
 
 def _column(raw: RawColumn, line: FieldSpec, markers: set[Cell], values: Sequence[Any]) -> Column:
-    """`values` has one for each cell that is not missing."""
+    """A typed column, from `values` that has one for each cell that is not missing."""
     if len(values) < len(raw.cells):
         given = iter(values)
         values = [None if cell is None or cell in markers else next(given) for cell in raw.cells]
@@ -198,7 +198,7 @@ def _column(raw: RawColumn, line: FieldSpec, markers: set[Cell], values: Sequenc
 
 
 def _encodable(value: Any) -> Any:
-    """JSON can spell half of an emoji, which no file or terminal can then take."""
+    """The value without half an emoji, which JSON can spell but no file or terminal can take."""
     if isinstance(value, tuple):
         return tuple(map(_encodable, value))
     return value and _SURROGATE.sub("\ufffd", value)
@@ -209,7 +209,7 @@ def _flag_word(cell: Cell) -> str:
 
 
 def look_like_flags(cells: Sequence[Cell], expected: bool) -> bool:
-    """A lone "F" or "ja" is more often a code, so those count only beside their opposite."""
+    """Whether cells are bools. A lone "F" or "ja" counts only beside its opposite."""
     if len(cells) > 30:
         return False
     words = [_flag_word(cell) for cell in cells]
@@ -232,7 +232,7 @@ def possible_markers(raw: RawColumn) -> set[Cell]:
 
 
 def markers_in_text(markers: set[Cell], cells: Sequence[Cell], typed: bool) -> set[Cell]:
-    """Those of the possible markers that are no text. A typed format has null for the rest."""
+    """The markers that mean "missing" in text. A typed format has null for the rest."""
     meant: set[Cell] = set(_NOT_AVAILABLE)
     if not typed and markers - meant:
         meant |= _NULLS
@@ -246,7 +246,7 @@ def markers_in_text(markers: set[Cell], cells: Sequence[Cell], typed: bool) -> s
 
 
 def markers_in_list(markers: set[Cell], cells: Sequence[Cell]) -> set[Cell]:
-    """A list that is "unknown" must not pass for one that lacks an entry."""
+    """The markers that mean a missing list, which must not pass for one that lacks an entry."""
     unknown = {marker for marker in markers if str(marker).lower() in _UNKNOWN}
     if not markers or any(isinstance(c, tuple) or str(c).startswith("['") for c in cells):
         return markers  # Entries stand in brackets here, so a bare word is none.
@@ -254,7 +254,7 @@ def markers_in_list(markers: set[Cell], cells: Sequence[Cell]) -> set[Cell]:
 
 
 def _are_places(texts: list[str]) -> bool:
-    """Codes of countries or regions, as "MALE", "PG-13" and "XL" are not."""
+    """Whether texts are codes of countries or regions, as "MALE", "PG-13" and "XL" are not."""
     return not _REGIONS.isdisjoint(texts) or _mostly_match("[A-Z]{2}", texts, share=0.6)
 
 

@@ -24,7 +24,7 @@ _NESTED = "holds objects or lists, but a list holds only text"
 
 
 def _split(text: str, separator: str | None) -> tuple[str, ...] | None:
-    """None for a cell of bare separators, which says nothing."""
+    """A cell's entries; None for a cell of bare separators, which says nothing."""
     parts = text.split(separator) if separator else [text]
     if separator == "," and len(parts) > 1 and ("(" in text or _NAME_ENDING.search(text)):
         parts = _rejoined(parts)
@@ -32,7 +32,7 @@ def _split(text: str, separator: str | None) -> tuple[str, ...] | None:
 
 
 def _rejoined(parts: list[str]) -> list[str]:
-    """A comma in brackets, or in "Rails, Inc.", ends no entry."""
+    """The parts, joined again at commas that end no entry: in brackets, or in "Rails, Inc."."""
     entries = parts[:1]
     for index, part in enumerate(parts[1:], 1):
         last = entries[-1]
@@ -51,7 +51,7 @@ def _is_bracketed(text: str) -> bool:
 
 
 def _is_literal(cell: Cell) -> bool:
-    """Whether it is a list beyond doubt, as "[draft]" is not."""
+    """Whether a cell is a list beyond doubt, as "[draft]" is not."""
     if not isinstance(cell, str):
         return isinstance(cell, tuple)
     return _is_bracketed(cell) and cell[1:].lstrip().startswith(tuple("'\"‘“]{"))
@@ -91,7 +91,7 @@ def _bracketed(cell: str, separator: str | None) -> tuple[str, ...] | None:
 
 
 def _rebracketed(cell: Cell) -> str | None:
-    """In square brackets: PostgreSQL's `{a,b}`, Python's `{'a'}` and `('a',)`, or `"a", "b"`."""
+    """A list put in square brackets, from `{a,b}`, `{'a'}`, `('a',)` or `"a", "b"`."""
     if not isinstance(cell, str):
         return None
     if cell in ("set()", "()"):
@@ -103,7 +103,7 @@ def _rebracketed(cell: Cell) -> str | None:
 
 
 def _in_one_notation(cells: Sequence[Cell]) -> Sequence[Cell]:
-    """Rewritten only if the whole column is written so, and some cell has several entries."""
+    """The cells in square brackets, if all are written alike and some have several entries."""
     if not all(map(_rebracketed, cells)) or not any(_SEVERAL.search(str(c)) for c in cells):
         return cells
     return [_rebracketed(cell) for cell in cells]
@@ -158,7 +158,7 @@ def may_hold_lists(texts: Sequence[Any]) -> bool:
 def infer_list(
     cells: Sequence[Cell], line: FieldSpec, plural: bool, commas_are_text: bool
 ) -> ParsedColumn | None:
-    """None if the cells are plain text."""
+    """The cells as lists; None if they are plain text."""
     if _in_one_notation(cells) is not cells and not _is_prose(_plain_texts(cells), "|"):
         return read_lists(cells, line)
     texts = _plain_texts(cells)
@@ -177,7 +177,7 @@ def infer_list(
 
 
 def refuse_number_pairs(cells: Sequence[Cell], line: FieldSpec) -> None:
-    """Under `Sizes`, "38,40" beside "40,42" is hardly 38.4."""
+    """Refuse numbers that may be lists: under `Sizes`, "38,40" is hardly 38.4."""
     texts = [cell for cell in cells if isinstance(cell, str) and "," in cell]
     pairs = [found.groups() for text in texts if (found := _NUMBER_PAIR.fullmatch(text))]
     rising = all(len(first) == len(second) and first < second for first, second in pairs)
@@ -198,7 +198,7 @@ def _is_sentence(text: str) -> bool:
 
 
 def _are_full_names(lists: list[tuple[str, ...]]) -> bool:
-    """As the parts of an address are not."""
+    """Whether the entries are full names, as the parts of an address are not."""
     entries = [entry for entries in spread(lists) for entry in entries]
     return sum(e[0].isupper() and " " in e for e in entries) >= 0.85 * len(entries)
 

@@ -133,7 +133,10 @@ def evident_mark(cells: Sequence[Cell]) -> str | None:
 def read_numbers(
     cells: Sequence[Cell], line: FieldSpec, declared: bool, usual_mark: Callable[[bool], str | None]
 ) -> ParsedColumn:
-    """`usual_mark` asks the rest of the file; its argument says that a point is suspect."""
+    """The cells as numbers.
+
+    `usual_mark` asks the rest of the file; its argument says that a point is suspect.
+    """
     if line.format is None and (plain := _plain_values(cells)):
         return ParsedColumn(plain, line)
     numbers = []
@@ -154,7 +157,7 @@ def read_numbers(
 
 
 def _plain_values(cells: Sequence[Any]) -> list[float] | None:
-    """The usual column, at speed: bare numbers that can be read in only one way."""
+    """A quick path for the usual column: bare numbers that can be read in only one way."""
     kinds = set(map(type, cells))
     if kinds == {str}:
         text = "\n".join(cells) + "\n"
@@ -197,7 +200,7 @@ def _decimal_mark(
     line: FieldSpec,
     usual_mark: Callable[[bool], str | None],
 ) -> tuple[str, str | None]:
-    """The mark, and the `format` that is needed to say so."""
+    """A column's decimal mark, and the `format` that is needed to say so."""
     against = {
         mark: next((c for c, n in zip(cells, numbers, strict=True) if mark not in n.by_mark), None)
         for mark in FORMATS
@@ -236,7 +239,7 @@ _UNITS.update({"£": "£", "gbp": "£"})
 
 
 def unit_key(unit: str) -> str:
-    """The same for "min", "Mins" and "minutes", or for "season" and "Seasons"."""
+    """A unit's key, which is the same for "min", "Mins" and "minutes"."""
     word = unit.lower().rstrip(".")
     if word not in _UNITS and len(word) > 2:
         word = word.removesuffix("s")
@@ -244,14 +247,17 @@ def unit_key(unit: str) -> str:
 
 
 def may_touch_number(unit: str) -> bool:
-    """As in "90min". The endings of "3D", "1990s", "4K" and "12A" are no units."""
+    """Whether a unit may follow with no space: "90min", but not "3D", "1990s" or "4K"."""
     if len(unit) == 1 and unit.isalpha():
         return unit in "ghlmLW"
     return unit_key(unit) in _UNITS or not unit[0].isalpha()
 
 
 def contradicts(declared: str, written: str) -> bool:
-    """Only a known unit can: a declared one may be any wording, such as "per head"."""
+    """Whether the cells' unit contradicts the declared one.
+
+    Only a known unit can: a declared one may be any wording, such as "per head".
+    """
     first, second = unit_key(declared), unit_key(written)
     if {first, second} in ({"lb", "£"}, {"min", "m"}):
         return False

@@ -30,7 +30,7 @@ _FEW_TEXTS = 2_000
 
 
 def read_catalog(spec: CatalogSpec) -> CatalogReading:
-    """A bad or missing file gives problems, never an exception."""
+    """Read a domain's catalog. A bad or missing file gives problems, never an exception."""
     try:
         reading = _read(spec)
         if reading.doubtful_encoding:
@@ -94,7 +94,7 @@ def _parse(spec: CatalogSpec) -> CatalogReading:
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles, so each collection is wasted."""
+    """Pause the collector: reading makes millions of objects and no cycles."""
     enabled = gc.isenabled()
     gc.disable()
     try:

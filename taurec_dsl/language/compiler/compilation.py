@@ -62,7 +62,7 @@ class Compilation:
 
 
 class Compiler:
-    """A later compilation moves the spans of an earlier one, so keep only the latest."""
+    """Compiles a suite after each edit. Keep only the latest result: it moves earlier spans."""
 
     def __init__(self, root: Path, catalog: Path | None = None) -> None:
         self._root = root

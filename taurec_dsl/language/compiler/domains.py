@@ -215,7 +215,7 @@ class _DomainLines:
         return compiled
 
     def _fields(self, keyword: str, domain: Domain) -> tuple[str, ...]:
-        """A doubtful column is only shown here, as its own text, so it is no error."""
+        """The fields that a line lists. A doubtful one is only shown as text, so no error."""
         names = self.settings[keyword].names if keyword in self.settings else ()
         for name in names:
             if name.text not in domain.field and name.text not in self.excused:
@@ -267,7 +267,7 @@ def default_tools(domain: Domain, has_services: bool) -> tuple[str, ...]:
 
 
 def default_search(domain: Domain, title_given: bool) -> tuple[str, ...]:
-    """The key is left out, unless it is also what people call the item."""
+    """The fields searched by default. The key is one only if people call the item by it."""
     key_is_a_name = domain.key == domain.title and (title_given or domain.key in ("title", "name"))
     return tuple(
         field.name

@@ -32,7 +32,7 @@ _KIND_WORDS = {
 
 
 class Type(NamedTuple):
-    """Of an operand. An empty list has the kind "", and goes with any other."""
+    """An operand's type. An empty list has the kind "", and goes with any other."""
 
     kind: str
     many: bool = False
@@ -139,7 +139,7 @@ class Literals:
         return Text(str(self.scalar(node, "text", taker)), node.span)
 
     def words(self, node: ValueNode, taker: str) -> Text:
-        """Text that is not blank."""
+        """A literal's text, which must not be blank."""
         text = self.text(node, taker)
         if not text.value.strip():
             raise self.reporter.mismatch(f"`{taker}` is blank", node.span, "write it, or remove it")

@@ -69,7 +69,7 @@ def find_clash(left: Side, op: Operator, right: Side | None) -> Clash | None:
 
 
 def _shape_clash(left: Side, op: Operator, right: Side) -> Clash | None:
-    """Is each side a list where it must be, and only there?"""
+    """The clash, if a side is a list where it must not be, or none where it must."""
     negative = op in NEGATIVE
     if op in CONTAINMENTS and (left.type.many or left.type.kind == "text"):
         if op == "contains" and right.type.many:
@@ -178,7 +178,10 @@ def meant_by(
     parameters: Collection[str],
     catalog: Catalog,
 ) -> Meant | None:
-    """`subject` is what the word is compared with; `known` has the fields and defines."""
+    """What an unknown word was probably meant to be.
+
+    `subject` is what the word is compared with; `known` has the fields and defines.
+    """
     word, kind = name.text, subject.type.kind if subject else None
     column = catalog.columns[subject.field.name] if subject and subject.field else None
     is_value = not isinstance(column, NumericColumn | None) and fold(word) in column.codes_by_folded

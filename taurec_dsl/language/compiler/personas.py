@@ -90,7 +90,7 @@ def _fact_names_in(text: str) -> Iterator[str]:
 
 @dataclass
 class PersonaLines:
-    """Only the kinds of line that are given, so that they can replace another persona's."""
+    """The kinds of persona line that a block gives, which replace another persona's."""
 
     texts: dict[str, tuple[Text, ...]] = field(default_factory=dict)
     history: tuple[Seen, ...] | None = None

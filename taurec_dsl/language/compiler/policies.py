@@ -29,7 +29,7 @@ def _says(block: tree.Block, lowering: Lowering) -> str:
 
 
 def _conjunction(block: tree.Block, keyword: str, lowering: Lowering) -> Predicate | None:
-    """Several lines of one kind must all hold."""
+    """A block's lines of one kind as one predicate, since all must hold."""
     found = []
     for line in block.lines:
         if isinstance(line, tree.PredicateLine) and line.keyword == keyword:

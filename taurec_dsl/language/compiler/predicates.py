@@ -118,7 +118,7 @@ class Lowering:
         )
 
     def _title_for_id(self, left: Side, op: Operator, right: Side | None) -> Clash | None:
-        """No title is in a history, so such a policy would let every seen item through."""
+        """The clash of seeking a title in a history, which would let every seen item by."""
         compiled, history = self.vocabulary.domain, model.UserRef("history")
         if compiled is None or right is None or compiled.domain.title == compiled.domain.key:
             return None
@@ -213,7 +213,7 @@ def flag_names(node: tree.Expression | None) -> Iterator[str]:
 def compile_defines(
     defines: Mapping[str, tree.Define], vocabulary: Vocabulary, reporter: Reporter
 ) -> list[Mention]:
-    """Fills `vocabulary.defines`."""
+    """Compile the defines into `vocabulary.defines`, and return the values that they mention."""
     fields = vocabulary.domain.domain.field if vocabulary.domain else {}
     lowered: dict[str, Lowered | None] = dict.fromkeys(defines)
     vocabulary.defines = lowered
@@ -241,7 +241,7 @@ def compile_defines(
 def _in_order(
     uses: dict[str, list[str]], defines: Mapping[str, tree.Define], reporter: Reporter
 ) -> list[str]:
-    """Reports each cycle, and takes its members out of `uses`."""
+    """The defines, each after those it uses. Cycles are reported, and taken out of `uses`."""
     position = {name: index for index, name in enumerate(defines)}
     while True:
         try:

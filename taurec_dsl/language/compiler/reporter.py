@@ -41,7 +41,7 @@ class Reporter:
         labels: tuple[Label, ...] = (),
         fix: Fix | None = None,
     ) -> Rejected:
-        """Reports at once; raise the result to give up on the construct as well."""
+        """Report an error. Raise the result to give up on the construct as well."""
         fixes = (fix,) if fix else ()
         self.diagnostics.append(Diagnostic(code, message, span, advice, labels, self.task, fixes))
         self.failures += 1

@@ -66,7 +66,7 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
 def gather_sources(
     root: Path, unsaved: Mapping[Path, str], earlier: Mapping[str, list[ParsedPassage]]
 ) -> Sources:
-    """`unsaved` has the text of an editor's buffers, by resolved path."""
+    """Parse a suite's files. `unsaved` has the text of an editor's buffers, by resolved path."""
     paths = [root] if root.resolve() in unsaved else suite_files(root)
     known = {path.resolve() for path in paths} if unsaved else set()
     for path in unsaved.keys() - known:

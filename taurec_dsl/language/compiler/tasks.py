@@ -60,7 +60,7 @@ def compile_task(
     environment: Environment,
     personas: Personas,
 ) -> CheckedTask | None:
-    """None if it has an error that leaves its constraints in doubt."""
+    """Compile one task; None if it has an error that leaves its constraints in doubt."""
     builder = _TaskBuilder(literals, environment, personas)
     reporter = literals.reporter
     if not task_id.strip():

@@ -51,7 +51,7 @@ class _Verdict:
 
 
 class Linter:
-    """It remembers each task's verdict for as long as the compiler keeps that task."""
+    """Lints a suite, and remembers each task's verdict for as long as the compiler keeps it."""
 
     def __init__(self) -> None:
         self._verdicts: dict[CheckedTask, _Verdict] = {}

@@ -31,7 +31,7 @@ class Subject:
 
     @cached_property
     def solution(self) -> Solution:
-        """Without the policies, if the task is not whole."""
+        """The task's solution; without the policies, if the task is not whole."""
         scored = self.world.scored_policies(self.task) if self.checked.whole else ()
         return Solution(self.world.engine, self.task, scored)
 
@@ -66,7 +66,7 @@ class Subject:
         labels: tuple[Label, ...] = (),
         fixes: tuple[Fix, ...] = (),
     ) -> Diagnostic:
-        """It points at the task's name, unless told otherwise."""
+        """A diagnostic about the task, which points at its name unless told otherwise."""
         return Diagnostic(
             code, message, at or self.checked.name, advice, labels, self.task.id, fixes
         )

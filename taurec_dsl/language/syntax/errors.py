@@ -90,7 +90,7 @@ class ParseFailure:
 
     @cached_property
     def unclosed(self) -> bool:
-        """The parser ran into the next statement while it was still inside a bracket."""
+        """Whether the parser ran into the next statement while still inside a bracket."""
         line_start = self.text.rfind("\n", 0, self.span.start) + 1
         if self.open_bracket is None or self.open_bracket.start >= line_start:
             return self.open_bracket is not None and self.at_end
@@ -119,7 +119,7 @@ class ParseFailure:
         return start, last_brace if start <= last_brace < end else end
 
     def _run_on(self, end: int) -> int:
-        """Past the lines that go on with a text or a predicate that was broken off at `end`."""
+        """The offset past the lines that go on with what was broken off at `end`."""
         in_text = self.span.text == '"'
         if not (in_text or _DANGLING.search(self.masked, max(0, end - 200), end)):
             return end
@@ -168,7 +168,7 @@ def read_failure(
 
 
 def _acceptable(error: UnexpectedInput) -> set[str]:
-    """Exact, where the error's own list has whatever LALR's merged states might take."""
+    """The terminals that could come next. The error's own list has LALR's merged states' too."""
     return set(error.interactive_parser.accepts())  # type: ignore[no-untyped-call]
 
 

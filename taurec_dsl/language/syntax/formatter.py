@@ -35,7 +35,10 @@ class Unformattable(TaurecError):
 
 
 def format_source(text: str, file: str = "<text>") -> str:
-    """Lines end in `\\n`. Raises `Unformattable`, whose messages call the text `file`."""
+    """The text in the one layout.
+
+    Lines end in `\\n`. Raises `Unformattable`, whose messages call the text `file`.
+    """
     text = unify_newlines(text)
     passages = parse_file(file, text)
     if errors := [error for parsed in passages for error in parsed.diagnostics]:
@@ -111,7 +114,7 @@ def _same(old: Any, new: Any) -> bool:
 
 
 def _spread_history(lines: tuple[tree.Line, ...]) -> tuple[object, ...]:
-    """`history` lines add up, so only their entries count."""
+    """A block's lines with `history` as its entries, since such lines add up."""
     spread: list[object] = []
     for line in lines:
         if not isinstance(line, tree.HistoryLine):
@@ -141,7 +144,7 @@ def lay_out(statement: Statement, indent: str) -> str:
 
 
 def _write_history(nodes: list[Node], page: "_Page", indent: str) -> None:
-    """Rated entries cannot go in a list, but a persona may have many `history` lines."""
+    """Write a history as several lines, since rated entries cannot go in a list."""
     entries: list[list[Node]] = [[]]
     for node in nodes:
         if node == ",":
@@ -167,7 +170,7 @@ def _has_comment(nodes: list[Node]) -> bool:
 
 
 def _first_width(text: str) -> int:
-    """Without spaces after a long string's opening quotes, which `_reindent` drops."""
+    """The width of a first line, without the spaces after opening quotes that `_reindent` drops."""
     return len(text.partition("\n")[0].rstrip())
 
 
@@ -178,7 +181,7 @@ def _gap(before: Node | None, node: Node) -> str:
 
 
 def _flat(nodes: list[Node], before: Node | None = None) -> str:
-    """On one line, without comments."""
+    """The nodes on one line, without comments."""
     text = ""
     for node in nodes:
         if isinstance(node, str):
@@ -209,7 +212,7 @@ def _tail_width(nodes: list[Node], index: int) -> int:
 
 
 def _reindent(token: str, indent: str) -> str:
-    """A long string that starts on a line of its own moves with its statement."""
+    """A long string, moved with its statement if it starts on a line of its own."""
     first, _, rest = token[3:-3].partition("\n")
     if first.strip():
         return token

@@ -67,7 +67,7 @@ class LineJoiner(PostLex):
 
 
 class Grammar:
-    """Hold `lock` from a parse until its error has been read, because both share state."""
+    """The parser and its state. Hold `lock` from a parse until its error has been read."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -138,7 +138,7 @@ def _grammar_text() -> str:
 
 
 def _load_parser(**hooks: Any) -> Lark:
-    """The tables are cached as JSON, because Lark's own cache is a pickle."""
+    """Build the parser, with its tables cached as JSON because Lark's own cache is a pickle."""
     text = _grammar_text()
     key = hashlib.sha256(f"{lark.__version__}\n{text}".encode()).hexdigest()[:32]
     path = cache_folder() / f"grammar-{key}.json"
@@ -162,7 +162,7 @@ def _with_integer_keys(pairs: list[tuple[str, Any]]) -> dict[str | int, Any]:
 
 
 def expected_after(block: str | None, start: str) -> frozenset[str]:
-    """Keywords as they are spelt, and the likes of `NAME`. Nothing if `start` is already wrong."""
+    """What may follow a line's start: keywords, and the likes of `NAME`. Nothing if it is wrong."""
     text = start if block is None else block_header(block) + start
     with grammar().lock:
         parser = grammar().lark.parse_interactive(text)

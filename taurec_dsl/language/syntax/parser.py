@@ -30,7 +30,7 @@ class ParsedPassage:
 def parse_file(
     file: str, text: str, earlier: list[ParsedPassage] | None = None
 ) -> list[ParsedPassage]:
-    """Passages of `earlier` whose text is unchanged are reused, and moved to their new lines."""
+    """Parse a file. Unchanged passages of `earlier` are reused, and moved to their new lines."""
     unchanged = {parsed.passage.text: parsed for parsed in earlier or ()}
     results, line, errors = list[ParsedPassage](), 1, 0
     for part in split_passages(text):
@@ -48,7 +48,7 @@ def parse_file(
 
 
 def _parse_passage(passage: Passage) -> ParsedPassage:
-    """A faulty statement is blanked out, which keeps all offsets, and parsing restarts."""
+    """Parse a passage, blanking out each faulty statement so that all offsets stay."""
     text, header, footer = passage.text, "", ""
     diagnostics: list[Diagnostic] = []
     kind, name = "", None
@@ -113,7 +113,7 @@ def _as_damaged(declaration: Declaration, name: Name | None) -> Declaration:
 def _husk(
     passage: Passage, kind: str, name: Name | None, errors: list[Diagnostic]
 ) -> ParsedPassage:
-    """Keeps the name alone, so that its uses draw no errors of their own."""
+    """A passage that keeps only its declared name, so that its uses draw no errors of their own."""
     if kind == "task":
         name = name or Name(UNNAMED, Span(passage, 0, 0))
     if name is None or kind in ("", "include"):

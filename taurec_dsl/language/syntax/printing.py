@@ -31,7 +31,7 @@ def name_source(name: str) -> str:
 
 
 def literal_source(value: Value, type: str | None = None) -> str:
-    """Text is a date if `type` is "date"."""
+    """A value as a literal. Text is a date if `type` is "date"."""
     if isinstance(value, tuple):
         return f"[{', '.join(literal_source(entry, type) for entry in value)}]"
     if isinstance(value, bool):

@@ -37,7 +37,7 @@ class SourceFile:
 
 
 def read_source(path: Path, name: str) -> SourceFile:
-    """`name` is what diagnostics call the file. Raises `UnreadableSource` or `OSError`."""
+    """Read a source that diagnostics call `name`. Raises `UnreadableSource` or `OSError`."""
     with path.open("rb") as stream:
         content = stream.read(MAX_FILE_BYTES + 1)
     start = Span(Passage(name, ""), 0, 0)

@@ -33,7 +33,7 @@ Node = str | Comment | Brackets
 
 @dataclass(slots=True)
 class Statement:
-    """Also a block's header, up to its `{`, and its `}`."""
+    """The tokens of one statement, of a block's header up to its `{`, or of its `}`."""
 
     clauses: list[list[Node]]
     """A new line may start before each. The comments after one are among its nodes."""
@@ -92,7 +92,7 @@ def comments_in(text: str) -> list[str]:
 
 
 def read_statements(passages: list[ParsedPassage]) -> Iterator[Statement | Comment]:
-    """The passages must be free of syntax errors. Comments between statements come alone."""
+    """The statements of passages with no syntax errors, and the comments between them."""
     breaks = 1
     for parsed in passages:
         marks = _Landmarks()

@@ -41,7 +41,10 @@ def one_of(words: Iterable[str]) -> str:
 
 @cache
 def _header() -> re.Pattern[str]:
-    """No line inside a block looks like this, so it starts a declaration even after a lost `}`."""
+    """The pattern of a declaration's first line, which fits no line in a block.
+
+    So it finds the next declaration even after a lost `}`.
+    """
     block = rf'{one_of(keywords().lines)}\s+[\w"][^{{]*\{{'
     return re.compile(rf'{block}|task\s+\S+\s+for\s+\$|define\s+\S+\s*=(?!=)|include\s+"')
 
@@ -52,12 +55,12 @@ def _hide(match: re.Match[str]) -> str:
 
 
 def mask(text: str) -> str:
-    """The same length, with comments as spaces and each string as a run of quote marks."""
+    """The text at the same length, with comments as spaces and strings as runs of quote marks."""
     return _HIDDEN.sub(_hide, text)
 
 
 def split_passages(text: str) -> Iterator[str]:
-    """They join up to the whole text. Comments between declarations go with the earlier one."""
+    """Cut a text into one passage for each declaration, with the comments that follow it."""
     start = offset = brackets = 0
     first_word, ended = "", False
     one_liners = set(keywords().declarations) - set(keywords().lines)

@@ -41,7 +41,7 @@ class Parameter:
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """`user.name` or `task.name`."""
+    """A reference to `user.name` or `task.name`."""
 
     owner: str
     name: Name
@@ -77,7 +77,7 @@ class Negation:
 
 @dataclass(frozen=True, slots=True)
 class Junction:
-    """Parentheses are an `and` of one part."""
+    """An `and` or an `or`. Parentheses are an `and` of one part."""
 
     word: Literal["and", "or"]
     parts: tuple[Expression, ...]
@@ -114,7 +114,7 @@ class FieldLine:
 
 @dataclass(frozen=True, slots=True)
 class PredicateLine:
-    """`when`, `require` or `tells`."""
+    """A `when`, `require` or `tells` line."""
 
     keyword: str
     predicate: Expression
@@ -179,7 +179,7 @@ class ConstraintLine:
 
 @dataclass(frozen=True, slots=True)
 class ExpectLine:
-    """`unique` is 1..1, and `none` is 0..0."""
+    """An `expect` line, in which `unique` is 1..1, and `none` is 0..0."""
 
     least: ValueNode
     most: ValueNode

@@ -123,7 +123,7 @@ def _decide(view: AgentView, finder: Finder, item: Item | None) -> Steps[None]:
 
 
 def least_like(refused: Sequence[_Item], candidates: Sequence[_Item], domain: Domain) -> _Item:
-    """Any one field may be the reason, so the best next try differs from them on the most."""
+    """The candidate that differs from the refused items most, as any field may be the reason."""
     totals = [0.0] * len(candidates)
     for field in domain.fields:
         bad = [item.get(field.name) for item in refused]
@@ -136,7 +136,7 @@ def least_like(refused: Sequence[_Item], candidates: Sequence[_Item], domain: Do
 
 
 def _by_rank(bad: list[Value], values: list[Value]) -> list[float]:
-    """The share of bounds that would rule out all the refused items, and let each value in."""
+    """For each value, the share of bounds that let it in and rule out all the refused items."""
     ordered = sorted({entry for value in (*bad, *values) for entry in as_list(value)})
     rank: dict[Value, int] = {entry: position for position, entry in enumerate(ordered)}
     ranks = [rank[value] for value in bad if value is not None]
@@ -150,7 +150,7 @@ def _by_rank(bad: list[Value], values: list[Value]) -> list[float]:
 
 
 def _by_entries(bad: list[Value], values: list[Value]) -> list[float]:
-    """Half for having something that none of them has, half for lacking what they all have."""
+    """Each list's score: half for an entry no refused item has, half for lacking one all have."""
     sets = [set(as_list(value)) for value in bad]
     in_any, in_all = set.union(*sets), set.intersection(*sets)
     entries = (set(as_list(value)) for value in values)
@@ -158,7 +158,7 @@ def _by_entries(bad: list[Value], values: list[Value]) -> list[float]:
 
 
 def _honest(strategy: Callable[[AgentView], Steps[None]]) -> AgentFactory:
-    """The strategy gets a view and its observations. Only this function touches the task."""
+    """An agent whose strategy gets only a view and observations, and never the task."""
 
     def factory(context: TrialContext, episode: Episode) -> Agent:
         world, user_id = context.world, context.task.persona.user_id

@@ -39,7 +39,7 @@ _MAX_ALTERNATIVES = 8
 
 @dataclass(slots=True)
 class AgentView:
-    """It has no way to the task or the catalog: what the user reveals is put into it."""
+    """What a built-in agent knows: what the user reveals, and never the task or the catalog."""
 
     domain: Domain
     policies: tuple[Policy, ...]
@@ -58,7 +58,7 @@ class AgentView:
 
 class Needs:
     def __init__(self, view: AgentView, history: tuple[Seen, ...], asked: bool) -> None:
-        """`asked`: the user has been asked for every fact, so one not told is one they lack."""
+        """Gather the needs. If `asked` for every fact, the user lacks those not told."""
         facts = tuple(view.facts.values())
         persona = Persona(None, (), view.services or (), history, view.user_id, facts)
         self.scope = Scope(view.domain, persona)
@@ -75,7 +75,7 @@ class Needs:
         self._tests = [_remembering(test, self.scope) for test in tests]
 
     def may_fit(self, item: Mapping[str, Value]) -> bool:
-        """As far as can be told from the fields that it has."""
+        """Whether an item fits, as far as can be told from the fields that it has."""
         for fields, passes in self._tests:
             values = [item[name] for name in fields if name in item]
             if len(values) == len(fields) and not passes(*values):
@@ -112,7 +112,7 @@ def _conjuncts(predicate: Predicate) -> Iterator[Predicate]:
 
 @lru_cache(2048)
 def _parsed(content: str) -> Any:
-    """Shared between trials, so never changed."""
+    """A tool result's JSON. It is shared between trials, so it must never be changed."""
 
     def with_tuples(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         return {key: tuple(v) if isinstance(v, list) else v for key, v in pairs}
@@ -122,7 +122,7 @@ def _parsed(content: str) -> Any:
 
 class Finder:
     def __init__(self, view: AgentView, random: Random | None, asked: bool = False) -> None:
-        """With `random`, results are taken in a shuffled order."""
+        """Start a search. With `random`, results are taken in a shuffled order."""
         self._view = view
         self._domain = view.domain
         self._random = random
@@ -158,7 +158,7 @@ class Finder:
         return list(self._fitting)
 
     def discard(self, item: Item) -> None:
-        """The user has refused it, and may have said why."""
+        """Drop an item that the user has refused, perhaps with a reason."""
         self._fitting.remove(item)
         self._catch_up()
 
@@ -199,7 +199,7 @@ class Finder:
         return None if lead is None else _search(f"{self._words} {lead}".strip())
 
     def _new_leads(self) -> Iterator[str]:
-        """A search shows only its best few, so others are reached by words from those seen."""
+        """New queries from the words of items seen, since a search shows only its best few."""
         used: set[str] = set()
         fields = [name for name in self._domain.search if name != self._domain.title]
         while True:

@@ -28,11 +28,11 @@ PythonFactory: TypeAlias = Callable[[Briefing], _OwnAgent | Awaitable[_OwnAgent]
 
 
 class AgentFault(Exception):
-    """The agent's own code failed, which loses the trial."""
+    """A failure of the agent's own code, which loses the trial."""
 
 
 class WalkedAway(Exception):
-    """The agent returned None."""
+    """Raised when the agent returns None."""
 
 
 def load_factory(spec: str) -> PythonFactory:
@@ -64,7 +64,7 @@ def _is_dotted(name: str) -> bool:
 
 
 def module_digest(spec: str) -> str | None:
-    """Of the file that holds an agent, if this process has loaded one."""
+    """A digest of the file that holds an agent, if this process has loaded one."""
     file = getattr(sys.modules.get(spec.partition(":")[0]), "__file__", None)
     if file is None or not Path(file).is_file():
         return None
@@ -85,7 +85,7 @@ def checked_factory(factory: Any, name: str) -> PythonFactory:
 
 
 def describe(error: BaseException) -> str:
-    """As in "KeyError: 'id' (at agent.py:12)". Folders stay out, since runs are published."""
+    """An error as "KeyError: 'id' (at agent.py:12)", with no folder since runs are published."""
     error = _leaves(error)[0]
     if isinstance(error, SyntaxError) and error.filename:
         return f"SyntaxError: {error.msg} (at {Path(error.filename).name}:{error.lineno})"
@@ -148,7 +148,7 @@ class PythonAgent:
 
 
 def _is_async(function: Any) -> bool:
-    """A class of async agents counts, because its constructor may need the event loop."""
+    """Whether a function is async, or a class of async agents, which may need the loop too."""
     owner = function if inspect.isclass(function) else type(function)
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(owner.__call__)
 

@@ -49,12 +49,12 @@ class _Completions(AsyncCompletions):
 
 
 def _without_surrogates(value: Any) -> Any:
-    """Half an emoji, as a reply that was cut off may end in, could not be sent back."""
+    """The value without half an emoji, which can end a cut-off reply but not be sent back."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
 def _fill_gaps(reply: dict[str, Any], model: str) -> None:
-    """Left as they are, these would be retried as outages, and the model would roll again."""
+    """Fill in what a reply lacks, or it would be retried as an outage and so rolled again."""
     reply.update(id=reply.get("id") or "", model=reply.get("model") or model)
     reply.update(object="chat.completion", created=0)
     usage = reply.get("usage")

@@ -71,7 +71,7 @@ class RequestFailure:
 
 
 def failure_of(error: Exception) -> RequestFailure:
-    """Anything unforeseen counts as passing: a reply that cannot be read is not the model's."""
+    """What an error means. Anything unforeseen counts as passing, and not as the model's."""
     if not isinstance(error, exceptions.ModelAPIError):
         return RequestFailure(
             "passing", f"a reply that cannot be read ({type(error).__name__}: {error})"
@@ -91,12 +91,12 @@ def failure_of(error: Exception) -> RequestFailure:
 
 
 def is_blank(response: ModelResponse) -> bool:
-    """Gemini's SDK reads any body as a reply. A model that says nothing still says why."""
+    """Whether a reply is wholly empty, as when Gemini's SDK takes some other body for one."""
     return not (response.parts or response.finish_reason or response.usage.input_tokens)
 
 
 def failure_in(response: ModelResponse) -> RequestFailure | None:
-    """Some servers report a failure of their own as the reason why a reply ended."""
+    """A server's own failure, where it reports one as the reason why a reply ended."""
     details = response.provider_details or {}
     if blocked := details.get("block_reason"):
         return RequestFailure("filtered", f"the request was blocked ({blocked})")
@@ -130,7 +130,7 @@ def _details(body: object) -> dict[str, Any]:
 
 
 def _status(error: Exception, details: dict[str, Any]) -> int | None:
-    """A gateway that has already answered 200 puts the real status in the body."""
+    """An error's HTTP status. A gateway that has answered 200 puts the real one in the body."""
     for status in (
         getattr(error, "status_code", None),
         getattr(error.__cause__, "status_code", None),

@@ -54,7 +54,7 @@ class _Claim(NamedTuple):
 
 
 def can_be_checked(sentence: Sentence) -> bool:
-    """Whether each of its clauses has a value, by which its loss or its reversal would show."""
+    """Whether each of a sentence's clauses has a value, to show its loss or its reversal."""
     marked = _LIST.sub(_MARK, _marked(sentence.text, sentence.values))
     clauses = [clause for clause in _CLAUSE_END.split(marked) if clause.strip(" \"'")]
     return "either" not in marked and bool(clauses) and all(_MARK in c for c in clauses)
@@ -123,21 +123,21 @@ def _bound(before: str, after: str) -> str | None:
 
 
 def _loses_field(wording: str, sentence: Sentence) -> bool:
-    """A bare "at least 7" does not say of what."""
+    """Whether a wording drops the field, as a bare "at least 7" does."""
     words = " ".join(t.word for t in tokens(sentence.text) if t.word not in COMMON_WORDS)
     naming = set(stems(words)) - set(stems(" ".join(sentence.values))) - _SAYS_NO_FIELD
     return bool(naming) and naming.isdisjoint(stems(wording))
 
 
 def _adds_demand(marked: str, given: str) -> bool:
-    """As "it must be in French" does, although no field or value of the catalog is in it."""
+    """Whether a wording adds a demand that names no field or value: "it must be in French"."""
     known = {*stems(given), *_SAYS_NOTHING}
     clauses = (c for c in _CLAUSE_END.split(marked) if _MARK not in c and is_demand(c))
     return any(not known.issuperset(stems(clause)) for clause in clauses)
 
 
 def _invents(wording: str, given: str, world: World) -> bool:
-    """Whether it has a number, one of the catalog's values or a field that it was not given."""
+    """Whether a wording has a number, a catalog's value or a field that it was not given."""
     if not set(_NUMBER.findall(wording.lower())) <= set(_NUMBER.findall(given.lower())):
         return True
     lexicon, known = _lexicon(world), set(stems(given))

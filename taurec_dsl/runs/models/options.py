@@ -11,7 +11,7 @@ from taurec_dsl.runs.trial import AgentFactory, UserFactory
 
 @dataclass(frozen=True, slots=True)
 class ModelOptions:
-    """What is None is not sent, so the provider's own default applies."""
+    """A model's settings. What is None is not sent, so the provider's default applies."""
 
     base_url: str | None = None
     temperature: float | None = None
@@ -29,7 +29,7 @@ def is_model_spec(spec: str) -> bool:
 
 @asynccontextmanager
 async def model_agent(spec: str, options: ModelOptions) -> AsyncIterator[AgentFactory]:
-    """Sends nothing until a trial is played. Raises UsageError for what is missing or wrong."""
+    """Open a model as the agent. It sends nothing yet; a wrong setting is a UsageError."""
     with _extra_needed(spec):
         from taurec_dsl.runs.models.agent import agent_factory
         from taurec_dsl.runs.models.client import ModelClient
@@ -41,7 +41,7 @@ async def model_agent(spec: str, options: ModelOptions) -> AsyncIterator[AgentFa
 
 @asynccontextmanager
 async def model_user(spec: str, options: ModelOptions) -> AsyncIterator[UserFactory]:
-    """Like `model_agent`, for the user that a model voices."""
+    """Open a model as the user's voice, as `model_agent` does for the agent."""
     with _extra_needed(spec):
         from taurec_dsl.runs.models.client import ModelClient
         from taurec_dsl.runs.models.user import user_factory
@@ -52,7 +52,7 @@ async def model_user(spec: str, options: ModelOptions) -> AsyncIterator[UserFact
 
 
 def base_url_in_use(spec: str, options: ModelOptions) -> str | None:
-    """From the options or the provider's variable, for a run to record. It needs no key."""
+    """The address that a run records, from the options or the provider's variable."""
     with _extra_needed(spec):
         from taurec_dsl.runs.models.providers import chosen_url
 

@@ -18,7 +18,7 @@ SAMPLE_LENGTH = 100
 
 class Prompt:
     def __init__(self, role: str, replacement: str | None, sample: Mapping[str, Any]) -> None:
-        """`sample` has a typical value for each variable that the template is given."""
+        """Load and check a template, with `sample` as a typical value for each variable."""
         self._role = role
         source = replacement
         if source is None:
@@ -39,7 +39,7 @@ class Prompt:
         self._render(sample, UsageError)
 
     def render(self, values: Mapping[str, Any]) -> TemplateModule:
-        """Its `str` is the text, and its attributes are what the template `set`."""
+        """The filled template: its `str` is the text, and its attributes what it `set`."""
         return self._render(values, RunAborted)
 
     def _render(self, values: Mapping[str, Any], fault: type[TaurecError]) -> TemplateModule:

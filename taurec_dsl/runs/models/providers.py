@@ -80,14 +80,14 @@ class Endpoint:
     key: str | None = field(repr=False)
 
     def redact(self, text: str) -> str:
-        """Servers quote a wrong key back, and one from `.env` is not in the environment."""
+        """The text without the key, which servers quote back and `.env` may alone hold."""
         if self.key and len(self.key) >= _SHORTEST_KEY:
             text = text.replace(self.key, "***")
         return redact(text, [self.url])
 
 
 def chosen_url(spec: str, base_url: str | None) -> str | None:
-    """The option's, else the variable's; None where the provider's own applies."""
+    """The base URL in the option, else in the variable; None for the provider's own."""
     provider = PROVIDERS[_split_spec(spec)[0]]
     source, url = ("the base URL", base_url) if base_url else _setting(provider, "BASE_URL")
     if url:
@@ -151,7 +151,7 @@ def _check_url(url: str, source: str) -> None:
 
 
 def http_client(request_timeout: float) -> httpx2.AsyncClient:
-    """The run's concurrency bounds its connections, and the caller bounds the time."""
+    """An HTTP client that leaves the limits to the run's concurrency and the caller's clock."""
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
     try:
         # Gemini's SDK takes its own limit from here, which must not be the first to run out.
@@ -168,7 +168,7 @@ def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
 def model_settings(
     endpoint: Endpoint, model: Model, options: ModelOptions, *, converses: bool
 ) -> ModelSettings:
-    """A setting that was asked for is sent or refused, never dropped: the run records it."""
+    """The settings to send. One that was asked for is sent or refused, never dropped."""
     settings: dict[str, Any] = {}
     if options.reasoning_effort:
         settings |= _reasoning(endpoint, model, options.reasoning_effort)
@@ -200,7 +200,7 @@ def check_options(options: ModelOptions) -> None:
 def _temperature(
     endpoint: Endpoint, model: Model, temperature: float, others: dict[str, Any]
 ) -> dict[str, Any]:
-    """The library leaves a temperature out where it believes that the model refuses one."""
+    """The settings that send a temperature, even where the library would leave it out."""
     settings: dict[str, Any] = {"temperature": temperature}
     if endpoint.api not in ("anthropic", "gemini"):
         return {"extra_body": settings}

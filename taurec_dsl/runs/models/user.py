@@ -40,7 +40,7 @@ class PromptTopic(NamedTuple):
 
 
 def topics_of(domain: Domain) -> tuple[PromptTopic, ...]:
-    """The same for every task of a suite."""
+    """The topics that the reading prompt lists, which are the same for every task."""
     return (
         *(PromptTopic(field.name, field.called) for field in domain.fields),
         *(PromptTopic(f"user.{fact.name}", fact.called) for fact in domain.facts),
@@ -49,7 +49,7 @@ def topics_of(domain: Domain) -> tuple[PromptTopic, ...]:
 
 
 def parse_reading(answer: str, domain: Domain, offers: tuple[int, ...]) -> Reading | None:
-    """None unless the answer holds the JSON that was asked for, and names only real topics."""
+    """The model's reading of a message; None unless it is JSON that names only real topics."""
     found = re.search(r"\{.*\}", answer, re.DOTALL)
     try:
         content = json.loads(found[0]) if found else {}
@@ -137,14 +137,14 @@ class ModelUser:
         return parse_reading(answer, self._context.world.domain, by_rules.offers) or by_rules
 
     def _is_bare_offer(self, heard: str, reading: Reading) -> bool:
-        """A weak model finds questions in "How about X?", and would give their answers away."""
+        """Whether a message only offers. A weak model finds questions in "How about X?"."""
         catalog = self._context.world.catalog
         names = " ".join(f"{catalog.title_of(r)} id {catalog.id_of(r)}" for r in reading.offers)
         rest = {token.word for token in tokens(heard)} - {token.word for token in tokens(names)}
         return bool(reading.offers) and rest <= COMMON_WORDS
 
     async def _word(self, release: Release, *, opening: bool) -> str | None:
-        """None keeps the templates' words. A verdict always does, so no model can reverse it."""
+        """The model's wording, or None for the templates', which a verdict always keeps."""
         sentences = release.sentences
         draft = [s for i, s in enumerate(sentences) if can_be_checked(s) or (opening and i == 0)]
         if release.verdict or not draft:
@@ -178,7 +178,7 @@ class ModelUser:
 
 
 def _unwrapped(answer: str) -> str:
-    """Without a label such as "Draft:" or "Here is my message:", or quotes round the whole."""
+    """An answer without a label such as "Draft:", or quotes round the whole."""
     text = _LABEL.sub("", answer)
     inner = text[1:-1]
     is_quoted = text[:1] in '"“' and text[-1:] in '"”' and not set(inner) & set('"“”')

@@ -7,7 +7,7 @@ from taurec_dsl.core.text import shortened
 
 
 class Left(Exception):
-    """The person has ended the trial."""
+    """Raised when the person ends the trial."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,7 +74,7 @@ def _plain(value: Any) -> str:
 
 
 class Mistyped(ValueError):
-    """Nothing was sent to the tools."""
+    """A typed command that is wrong, of which nothing was sent to the tools."""
 
 
 def usage(tool: str, parameters: tuple[ToolParameter, ...]) -> str:

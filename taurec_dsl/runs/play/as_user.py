@@ -77,7 +77,7 @@ class PersonAsUser:
             self._console.show(f"  {number}. {line.tag:<9} {line.sentence.text}")
 
     def _show_item(self, item_id: str) -> None:
-        """A person, unlike the simulated user, cannot judge an offer by its name."""
+        """Show an offered item's fields, as a person cannot judge it by its name."""
         row = self._world.catalog.row_of(item_id)
         for name, value in ({} if row is None else self._world.catalog.item(row)).items():
             text = ", ".join(map(str, value)) if isinstance(value, tuple) else value

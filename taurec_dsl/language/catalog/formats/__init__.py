@@ -22,7 +22,7 @@ _LINE_SUFFIXES = (".jsonl", ".ndjson")
 
 
 def read_table(content: bytes, suffix: str, encoding: str | None) -> RawTable:
-    """The content decides where it can, because files get renamed."""
+    """A file's cells. Its content decides the format where it can, because files get renamed."""
     for start, kind in _OTHER_KINDS.items():
         if content.startswith(start):
             raise UnreadableCatalog(f"it is {kind}", _SAVE_AS)

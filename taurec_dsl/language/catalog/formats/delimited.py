@@ -40,7 +40,7 @@ def read_delimited(content: bytes, encoding: str) -> RawTable:
 
 
 def _fitness(start: str, delimiter: str) -> tuple[int, bool, int]:
-    """The true delimiter splits nearly every row, and into the same number of cells."""
+    """How well a delimiter fits. The true one splits nearly every row into as many cells."""
     reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
     widths = [len(row) for row in islice((r for r in reader if "".join(r).strip()), 100)]
     split = Counter(width for width in widths if width > 1)

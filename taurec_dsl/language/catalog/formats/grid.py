@@ -29,7 +29,7 @@ _ROWS_TO_JUDGE_BY = 50
 
 
 def read_grid(rows: Iterator[Row], delimiter: str | None) -> RawTable:
-    """With no delimiter the rows are a sheet's, where a short row has lost no cell."""
+    """The table in some rows. With no delimiter they are a sheet's, and may be short."""
     filled = (row for row in rows if (row[2] and _has_text(row[2][0])) or _texts(row))
     start = list(islice(filled, _ROWS_TO_JUDGE_BY))
     if not start:
@@ -77,7 +77,7 @@ def _texts(row: Row) -> list[str]:
 
 
 def _header_position(rows: list[Row]) -> int:
-    """Titles, export details and names for groups of columns may stand above the header."""
+    """Which row is the header. Titles, export details and group names may stand above it."""
     texts = [_texts(row) for row in rows]
     widest = max(map(len, texts))
     for position, cells in enumerate(texts[:-1]):
@@ -113,7 +113,7 @@ def _check_header(header: Row) -> None:
 
 
 def _of_one_length(rows: Iterator[Row], header: Row, delimiter: str) -> Iterator[Row]:
-    """A cell too many or too few puts every later one under the wrong heading."""
+    """The rows, each checked for length: a stray cell shifts all those after it."""
     named = max(index for index, cell in enumerate(header[2]) if _has_text(cell)) + 1
     first = next(rows, None)
     if first is None:

@@ -82,7 +82,7 @@ class _Scanner:
                 return line, value
 
     def run(self, between: re.Pattern[str]) -> Iterator[tuple[int, Any]]:
-        """At speed, the objects that are whole in the buffer and have another one after them."""
+        """A quick path for the objects that are whole in the buffer and not the last."""
         self.peek()
         buffer, decode = self._buffer, self._decode
         line, position = self.line(), self._position
@@ -97,7 +97,7 @@ class _Scanner:
         self._line, self._position, self._counted = line, position, position
 
     def fault(self) -> UnreadableCatalog:
-        """Worded here, because Python's own wording changes with its version."""
+        """The error for invalid JSON, in our words because Python's change with its version."""
         rest = self._buffer[self._position :].lstrip()
         if rest.startswith(",") and rest[1:].lstrip().startswith(("]", "}")):
             rest = rest[1:].lstrip()

@@ -45,7 +45,7 @@ _Form = tuple[str, frozenset[Hashable]]
 
 
 def check_suite(tasks: Iterable[tuple[CheckedTask, Hashable]]) -> Iterator[Diagnostic]:
-    """Each task comes with its `task_identity`."""
+    """Find the duplicates among tasks, each of which comes with its `task_identity`."""
     firsts: dict[Hashable, CheckedTask] = {}
     for checked, identity in tasks:
         first = firsts.setdefault(identity, checked)

@@ -177,7 +177,7 @@ def _find_titles(catalog: Catalog, text: str) -> list[int]:
 
 
 def _is_meant(title: str, written: str, before: str) -> bool:
-    """A title of one word, such as "You" or "The Long", needs its capitals to be a title."""
+    """Whether words are meant as a title. "You" and "The Long" need their capitals for that."""
     words = [word for word in _WORD.findall(fold(title)) if word not in ("the", "a", "an")]
     if len(words) > 1:
         return written == title or not all(len(word) <= 3 for word in words)

@@ -71,7 +71,7 @@ def _facts_compared(subject: Subject) -> Iterator[Mention]:
 def _slips(
     world: World, mention: Mention, taken: Container[str], task: str | None
 ) -> Iterator[Diagnostic]:
-    """Only the absent values that are one letter from a value that is not `taken`."""
+    """Warnings for the absent values that are one letter from a value that is not `taken`."""
     for text in mention.values:
         if not _occurs(world, mention, text.value):
             known = (entry for entry in _known(world, mention) if fold(entry) not in taken)

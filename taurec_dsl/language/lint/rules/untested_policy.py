@@ -30,7 +30,7 @@ from taurec_dsl.language.lint.subject import Subject
 
 
 def sets_trap(solution: Solution, policy: Policy) -> bool | None:
-    """None for a policy that does not depend on the items, and so needs no trap."""
+    """Whether a policy sets a trap; None if it does not depend on the items, and needs none."""
     if policy.require is not None:
         others = (items for name, items in solution.admitted.items() if name != policy.name)
         return len(solution.engine.intersection([solution.matches, *others])) > len(
