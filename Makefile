@@ -26,7 +26,7 @@ bundles: .venv/core
 		$(BIN)/taurec compile tasks_src/$$suite -o compiled/$$suite || exit 1; \
 	done
 
-# Rewrites what is generated from the code: snapshots, schemas and docs/rules.md.
+# Rewrites what is generated from the code: snapshots, schemas, recordings and docs/rules.md.
 refresh: .venv/dev bundles
 	TAUREC_REFRESH=1 $(BIN)/pytest -m generated
 
