@@ -5,6 +5,7 @@ import pytest
 from taurec_dsl.authoring.init.domain import guess_noun
 from taurec_dsl.authoring.init.starting import start_suite
 from taurec_dsl.core.errors import TaurecError, UsageError
+from taurec_dsl.english.phrases import label
 from tests.authoring.soundness import assert_formatted, assert_well_made, cells, clean_suite
 from tests.support import ROOT, taurec
 
@@ -89,7 +90,7 @@ def test_a_large_catalog_can_be_filtered(tmp_path, size, offered):
     assert (domain.key, domain.title) == ("sku", "product_name")
     assert domain.search == ("product_name", "brand")
     assert domain.summary == ("sku", "product_name", "brand", "weight_kg")
-    assert (domain.field["weight_kg"].unit, domain.field["weight_kg"].label) == ("kg", "weight")
+    assert (domain.field["weight_kg"].unit, label(domain.field["weight_kg"])) == ("kg", "weight")
 
 
 def test_a_doubtful_column_is_a_comment_with_the_line_that_settles_it(tmp_path):
