@@ -22,7 +22,7 @@ from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
 from taurec_dsl.runs.trial import TrialContext, trial_seed
 
 TRIALS = 4
-"""With the seed 0, so that an agent's figure is the pass^1 of a plain `taurec run`."""
+"""The trials of each task. With seed 0, a figure is the pass^1 of a plain `taurec run`."""
 
 
 def audit_suite(suite: Suite) -> dict[str, Any]:

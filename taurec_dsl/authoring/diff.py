@@ -24,7 +24,7 @@ class ItemChange:
 @dataclass(slots=True)
 class TaskChange:
     id: str | None
-    """None for the diagnostics that belong to no task."""
+    """The task's id; None for the diagnostics that belong to no task."""
     changes: list[str] = field(default_factory=list)
     answers_before: int | None = None
     answers_after: int | None = None

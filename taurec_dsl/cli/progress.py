@@ -48,7 +48,7 @@ def standing(tally: Tally) -> str:
 class ProgressDisplay:
     def __init__(self) -> None:
         self.tally: Tally | None = None
-        """None until the run's folder is open."""
+        """The run's totals; None until its folder is open."""
         self._last_line = time.monotonic()
         self._bar: Progress | None = None
 

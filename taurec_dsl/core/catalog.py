@@ -205,7 +205,7 @@ class Catalog:
     key: str
     title: str
     digest: str | None = None
-    """Changes whenever any value does, so it may key a cache; None where nothing is cached."""
+    """A cache key that changes whenever any value does; None where nothing is cached."""
 
     @classmethod
     def from_items(

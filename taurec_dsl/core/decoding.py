@@ -22,7 +22,7 @@ class Decoded(NamedTuple):
     text: str
     encoding: str
     doubt: str | None
-    """If Windows-1252 was guessed, which nearly any bytes fit: the first accented line, as read."""
+    """The first accented line as read, if Windows-1252 was guessed: nearly any bytes fit it."""
 
 
 class Undecodable(Exception):

@@ -14,7 +14,7 @@ from taurec_dsl.core.values import FieldType
 _IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|isbn\d*|sku|uuid|url|urls|image|images)$")
 
 ParameterType: TypeAlias = FieldType | Literal["id", "integer", "filters"]
-"""An `id` is text that is compared exactly."""
+"""The type of a tool's parameter. An `id` is text that is compared exactly."""
 
 RECOMMEND = "recommend"
 PAGE_SIZE = 20

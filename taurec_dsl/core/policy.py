@@ -16,7 +16,7 @@ class CallPattern(Stored):
 @dataclass(frozen=True, slots=True)
 class MustCall(Stored):
     call: tuple[CallPattern, ...]
-    """Any one of them will do."""
+    """The calls, of which any one will do."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,7 +56,7 @@ class UserMessage(Stored):
 class ToolUse(Stored):
     name: str
     arguments: dict[str, Any] | str
-    """As they were understood; for a call that could not be read, as they were sent."""
+    """The arguments as understood; for a call that could not be read, as they were sent."""
     result: str
     error: bool
     reply: int
@@ -132,7 +132,7 @@ class Trial(Stored):
     trial: int
     trace: Trace
     score: Score | None
-    """None for an errored trial, which is never scored."""
+    """The score; None for an errored trial, which is never scored."""
     error: str | None = None
     """The outage, or what the agent raised."""
     usage: dict[str, Usage] = field(default_factory=dict)

@@ -10,10 +10,10 @@ from taurec_dsl.core.text import fold
 FieldType: TypeAlias = Literal["text", "number", "date", "bool", "list"]
 
 Scalar: TypeAlias = bool | int | float | str
-"""A date is its ISO text, which sorts as dates do."""
+"""One value. A date is its ISO text, which sorts as dates do."""
 
 Value: TypeAlias = Scalar | tuple[Scalar, ...] | None
-"""`None` is a missing value."""
+"""What a field holds. `None` is a missing value."""
 
 
 def as_list(value: Value) -> tuple[Scalar, ...]:

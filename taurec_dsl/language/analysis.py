@@ -32,7 +32,7 @@ class Analysis:
     diagnostics: list[Diagnostic]
     """In order of file and place."""
     figures: dict[str, Figures]
-    """Of each task that could be solved, by id."""
+    """The figures of each task that could be solved, by id."""
 
     @property
     def tasks(self) -> list[CheckedTask]:

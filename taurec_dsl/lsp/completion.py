@@ -48,11 +48,11 @@ class Cursor:
     header: list[str]
     """The tokens of that block's header."""
     previous: list[str]
-    """Those of the statement before."""
+    """The tokens of the statement before."""
     words: list[str]
-    """Those of this statement, before the one being typed."""
+    """The tokens of this statement, before the one being typed."""
     typed: str
-    """That one, up to the cursor. A string has its opening quote."""
+    """The token being typed, up to the cursor. A string has its opening quote."""
     start: int
     end: int
     """What a completion replaces."""

@@ -51,12 +51,12 @@ class Units:
 class Document:
     uri: str
     path: Path
-    """For a buffer that is no file, one that it might have in the workspace."""
+    """The file's path; for a buffer that is no file, one that it might have in the workspace."""
     on_disk: bool
     version: int
     units: Units
     text: str = ""
-    """Its lines end in `\\n`, whatever the buffer's do."""
+    """The text, with lines that end in `\\n` whatever the buffer's do."""
     newline: str = "\n"
 
     @classmethod
@@ -98,7 +98,7 @@ class DocumentView:
     open_documents: Mapping[str, Document]
     analysis: Analysis
     world: World | None
-    """The last that could be compiled, so that fields are known while the domain is half typed."""
+    """The last world that compiled, so that fields are known while the domain is half typed."""
     _uris: dict[str, str] = field(default_factory=dict)
 
     @property

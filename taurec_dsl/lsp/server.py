@@ -57,7 +57,7 @@ class _Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("taurec", version("taurec"), protocol_cls=_Protocol)
         self.documents: Mapping[str, Document] = {}
-        """Replaced and never changed, so that the other thread may read it."""
+        """The open documents: replaced and never changed, so the other thread may read them."""
         self.analyst = ThreadPoolExecutor(1)
         self._suites = Workspace()
         self._woken = asyncio.Event()

@@ -65,10 +65,10 @@ def _judge(ours: Results, theirs: Results, task_ids: list[str], k: int) -> tuple
 class FlatTask:
     id: str
     runs: tuple[RunFigures, ...]
-    """Those that have a scored trial of it."""
+    """The runs that have a scored trial of the task."""
     trials: int
     figures: Figures | None
-    """None without a suite."""
+    """The task's figures; None without a suite."""
 
     @property
     def complete(self) -> bool:

@@ -38,7 +38,7 @@ class Conditions:
     bundle: str | None = None
     user: str | None = None
     version: str | None = None
-    """Of the user's and the tools' behaviour."""
+    """The behaviour version of the user and the tools."""
 
 
 @dataclass(eq=False)
@@ -52,10 +52,10 @@ class Results:
     """One for every task that was to be played."""
     errored: int = 0
     suite: Suite | None = None
-    """It has every task of `tallies`."""
+    """The suite, which has every task of `tallies`."""
     run: StoredRun | None = None
     behaviour: Behaviour | None = None
-    """Like `run`, it is None where only the counts were kept."""
+    """What the trials show; like `run`, None where only the counts were kept."""
 
     @property
     def planned(self) -> int:
@@ -149,7 +149,7 @@ def _with_options(user: str, options: Mapping[str, object]) -> str:
 @dataclass(eq=False)
 class RunFigures:
     name: str
-    """No other run of the report has it."""
+    """A name that no other run of the report has."""
     setting: str | None
     """A letter shared by the runs that can be compared; None if all of the report's can."""
     results: Results

@@ -15,7 +15,7 @@ _EVERY_K_UP_TO = 16
 RESAMPLES = 9_999
 TAIL = 0.025
 DIGITS = 12
-"""Figures that agree to this many decimals differ only by rounding."""
+"""The decimals that count. Figures that agree this far differ only by rounding."""
 
 FEW_CLUSTERS = 10
 _CELLS_AT_ONCE = 500_000
@@ -24,7 +24,7 @@ _CELLS_AT_ONCE = 500_000
 _Kinds: TypeAlias = tuple[tuple[tuple[float, int], int], ...]
 
 FEWEST_DIFFERING = 6
-"""Five fair coins all land alike more often than one time in twenty."""
+"""The fewest clusters that must differ: five fair coins land alike over one time in twenty."""
 
 
 @lru_cache(maxsize=4096)

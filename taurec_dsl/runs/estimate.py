@@ -36,7 +36,7 @@ class CostEstimate:
     sampled: int
     cost: float | None
     cost_low: float | None
-    """If all were like the cheapest sampled trial."""
+    """The cost if all trials were like the cheapest sampled one."""
     cost_high: float | None
     seconds: float
     usage: dict[str, Usage]

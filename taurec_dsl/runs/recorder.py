@@ -46,7 +46,7 @@ class Tally:
     errored: set[Job] = field(default_factory=set)
     """The trials whose latest record is errored."""
     done: TrialSet = field(default_factory=TrialSet)
-    """The scored ones."""
+    """The scored trials."""
     usage: dict[str, Usage] = field(default_factory=dict)
     """By role, over every record, since errored trials were paid for too."""
 

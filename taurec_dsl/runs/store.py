@@ -18,7 +18,7 @@ from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.trace import Trial, Usage
 
 BEHAVIOUR_VERSION = 1
-"""Goes up whenever the user or a tool would answer differently, which makes scores differ."""
+"""The version of what the user and the tools say. It rises when that changes, as scores do too."""
 
 INFO_FILE = "run.json"
 TRIALS_FILE = "trials.jsonl"
@@ -30,7 +30,7 @@ IN_PLAY_FILE = "in_play.json"
 @dataclass(frozen=True, slots=True)
 class Settings(Stored):
     trials: int
-    """For each task."""
+    """The number of trials of each task."""
     tasks: tuple[str, ...]
     """The ids of the selected tasks, in the suite's order."""
     agent_options: dict[str, Any] = field(default_factory=dict)

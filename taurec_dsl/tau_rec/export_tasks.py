@@ -58,7 +58,7 @@ _ALTERNATIVES = {"==": "in", "in": "in", "contains": "contains_any", "contains_a
 class ExportedTask:
     file: TaskFile
     faults: list[tuple[int | str, str]] = field(default_factory=list)
-    """Each with its line: a constraint's position, or a key of `CheckedTask.lines`."""
+    """The faults, each with its line: a constraint's position, or a key of `CheckedTask.lines`."""
 
 
 class TaskExporter:

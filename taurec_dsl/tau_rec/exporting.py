@@ -45,7 +45,7 @@ class Exported:
     tasks: int
     items: int
     left_out: list[str]
-    """Only what changes no score."""
+    """What was left out, none of which changes a score."""
     notes: list[str]
 
 

@@ -24,9 +24,9 @@ class ImportedCatalog:
     track: Track
     content: bytes
     scan: PlainScan
-    """Over the items as τ-Rec reads them."""
+    """A scan of the items as τ-Rec reads them."""
     engine: Engine
-    """Over the items as we read them."""
+    """An engine on the items as we read them."""
     declared: tuple[FieldSpec, ...]
     doubts: Mapping[str, CatalogProblem]
 

@@ -178,11 +178,11 @@ def track_of(columns: Collection[str]) -> Track:
 @dataclass(frozen=True, slots=True)
 class Flag:
     heading: str
-    """Of its section in policy.md."""
+    """The heading of its section in policy.md."""
     heading_pattern: str
     """Finds the section under another heading."""
     policy: Policy
-    """Its `says` stands in where there is no such section."""
+    """Its policy, whose `says` stands in where there is no such section."""
     needs: str | None = None
     """The field that it reads."""
     differs: str | None = None

@@ -30,7 +30,7 @@ class _Standard:
     attempts: int
     trap: bool
     ask_rate: float
-    """The least, so that a few offers can find out what is hidden."""
+    """The least ask rate, so that a few offers can find out what is hidden."""
     reach: float
     freely: bool
 
@@ -49,7 +49,7 @@ class Draft:
     order: Order
     wishes: tuple[Wish, ...]
     task: Task
-    """Without a name or prose. Of a family, the member that withholds most."""
+    """The task, without a name or prose. Of a family, the member that withholds most."""
 
 
 class Drafter:

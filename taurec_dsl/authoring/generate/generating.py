@@ -25,7 +25,7 @@ _ROUNDS = 30
 @dataclass(frozen=True, slots=True)
 class Generated:
     text: str
-    """Empty if no task could be made."""
+    """The new file's text; empty if no task could be made."""
     tasks: int
     impossible: int
     shortfalls: list[str]

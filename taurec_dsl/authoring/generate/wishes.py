@@ -70,7 +70,7 @@ class Trait(Protocol):
 
     field: Field
     topic: str
-    """The same for fields that say much the same, as two sites' scores do."""
+    """A key shared by fields that say much the same, as two sites' scores do."""
     weight: float
     room: int
     """How many wishes one person may have about it."""

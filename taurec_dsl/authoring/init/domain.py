@@ -21,7 +21,7 @@ from taurec_dsl.language.catalog.spec import CatalogReading, CatalogSpec, FieldS
 from taurec_dsl.language.syntax.formatter import format_source
 
 FILTER_FROM = 500
-"""Past so many items, one page of search results too seldom holds the answer."""
+"""The catalog size past which a page of search results too seldom holds the answer."""
 
 _SUMMARY_EXTRAS = 5
 _MOST_SERVICES = 60

@@ -37,7 +37,7 @@ class Topic(NamedTuple):
 
 
 USER_SERVICES = Topic("services", True)
-"""A user may have services although the domain has no field for them."""
+"""The topic of a user's services, where the domain has no field for them."""
 _UNDECLARED = Topic("", True)
 
 

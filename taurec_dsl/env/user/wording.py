@@ -203,7 +203,7 @@ class _Group(NamedTuple):
 
 
 _Wish: TypeAlias = Clause | Sentence | _Group
-"""A `Sentence` here is a define's `says`, as its author wrote it."""
+"""A wish in words. A `Sentence` here is a define's `says`, as its author wrote it."""
 
 
 class Wording:

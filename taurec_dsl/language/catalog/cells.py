@@ -18,7 +18,7 @@ from taurec_dsl.core.text import quote
 from taurec_dsl.language.catalog.spec import FieldSpec
 
 Cell: TypeAlias = str | int | float | tuple[str, ...] | None
-"""A bool is its text, because `True` and `1` are one key to a dict."""
+"""An untyped cell. A bool is its text, because `True` and `1` are one key to a dict."""
 
 NAME_THE_ENCODING = 'give the domain a line such as `encoding "windows-1250"`'
 MAX_COLUMNS = 2_000
@@ -46,7 +46,7 @@ class UnreadableCatalog(Exception):
 class RawColumn:
     heading: str
     cells: list[Cell]
-    """In order of first appearance. Repeats are left out where that saves work."""
+    """The cells in order of first appearance, without repeats where that saves work."""
     codes: NDArray[np.int32]
     """For each row, its position in `cells`."""
 
@@ -92,7 +92,7 @@ class ColumnBuilder:
         self._positions: defaultdict[Cell, int] = defaultdict(count().__next__)
         self._size = 0
         self._rest: list[bytes | list[Cell]] = []
-        """Once a column proves to have few repeats, they are no longer looked for."""
+        """The later cells of a column with few repeats, which are then no longer looked for."""
 
     def extend(self, cells: Sequence[Cell]) -> None:
         self._size += len(cells)
@@ -150,7 +150,7 @@ class ParsedColumn(NamedTuple):
     values: Sequence[Any]
     """One for each cell, as `build_column` takes them."""
     line: FieldSpec
-    """With what was inferred filled in."""
+    """The `field` line, with what was inferred filled in."""
 
 
 @dataclass

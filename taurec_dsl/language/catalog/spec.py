@@ -43,9 +43,9 @@ class CatalogProblem:
 @dataclass(frozen=True, slots=True)
 class CatalogReading:
     catalog: Catalog | None
-    """None if the file, or its key, cannot be read at all."""
+    """The catalog; None if the file, or its key, cannot be read at all."""
     problems: tuple[CatalogProblem, ...] = ()
-    """Always errors. A declared field that has one is left out of the catalog."""
+    """The errors. A declared field that has one is left out of the catalog."""
     doubts: Mapping[str, CatalogProblem] = field(default_factory=dict)
     """Undeclared columns that are ambiguous or mixed, by field name; errors only if used.
 

@@ -48,9 +48,9 @@ class Compilation:
     environment: Environment
     personas: dict[str, CompiledBlock]
     tasks: list[CheckedTask]
-    """Those whose constraints compiled, in source order."""
+    """The tasks whose constraints compiled, in source order."""
     task_ids: list[str]
-    """Of all tasks, also those with errors."""
+    """The ids of all tasks, also those with errors."""
     diagnostics: list[Diagnostic]
 
     @property

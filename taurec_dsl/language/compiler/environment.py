@@ -28,7 +28,7 @@ class Declarations:
     policies: dict[str, Block] = field(default_factory=dict)
     personas: dict[str, Block] = field(default_factory=dict)
     tasks: list[Block] = field(default_factory=list)
-    """Their names are compared once families have been expanded."""
+    """The task blocks, in a list since duplicate names show only once families are expanded."""
 
 
 def collect_declarations(passages: Iterable[ParsedPassage], reporter: Reporter) -> Declarations:
@@ -81,12 +81,12 @@ class Environment:
     defines: dict[str, Define]
     whole: bool
     world: World | None = None
-    """Without the policies and tools that have errors; None without a readable domain."""
+    """The world, less the policies and tools with errors; None without a readable domain."""
     policies: dict[str, Policy | None] = field(default_factory=dict)
-    """None for one that has an error."""
+    """The policies by name; None for one that has an error."""
     define_mentions: list[Mention] = field(default_factory=list)
     rule_mentions: list[Mention] = field(default_factory=list)
-    """In policies and tools."""
+    """The text values that policies and tools look for."""
     allowed: dict[Passage, frozenset[str]] = field(default_factory=dict)
     allowed_everywhere: frozenset[str] = frozenset()
     diagnostics: list[Diagnostic] = field(default_factory=list)

@@ -12,7 +12,7 @@ from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax import tree
 
 Signatures = Mapping[str, tuple[ToolParameter, ...] | None]
-"""None for a tool that has an error."""
+"""Each tool's parameters by its name; None for a tool that has an error."""
 
 
 def _says(block: tree.Block, lowering: Lowering) -> str:

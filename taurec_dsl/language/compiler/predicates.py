@@ -23,7 +23,7 @@ from taurec_dsl.language.syntax import tree
 class Lowered(NamedTuple):
     predicate: Predicate
     tests: int = 1
-    """With defines written out, as is `depth`."""
+    """The number of tests with defines written out, which is also how `depth` is counted."""
     depth: int = 1
 
 
@@ -32,10 +32,10 @@ class Vocabulary:
     """The names that a predicate may use."""
 
     domain: CompiledDomain | None
-    """None if it could not be compiled; no name is then known to be wrong."""
+    """The domain; None if it could not be compiled, and no name is then known to be wrong."""
     facts: Facts
     defines: Mapping[str, Lowered | None] = field(default_factory=dict)
-    """None for one that has an error."""
+    """The defines by name; None for one that has an error."""
 
 
 class Lowering:

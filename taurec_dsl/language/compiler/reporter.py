@@ -20,7 +20,7 @@ class Reporter:
     def __init__(self, task: str | None = None, whole: bool = True) -> None:
         self.task = task
         self.whole = whole
-        """As in `Sources`: if False, an unknown name is probably no mistake of its own."""
+        """Whether all sources were read. If not, an unknown name is probably no mistake."""
         self.diagnostics: list[Diagnostic] = []
         self.failures = 0
 

@@ -22,7 +22,7 @@ class Sources:
     """By the name that spans give them."""
     parsed: dict[str, list[ParsedPassage]] = field(default_factory=dict)
     passages: list[ParsedPassage] = field(default_factory=list)
-    """Of all files, with an included file's in the place of its `include`."""
+    """All files' passages, with an included file's in the place of its `include`."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
     whole: bool = True
     """False if something could not be read, and so any name might have been declared in it."""

@@ -23,7 +23,7 @@ from taurec_dsl.language.syntax import tree
 from taurec_dsl.language.syntax.printing import predicate_source
 
 Personas = Mapping[str, PersonaLines | None]
-"""None for one that has an error."""
+"""The personas by name; None for one that has an error."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +41,13 @@ class CheckedTask:
     name: Span
     constraints: tuple[ConstraintSource, ...]
     lines: Mapping[str, Span] = field(default_factory=dict)
-    """By keyword, such as "expect", "turns" or "about"; also "label NAME" and "fact NAME"."""
+    """Places by keyword, such as "expect" or "about"; also "label NAME" and "fact NAME"."""
     policies: Mapping[str, Span] = field(default_factory=dict)
-    """Those that a `policies` line names."""
+    """The places of the policies that a `policies` line names."""
     prose: tuple[Text, ...] = ()
     """The user's `about` and `likes`."""
     mentions: tuple[Mention, ...] = ()
-    """The task's own, not its persona's."""
+    """The text values that the task itself looks for, not its persona."""
     allowed: frozenset[str] = frozenset()
     whole: bool = True
     """False if its persona or a policy has an error, so that only its constraints are certain."""

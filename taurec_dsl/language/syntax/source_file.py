@@ -21,7 +21,7 @@ class UnreadableSource(Exception):
 class SourceFile:
     path: Path
     text: str
-    """Its lines end in `\\n`, whatever the file's do."""
+    """The text, with lines that end in `\\n` whatever the file's do."""
     mark: str = ""
     """The byte order mark, unless `encoding` writes it itself."""
     encoding: str = "utf-8"

@@ -36,7 +36,7 @@ class Statement:
     """The tokens of one statement, of a block's header up to its `{`, or of its `}`."""
 
     clauses: list[list[Node]]
-    """A new line may start before each. The comments after one are among its nodes."""
+    """The statement's parts, each with the comments after it. A line may break before each."""
     after_blank: bool = False
 
 
@@ -116,7 +116,7 @@ class _Reader:
         self._open: list[list[Node]] = []
         self._bare_end = -1
         self._comments: list[Comment] = []
-        """Held back until the next token shows where they belong."""
+        """Comments that are held back until the next token shows where they belong."""
 
     def take(self, match: re.Match[str], previous_end: int, breaks: int) -> None:
         token, start = match[0], match.start()

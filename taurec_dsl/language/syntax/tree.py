@@ -225,9 +225,9 @@ class Block:
     lines: tuple[Line, ...]
     span: Span
     arguments: tuple[Name, ...] = ()
-    """Of a tool."""
+    """A tool's arguments."""
     axes: tuple[Axis, ...] = ()
-    """Of a family."""
+    """A family's axes."""
     damaged: bool = False
     """A syntax error cost it a line, so nothing may be concluded from what it lacks."""
 
@@ -236,7 +236,7 @@ class Block:
 class Define:
     name: Name
     predicate: Expression | None
-    """None after a syntax error."""
+    """The predicate; None after a syntax error."""
     says: Setting | None
     span: Span
 

@@ -43,7 +43,7 @@ class AgentView:
 
     domain: Domain
     policies: tuple[Policy, ...]
-    """Every one of the suite's, scored or not."""
+    """All of the suite's policies, scored or not."""
     signatures: dict[str, tuple[ToolParameter, ...]]
     user_id: str
     seed: int
@@ -51,9 +51,9 @@ class AgentView:
     """The constraints that have been stated."""
     facts: dict[str, Fact] = field(default_factory=dict)
     services: tuple[str, ...] | None = None
-    """None until they are told."""
+    """The user's services; None until they are told."""
     verdict: Verdict | None = None
-    """In the user's latest message."""
+    """The verdict in the user's latest message."""
 
 
 class Needs:

@@ -62,7 +62,7 @@ _SLIPS = (
 class RequestFailure:
     kind: Kind
     cause: str
-    """It may quote the server, and so a key."""
+    """What went wrong. It may quote the server, and so a key."""
     retry_after: float | None = None
 
     @property

@@ -13,7 +13,7 @@ from taurec_dsl.core.text import printable
 from taurec_dsl.english.prose import join_words
 
 SAMPLE_LENGTH = 100
-"""Of a sample's lists: a template that is written for one suite may pick `policies[5]`."""
+"""The length of a sample's lists: a template for one suite may pick `policies[5]`."""
 
 
 class Prompt:

@@ -46,7 +46,7 @@ class Provider:
     api: Api
     url: str
     prefixes: tuple[str, ...]
-    """Of its variables: `PREFIX_API_KEY` and `PREFIX_BASE_URL`."""
+    """The prefixes of its variables: `PREFIX_API_KEY` and `PREFIX_BASE_URL`."""
     price_list: str | None = None
     """Its id in genai-prices; None for a server of one's own, which needs no key either."""
 

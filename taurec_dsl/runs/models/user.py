@@ -27,7 +27,7 @@ from taurec_dsl.runs.trial import TrialContext, UserFactory
 _SERVICES = "user.services"
 
 LONGEST_READ = 8_000
-"""In characters. An agent must not be able to cause an outage by filling the user's context."""
+"""The most characters read, so that no agent can cause an outage by filling the user's context."""
 LONGEST_ADDITION = 400
 """How many characters a wording may add to its draft."""
 _LABEL = re.compile(r"\A[^:\n]{0,60}\b(?:draft|message|rewrit\w+|version)\b[^:\n]{0,30}:\s*", re.I)

@@ -21,7 +21,7 @@ from taurec_dsl.language.catalog.cells import (
 from taurec_dsl.language.catalog.headings import names_items
 
 Row: TypeAlias = tuple[int, int, Sequence[Cell]]
-"""Its number, the line on which it starts, and its cells."""
+"""A row: its number, the line on which it starts, and its cells."""
 
 _FIGURE = re.compile(r"[-+$€£]? ?\d[\d.,/: -]*[%€]?")
 _TOTAL = r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean|count)( \(.*\))?:?"

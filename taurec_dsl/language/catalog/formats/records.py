@@ -20,7 +20,7 @@ from taurec_dsl.language.catalog.cells import (
 )
 
 Record: TypeAlias = tuple[int, int, Any]
-"""Its row, the line on which it starts, and its value."""
+"""A record: its row, the line on which it starts, and its value."""
 
 _PLAIN = {str, int, float, type(None)}
 
