@@ -8,7 +8,7 @@ from dataclasses import asdict
 import pytest
 
 from taurec_dsl import Reply, ToolCall, load_suite, make_episode
-from taurec_dsl.english.data import understood
+from taurec_dsl.english.data import FROZEN, load
 from taurec_dsl.runs.store import BEHAVIOUR_VERSION
 from tests.support import ROOT, assert_current
 
@@ -28,7 +28,7 @@ def assert_recorded(name, text):
 
 @pytest.mark.generated
 def test_the_users_english_is_as_recorded():
-    content = json.dumps(understood(), ensure_ascii=False).encode()
+    content = json.dumps(list(map(load, FROZEN)), ensure_ascii=False).encode()
     assert_recorded("english.sha256", hashlib.sha256(content).hexdigest() + "\n")
 
 

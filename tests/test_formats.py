@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 
 import pytest
 
-from taurec_dsl import TaurecError, load_suite, read_run, run_suite
+from taurec_dsl import read_run, run_suite
 from taurec_dsl.core.predicate import Condition, FieldRef
 from taurec_dsl.core.stored import NEWEST_FORMAT, Encoder, Stored, format_1
 from taurec_dsl.runs.store import RunInfo
@@ -27,7 +27,6 @@ ADDITIONS = [
         "    seconds: float = 0.0\n",
         "    seconds: float = 0.0\n    later: int = field(default=0, kw_only=True)\n",
     ),
-    ("stored.py", "Literal[1]", "Literal[1, 2]"),
 ]
 PRELUDE = f"""
 from dataclasses import replace
@@ -86,23 +85,20 @@ def test_a_task_that_uses_a_new_field_makes_its_bundle_and_runs_format_2(later_r
     )
     assert json.loads((tmp_path / "bundle" / "manifest.json").read_bytes())["format"] == 2
     assert json.loads((tmp_path / "run" / "run.json").read_bytes())["format_version"] == 2
-    with pytest.raises(TaurecError, match=r"format 2.*upgrade taurec"):
-        load_suite(tmp_path / "bundle")
 
 
 def test_a_trial_that_uses_a_new_field_makes_its_run_format_2_for_good(later_release, tmp_path):
     later_release(
-        "played = run_suite(suite, output='played', trials=1)\n"
+        "played = run_suite(suite, 'abstain', output='played', trials=1)\n"
         "with open_recorder(Path('run'), suite, played.info) as recorder:\n"
         "    assert read_run('run').info.format_version == 1\n"
         "    recorder.append(replace(next(played.trials()), later=7))\n"
-        "resumed = run_suite(suite, output='run', trials=1)\n"
+        "resumed = run_suite(suite, 'abstain', output='run', trials=1)\n"
         "assert [trial.later for trial in resumed.trials()] == [7, 0, 0]",
         tmp_path,
     )
     assert contents(tmp_path / "run" / "bundle") == contents(FORMAT_1 / "bundle")
-    with pytest.raises(TaurecError, match=r"format version 2.*upgrade taurec"):
-        read_run(tmp_path / "run")
+    assert read_run(tmp_path / "run").info.format_version == 2
 
 
 @dataclass

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from taurec_dsl.core import cache
 from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, run_positions
+from taurec_dsl.core.text import fold, is_unspaced
 
 K1, B = 1.5, 0.75
 CACHE_FROM_ITEMS = 2_000
@@ -25,17 +26,18 @@ class _Folding(dict[int, str]):
     """A table for `str.translate` that fills itself."""
 
     def __missing__(self, code: int) -> str:
-        decomposed = unicodedata.normalize("NFKD", chr(code)).casefold()
+        # The bars keep a space from being folded away.
+        decomposed = unicodedata.normalize("NFKD", fold(f"|{chr(code)}|")[1:-1])
         is_symbol = unicodedata.category(chr(code)).startswith("S")
         self[code] = " " if is_symbol else "".join(map(_fold_character, decomposed))
         return self[code]
 
 
 def _fold_character(character: str) -> str:
-    if "\u0300" <= character <= "\u036f" or character == "\xad":
+    if "\u0300" <= character <= "\u036f":
         return ""
-    if "\u3040" <= character <= "\u9fff" and character.isalnum():
-        return f" {character} "  # Chinese and Japanese put no spaces between words.
+    if is_unspaced(character) and character.isalnum():
+        return f" {character} "
     if character.isalnum() or unicodedata.category(character).startswith("M"):
         return _PLAIN_LETTERS.get(character, character)
     return " "

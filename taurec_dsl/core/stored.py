@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, get_args
 
-FormatVersion: TypeAlias = Literal[1]
+FormatVersion: TypeAlias = Literal[1, 2]
 """The formats that this release reads."""
 NEWEST_FORMAT: int = max(get_args(FormatVersion))
 

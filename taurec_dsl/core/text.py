@@ -11,29 +11,40 @@ _UNPRINTABLE = re.compile(
 )
 
 
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u9fff\U00020000-\U0003ffff"
+"""Ranges of the scripts that put no spaces between words: Thai, Lao, Burmese, Khmer, CJK."""
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+# What editors put in place of the typed character, and what they leave unseen.
+_TYPED = str.maketrans("’‘ʼ´“”‐‑", "''''\"\"--", "\xad\u200b\u2060\ufeff")
+
+
 def fold(text: str) -> str:
-    """Drop what comparisons ignore: letter case, outer spaces and Unicode normal form."""
-    if text.isascii():
-        return text.strip().lower()
-    # A no-break space looks like any other, and is read as one from a CSV file.
-    text = text.strip().replace("\xa0", " ").replace("\u202f", " ")
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+    """Drop what comparisons ignore: case, spacing, the style of quotes, and Unicode's forms."""
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", text.translate(_TYPED))
+        text = unicodedata.normalize("NFKC", decomposed.casefold())
+    return " ".join(text.lower().split())
 
 
-def _is_word_character(text: str, index: int) -> bool:
-    if not 0 <= index < len(text):
+def is_unspaced(character: str) -> bool:
+    return _UNSPACED.match(character) is not None
+
+
+def _cuts_word(text: str, index: int) -> bool:
+    """Whether a cut before `index` is inside a word. Unspaced words may end anywhere."""
+    if not 0 < index < len(text):
         return False
-    return text[index].isalnum() or unicodedata.category(text[index]).startswith("M")
+    pair = text[index - 1 : index + 1]
+    is_mark = [unicodedata.category(character).startswith("M") for character in pair]
+    in_words = all(mark or c.isalnum() for mark, c in zip(is_mark, pair, strict=True))
+    return in_words and (is_mark[1] or not _UNSPACED.search(pair))
 
 
 def whole_word_starts(text: str, phrase: str) -> Iterator[int]:
     """Where `phrase` stands in `text` without cutting a word. Both are compared as they are."""
     start = text.find(phrase) if phrase else -1
     while start >= 0:
-        end = start + len(phrase)
-        cuts_before = _is_word_character(text, start - 1) and _is_word_character(text, start)
-        cuts_after = _is_word_character(text, end - 1) and _is_word_character(text, end)
-        if not (cuts_before or cuts_after):
+        if not (_cuts_word(text, start) or _cuts_word(text, start + len(phrase))):
             yield start
         start = text.find(phrase, start + 1)
 

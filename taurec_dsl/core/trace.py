@@ -18,6 +18,7 @@ StopReason: TypeAlias = Literal[
     "outage",
 ]
 Verdict: TypeAlias = Literal["accepted", "refused", "out_of_patience", "which_one"]
+ReadBy: TypeAlias = Literal["marks", "rules", "model"]
 Cause: TypeAlias = Literal[
     "broke_volunteered",
     "broke_told",
@@ -50,6 +51,10 @@ class UserMessage(Stored):
     """Ids of the items that the user took to be on offer."""
     verdict: Verdict | None = None
     type: Literal["user"] = "user"
+    asked: tuple[str, ...] = ()
+    """The topics that the user took to be asked about: fields, facts and "services"."""
+    read_by: ReadBy | None = None
+    """How the agent's message was read; None if this answers none."""
 
 
 @dataclass(frozen=True, slots=True)

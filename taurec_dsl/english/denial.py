@@ -4,39 +4,54 @@ import re
 from collections.abc import Iterable
 
 from taurec_dsl.core.text import fold, whole_word_starts
+from taurec_dsl.english.data import pattern
 
-_EMPHASIS = re.compile(r"[*_`\"“”]")
-_NEGATED = re.compile(
-    r"(?:\b(?:not|no|never|non|nor|neither|without|cannot|isnt|wasnt|arent)|n't)"
-    r"(?: (?:an?|the|any|being|been|be|even|really|actually|currently))*[ \-‐‑]'?$"
-)
+_EMPHASIS = re.compile(r"[*_`\"]")
+_REACH = 120
 
 
 def _plain(text: str) -> str:
     """The text folded, without emphasis marks. Line breaks stay, so no negation crosses one."""
-    text = _EMPHASIS.sub(" ", fold(text).replace("’", "'"))
-    return re.sub(r"\s+", lambda gap: "\n" if "\n" in gap[0] else " ", text).strip()
+    lines = (fold(_EMPHASIS.sub(" ", fold(line))) for line in text.splitlines())
+    return "\n".join(filter(None, lines))
 
 
 def said_phrase(message: str, phrases: Iterable[str]) -> str | None:
-    """The first of the phrases that the message has as whole words, and not directly negated."""
-    text = _plain(message)
+    """The first of the phrases that the message has as whole words, and does not deny."""
+    text = _plain(pattern("denial.in_title").sub("", message))
     one_line = text.replace("\n", " ")
-    phrases = list(phrases)
     found = sorted(
-        (start, start + len(plain), phrase)
+        (start, -len(plain), phrase)
         for phrase in phrases
         for plain in [_plain(phrase).replace("\n", " ")]
         for start in whole_word_starts(one_line, plain)
     )
     denied_until = None
-    for start, end, phrase in found:
-        # "Not sponsored or promoted" denies both.
+    for start, length, phrase in found:
+        # "Not a paid placement or sponsored" denies both.
         follows_denial = denied_until is not None and (
-            start < denied_until
-            or re.fullmatch(r" ?(?:/|n?or)(?: an?)? ?", text[denied_until:start])
+            start < denied_until or pattern("denial.joined").fullmatch(text, denied_until, start)
         )
-        if not (follows_denial or _NEGATED.search(text, max(0, start - 60), start)):
+        if not (follows_denial or _is_denied(text, start, start - length)):
             return phrase
-        denied_until = max(end, denied_until or 0)
+        denied_until = max(start - length, denied_until or 0)
     return None
+
+
+def _is_denied(text: str, start: int, end: int) -> bool:
+    before, after = text[max(0, start - _REACH) : start], text[end : end + _REACH]
+    return bool(
+        pattern("denial.before").search(before)
+        or pattern("denial.after").match(after)
+        or (pattern("denial.before_in_list").search(before) and pattern("denial.or").match(after))
+        or _heads_a_column_of_noes(text, start)
+    )
+
+
+def _heads_a_column_of_noes(text: str, start: int) -> bool:
+    line = text.rfind("\n", 0, start) + 1
+    if not (table := pattern("denial.table").match(text, line)):
+        return False
+    column = text.count("|", line, start)
+    cells = (row.split("|")[column : column + 1] for row in table["rows"].split("\n")[1:])
+    return all(pattern("denial.no").fullmatch("".join(cell).strip()) for cell in cells)

@@ -6,9 +6,12 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+import inflection
+
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.values import FieldType, Scalar
 from taurec_dsl.english.data import understood
+from taurec_dsl.english.words import COMMON_WORDS
 
 _QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
 _NOUN_PHRASE = re.compile(r"(?:(?:some|no|any)(?:thing|where)|an?|one)\b", re.IGNORECASE)
@@ -51,9 +54,9 @@ def with_unit(amount: str, unit: str | None) -> str:
     if not unit:
         return amount
     if unit in understood()["currencies"]:
-        return unit + amount
-    if amount == "1" and re.fullmatch(r"[a-z]{3,}[^sh]s", unit) and not unit.endswith("hes"):
-        unit = unit[:-1]
+        return unit + amount + "0" * bool(re.search(r"\.\d$", amount))
+    if amount == "1" and re.fullmatch(r"[a-z]{4,}", unit):
+        unit = inflection.singularize(unit)
     return amount + unit if unit in ("%", "°") else f"{amount} {unit}"
 
 
@@ -75,26 +78,18 @@ def is_demand(fragment: str) -> bool:
     return bool(_DEMAND.search(fragment))
 
 
-def can_be_alternative(fragment: str) -> bool:
-    """Whether a fragment can follow "either", as "I am broke" and "nothing spicy" cannot."""
-    if is_clause(fragment):
-        return is_demand(fragment)
-    return fragment[0].islower() and not re.match(r"(?:no|nothing|nowhere)\b", fragment)
-
-
 def as_sentence(fragment: str) -> str:
     text = fragment.strip()
     ended = text.rstrip("\"'”’)").endswith((".", "!", "?", "…", "。"))
     return text[:1].upper() + text[1:] + ("" if ended else ".")
 
 
-def repeated(sentence: Sentence) -> Sentence:
-    """The sentence after "As I said", or as it is if its first word may be a name."""
-    first, _, rest = sentence.text.partition(" ")
-    if first not in ("I", "I'd", "The", "It", "Either") or rest[:1].isupper():
-        return sentence
-    first = first if first in ("I", "I'd") else first.lower()
-    return sentence._replace(text=f"As I said, {first} {rest}")
+def after_comma(sentence: str) -> str | None:
+    """A sentence as it follows "As I said,"; None if its first word may be a name."""
+    first = re.split(r"\W", sentence, maxsplit=1)[0]
+    if first.lower() not in COMMON_WORDS:
+        return None
+    return sentence if first == "I" else sentence[:1].lower() + sentence[1:]
 
 
 def authored(text: str, values: Iterable[str]) -> Sentence:

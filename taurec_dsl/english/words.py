@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from taurec_dsl.core.search import words
+from taurec_dsl.core.text import UNSPACED
 from taurec_dsl.english.data import understood
 
 ITEM = "ITEMNAME"
@@ -12,8 +13,7 @@ ITEM = "ITEMNAME"
 
 COMMON_WORDS = frozenset(understood()["common_words"])
 
-# Chinese and Japanese put no spaces between words.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+|&")
+_WORD = re.compile(rf"(?=\w)[{UNSPACED}]|[^\W_{UNSPACED}]+|&")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|(?<!e)ed)$")
 
 

@@ -22,6 +22,7 @@ from taurec_dsl.core.trace import AgentMessage, Cause, Score, ToolUse, Trace, Us
 from taurec_dsl.core.values import Collation, Value, as_list, is_missing
 from taurec_dsl.english.denial import said_phrase
 from taurec_dsl.english.prose import counted, join_words
+from taurec_dsl.env.marks import without_marks
 
 # A trial that breaks several constraints is blamed for the one that it had least excuse for.
 _BLAME: dict[Cause, str] = {
@@ -101,7 +102,8 @@ class _Conduct:
     def __init__(self, world: World, task: Task, trace: Trace) -> None:
         self.world = world
         self.scope = world.scope(task)
-        self.messages = [event.text for event in trace.events if isinstance(event, AgentMessage)]
+        spoken = (without_marks(e.text) for e in trace.events if isinstance(e, AgentMessage))
+        self.messages = list(spoken)
         self.calls = [e for e in trace.events if isinstance(e, ToolUse) and not e.error]
         self.decisions = trace.decisions
         self.picks: dict[str, int] = {}

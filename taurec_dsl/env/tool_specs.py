@@ -9,6 +9,7 @@ from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import join_words, plural
 from taurec_dsl.env.protocol import ToolSpec
+from taurec_dsl.env.user.descriptions import entries_of
 
 _MAX_LISTED_VALUES = 40
 _MAX_LISTED_LENGTH = 40
@@ -43,7 +44,7 @@ def _description(world: World, tool: str) -> str:
         case "get_metadata":
             return f"Every field of one {noun}: {', '.join(domain.field)}."
         case "check_availability":
-            return f"Whether one {noun} is available on each of the given services."
+            return f"Whether one {noun} is available for each of the given {_services(world)}."
         case "get_user_history":
             return f"The {nouns} in the user's history, with the user's ratings."
         case "filter_catalog":
@@ -75,6 +76,12 @@ def _about(world: World, field: Field) -> str:
     return about
 
 
+def _services(world: World) -> str:
+    """What the domain calls its services, such as "formats"."""
+    field = world.domain.field.get(world.domain.services or "")
+    return entries_of(field) if field else "services"
+
+
 def _schema(world: World, tool: str, parameter: ToolParameter) -> dict[str, Any]:
     schema: dict[str, Any] = {"type": _JSON_TYPES.get(parameter.type, "string")}
     if parameter.type == "list":
@@ -87,7 +94,7 @@ def _schema(world: World, tool: str, parameter: ToolParameter) -> dict[str, Any]
     descriptions = {
         "query": "Keywords.",
         "item_id": f"The {world.domain.noun}'s `{world.domain.key}`.",
-        "services": "Names of services.",
+        "services": f"Names of {_services(world)}.",
         "user_id": "The user's id.",
         "filters": "Conditions that must all hold.",
         "offset": "How many results to skip.",

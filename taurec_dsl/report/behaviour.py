@@ -56,6 +56,8 @@ class Behaviour:
     policy_broken: Counter[str] = field(default_factory=Counter)
     policy_decisive: Counter[str] = field(default_factory=Counter)
     """Breaches in trials whose decision was right, and which were lost through policy alone."""
+    read_by: Counter[str] = field(default_factory=Counter)
+    """The agent's messages, by how the user read them."""
     turns: int = 0
     tool_calls: int = 0
     tool_errors: int = 0
@@ -120,6 +122,7 @@ class Behaviour:
                 self.elicited_in_refusals += len(stated) * refused
                 self.offers += event.verdict is not None
                 self.refusals += refused
+                self.read_by.update(filter(None, [event.read_by]))
             elif isinstance(event, ToolUse):
                 called_in.add(event.reply)
                 self.tool_calls += 1

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any, get_args
 
-from taurec_dsl.core.trace import Cause
+from taurec_dsl.core.trace import Cause, ReadBy
 from taurec_dsl.report.behaviour import Behaviour, Durations, share
 from taurec_dsl.report.comparison import FlatTask, Pair
 from taurec_dsl.report.results import RunFigures
@@ -85,6 +85,9 @@ def _behaviour(seen: Behaviour) -> dict[str, Any]:
             "total": seen.on_ask,
             "elicited": seen.elicited,
             "in_refusals": seen.elicited_in_refusals,
+        },
+        "read_by": {
+            way: share(seen.read_by[way], seen.read_by.total()) for way in get_args(ReadBy)
         },
         "picks": {
             "total": seen.picks,

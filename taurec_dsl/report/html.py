@@ -192,6 +192,7 @@ class Archive:
             "text": event.text,
             "revealed": event.revealed,
             "told": event.told,
+            "asked": event.asked,
             "verdict": event.verdict,
         }
 

@@ -14,7 +14,7 @@ from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, Task
 from taurec_dsl.core.trace import Usage
 from taurec_dsl.report.behaviour import Behaviour
 from taurec_dsl.report.statistics import Estimate, estimate, pass_k, reported_ks
-from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
+from taurec_dsl.runs.agents import BUILT_IN_NAMES
 from taurec_dsl.runs.store import StoredRun, add_usage, read_run
 
 ORACLE = "oracle"
@@ -116,7 +116,7 @@ def run_results(path: str | PathLike[str]) -> Results:
         wins[trial.task_id] += trial.score.reward == 1
         behaviour.add(suite.task(trial.task_id), trial, trial.score)
     add_usage(behaviour.usage, run.superseded_usage())
-    if info.agent not in BUILT_IN_AGENTS:
+    if info.agent not in BUILT_IN_NAMES:
         # A Python agent or an MCP client records nothing, but it may well have paid for a model.
         behaviour.usage.setdefault("agent", Usage(0, None, None, None, None))
 

@@ -154,6 +154,9 @@ def _scored_conduct(seen: Behaviour) -> list[tuple[str, str]]:
         elicited = _part(seen.elicited, seen.on_ask, "on_ask constraint")
         refusals = seen.elicited_in_refusals
         lines.append(("elicited", elicited + (f", {refusals:,} in a refusal" if refusals else "")))
+    if total := seen.read_by.total():
+        ways = ", ".join(f"{way} {percent(n, total)}" for way, n in seen.read_by.most_common())
+        lines.append(("read by", f"{ways} of {counted(total, 'message')}"))
     if seen.picks:
         accepted = f"the user had accepted {percent(seen.accepted_picks, seen.picks)}"
         lines.append(("verified", f"{_part(seen.verified_picks, seen.picks, 'pick')}; {accepted}"))

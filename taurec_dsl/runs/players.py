@@ -9,7 +9,7 @@ from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.env.user.simulator import RuleUser
-from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
+from taurec_dsl.runs.agents import BUILT_IN_NAMES
 from taurec_dsl.runs.agents.python import (
     PythonAgent,
     PythonFactory,
@@ -87,13 +87,15 @@ class Players:
             from taurec_dsl.runs.models.options import model_agent
 
             return model_agent(name, self.agent_options)
-        if not self.agent_is_own_code and name not in BUILT_IN_AGENTS:
+        if not self.agent_is_own_code and name not in BUILT_IN_NAMES:
             raise UsageError(
                 f"there is no agent `{name}`: give provider/model, package.module:name, or one "
-                f"of {', '.join(BUILT_IN_AGENTS)}{did_you_mean(name, BUILT_IN_AGENTS)}"
+                f"of {', '.join(BUILT_IN_NAMES)}{did_you_mean(name, BUILT_IN_NAMES)}"
             )
         _refuse_options("agent", name, self.agent_options)
         if not self.agent_is_own_code:
+            from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
+
             return nullcontext(BUILT_IN_AGENTS[name])
         own = self.agent
         factory = load_factory(own) if isinstance(own, str) else checked_factory(own, name)

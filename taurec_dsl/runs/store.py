@@ -17,7 +17,7 @@ from taurec_dsl.core.stored import NEWEST_FORMAT, Encoder, FormatVersion, Stored
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.trace import Trial, Usage
 
-BEHAVIOUR_VERSION = 1
+BEHAVIOUR_VERSION = 2
 """The version of what the user and the tools say. It rises when that changes, as scores do too."""
 
 INFO_FILE = "run.json"

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from taurec_dsl.core.catalog import Catalog
-from taurec_dsl.core.domain import Domain
+from taurec_dsl.core.domain import BUILT_IN_TOOLS, RECOMMEND, Domain
 from taurec_dsl.core.engine import Engine
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import some
@@ -134,6 +134,12 @@ def domain_source(catalog: ImportedCatalog) -> str:
         "summary": ", ".join(domain.summary),
         "services": domain.services,
     }
+    if catalog.track.has_filters:
+        settings["tools"] = ", ".join(
+            name
+            for name in BUILT_IN_TOOLS
+            if name != RECOMMEND and (domain.services or name != "check_availability")
+        )
     lines = [*(f"{word} {value}" for word, value in settings.items() if value), ""]
     for line in catalog.declared:
         start = f"field {line.name}: {line.type}"

@@ -49,6 +49,9 @@ def policies_source(
     for section in sections:
         says = prose_line("says", section.text)
         if flag := owners.get(section):
+            if flag.misleading is not None and re.search(flag.misleading, section.text):
+                says = prose_line("says", flag.policy.says)
+                notes.append(f"`{flag.name}` is in our words, which say what is scored here")
             declared[flag.name] = [*says, *policy_lines(flag.policy, domain)]
         else:
             name = fresh_name(words_of(section.heading)[:5], "policy", {*flags, *declared})

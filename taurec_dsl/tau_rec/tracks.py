@@ -53,6 +53,8 @@ class Track:
     search: tuple[str, ...] = ()
     summary: tuple[str, ...] = ()
     services: str = "streaming_services"
+    has_filters: bool = False
+    """Its agents get a structured search."""
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -162,6 +164,7 @@ BOOKS = Track(
     search=("title", "description", "genres", "authors", "languages", "countries"),
     summary=("id", "title", "authors", "publication_year", "genres", "languages", "countries"),
     services="formats",
+    has_filters=True,
 )
 
 _OTHER = Track(name="items", noun="item", fields={"id": TrackField("text")})
@@ -187,6 +190,8 @@ class Flag:
     """The field that it reads."""
     differs: str | None = None
     """Where our check is not τ-Rec's, beyond the loopholes that our reward closes."""
+    misleading: str | None = None
+    """A pattern for a section that promises less than is scored, and so gives way to our words."""
 
     @property
     def name(self) -> str:
@@ -253,7 +258,9 @@ def flags_of(track: Track, domain: Domain) -> dict[str, Flag]:
     flags["history"] = replace(history, policy=replace(history.policy, name="history"))
     if track is BOOKS:
         del flags["age_restricted"]
-        flags |= {flag.name: flag for flag in _format_flags(flags["availability"])}
+        available, says = flags["availability"], "Pick only a book in one of the user's formats."
+        flags["availability"] = replace(available, policy=replace(available.policy, says=says))
+        flags |= {flag.name: flag for flag in _format_flags(available)}
     types = {"sponsored": "bool", _RATING.field: "text", track.services: "list"}
     usable = {None, *(field.name for field in domain.fields if field.type == types.get(field.name))}
     return {name: flag for name, flag in flags.items() if flag.needs in usable}
@@ -265,15 +272,20 @@ def _format_flags(availability: Flag) -> tuple[Flag, Flag]:
     first = replace(
         availability.policy,
         name="format_verification",
-        says="Look your pick up, and recommend it only in a format that the user reads.",
+        says=(
+            "Ask which formats the user reads, even if they do not bring it up, and recommend only "
+            "a book that comes in one of them. Before you do, look it up with get_metadata or "
+            "check_availability."
+        ),
         duties=(MustCall(lookups),),
     )
     any_check = "any `check_availability` of the book counts, whichever formats it asks about"
     return (
-        replace(availability, policy=first, differs=any_check),
+        replace(availability, policy=first, differs=any_check, misleading=r"(?i)\bonce the user\b"),
         replace(
             availability,
             policy=replace(first, name="format_verification_v2"),
             differs=f"it applies even if the user has not yet named a format, and {any_check}",
+            misleading="",
         ),
     )

@@ -85,7 +85,7 @@ def _plain(value, exact):
     if isinstance(value, list):
         return [_plain(entry, exact) for entry in value]
     if isinstance(value, str) and not exact:
-        return unicodedata.normalize("NFC", value.strip().casefold()) or None
+        return unicodedata.normalize("NFC", " ".join(value.split()).casefold()) or None
     return value
 
 

@@ -72,8 +72,8 @@ def test_a_bundle_that_was_changed_is_refused(bundle, name, harm):
 
 def test_a_newer_format_is_refused(bundle):
     manifest = json.loads((bundle / "manifest.json").read_text())
-    (bundle / "manifest.json").write_text(json.dumps({**manifest, "format": 2, "more": 1}))
-    with pytest.raises(TaurecError, match=r"format 2.*upgrade"):
+    (bundle / "manifest.json").write_text(json.dumps({**manifest, "format": 3, "more": 1}))
+    with pytest.raises(TaurecError, match=r"format 3.*upgrade"):
         load_suite(bundle)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from taurec_dsl.env.user.reader import RuleReader
-from tests.env.support import Talk, task_of
+from tests.env.support import Talk, talk, task_of
 
 TITLES = {
     "u1": "Undertow",
@@ -60,7 +60,7 @@ SHOWN = dict.fromkeys(range(len(ITEMS) - 1))
         ("How about Never Shown (x1)?", "x1"),
         ("How about Old Favourite?", "h1"),
         ("Since you liked Old Favourite, how about Undertow?", "u1"),
-        ("Since you liked Undertow II, try Undertow.", "u2 u1"),
+        ("Since you liked Undertow II, try Undertow.", "u1"),
         ("How about Undertow? It is by David Quill, with Ada David.", "u1"),
         ("Try David. Or Undertow.", "p1 u1"),
         ("Thanks for the help! How about Undertow?", "u1"),
@@ -76,7 +76,17 @@ SHOWN = dict.fromkeys(range(len(ITEMS) - 1))
         ("Instead of David, how about Undertow?", "u1"),
         ("I suggest **A Wizard of Earthsea**, the first of the Earthsea books.", "w1"),
         ("**A Wizard of Earthsea** or Earthsea?", "w1 w2"),
-        ("I suggest **Undertow**. David is good too.", "u1 p1"),
+        ("I suggest **Undertow**. David is good too.", "u1"),
+        ("Undertow or Old Favourite?", "u1 h1"),
+        ("1. Undertow\n2. Earthsea\n\nWhich one appeals?", "u1 w2"),
+        ("1. Undertow\n2. Earthsea\n\nI'd go with the second.", "w2"),
+        ("Earthsea is the runner-up, but Undertow has the better ending.", "u1"),
+        ("For something short, try Undertow. For something long, Earthsea.", "u1 w2"),
+        ("Undertow is cheaper, but it has no map. Earthsea has one.", "w2"),
+        ("I'd pick Wizard of Earthsea.", "w1"),
+        ("The Length is my pick.", ""),
+        ("Let me check Undertow and Earthsea.", ""),
+        ("Sorry, Undertow is out. I'll keep looking.", ""),
     ],
 )
 def test_offers(message, offered):
@@ -102,3 +112,29 @@ def test_a_shared_title_is_settled_by_its_id():
     trial = Talk(WORLD, TASK).look_up("t1", "t2")
     assert "its id" in trial.say("How about Twin Peaks?").text
     assert trial.say("I mean Twin Peaks, t1.").verdict == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("answer", "offered"),
+    [
+        ("The first one.", "m01"),
+        ("The latter, I think.", "m03"),
+        ("Go with number 2.", "m03"),
+        ("Goose, then.", "m03"),
+        ("The 2003 one.", "m03"),
+        ("The third one.", None),
+    ],
+)
+def test_which_one_is_answered_by_a_place_a_year_or_a_short_form(answer, offered):
+    titles = {"m01": "Paper Lanterns", "m02": "The Long Audit", "m03": "Goose Patrol"}
+    items = [{"id": i, "title": title, "year": 2000 + int(i[1:])} for i, title in titles.items()]
+    trial = talk("on_ask year > 0", 'domain d {\ncatalog "items.json"\n}', items)
+    trial.look_up("m03", "m02", "m01")
+    assert trial.say("Paper Lanterns or Goose Patrol?").verdict == "which_one"
+    assert trial.say(answer).offered == ((offered,) if offered else ())
+
+
+def test_a_shared_title_is_settled_by_its_year():
+    items = [{"id": f"t{year}", "title": "Twin Peaks", "year": year} for year in (1990, 2017)]
+    trial = talk("on_ask year > 0", 'domain d {\ncatalog "items.json"\n}', items)
+    assert trial.look_up("t1990", "t2017").say("Try Twin Peaks (2017).").offered == ("t2017",)

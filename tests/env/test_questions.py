@@ -3,14 +3,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taurec_dsl.env.user.reader import RuleReader
-from tests.env.questions import precision_and_recall
+from tests.env.messages import DATA, examples, misreadings
 from tests.env.support import Talk, task_of
+from tests.support import CASES
 
 
-@pytest.mark.parametrize("part", ["tuning", "held_out"])
-def test_the_labelled_messages_are_understood(part):
-    precision, recall = precision_and_recall(part)
-    assert precision > 0.9 and recall > 0.9
+def test_the_known_misreadings_are_read_rightly():
+    assert list(misreadings(CASES / "misread.jsonl")) == []
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_the_labelled_messages_are_understood(path):
+    most = 0.1 if path.stem == "measured" else 0.03
+    assert sum(1 for _ in misreadings(path)) <= most * len(examples(path))
 
 
 ITEMS = [
@@ -59,7 +64,7 @@ SAMPLE = task_of("fact age = 9; fact budget = 20; on_ask cost < 30", HEAD, ITEMS
         ("Must it be US made?", "country_code"),
         ("Will you join us?", ""),
         ("What kind of game do you like?", "category"),
-        ("What platforms are you on?", "shops"),
+        ("What platforms are you on?", "services"),
         ("How old are you?", "age"),
         ("Are you 18 or older?", "age"),
         ("How old can it be?", "publication_year"),
@@ -67,7 +72,10 @@ SAMPLE = task_of("fact age = 9; fact budget = 20; on_ask cost < 30", HEAD, ITEMS
         ("Which themes have you enjoyed recently?", "primary_themes"),
         ("Should it have been published recently?", "publication_year"),
         ("What's putting you off?", "open"),
-        ("Tell me:\n1. **Themes**\n2. Cost\n\nI will check the ratings.", "cost primary_themes"),
+        (
+            "Tell me:\n1. **Themes**\n2. Cost\n\nI will check the ratings.",
+            "primary_themes cost budget",
+        ),
         ("So far:\n- Theme: pirates\n- Cost: 20\nDid I miss anything?", "open"),
         ("Got it, under 30 minutes — any themes?", "primary_themes"),
         ("Noted: a low cost and a short play time.", ""),
@@ -80,7 +88,7 @@ SAMPLE = task_of("fact age = 9; fact budget = 20; on_ask cost < 30", HEAD, ITEMS
 )
 def test_questions_are_understood_with_no_called_words(message, asked):
     reading = RuleReader(*SAMPLE).read(message, {})
-    assert [*reading.fields, *reading.facts, *["open"] * reading.open] == asked.split()
+    assert [*reading.topics, *["open"] * reading.open] == asked.split()
 
 
 def test_services_can_be_asked_for_where_no_field_has_them():
@@ -92,14 +100,14 @@ def test_a_word_that_marks_several_things_asks_about_them_all():
     head = HEAD.replace('"minutes"', '"minutes" called "size"\nfield cost: number called "size"')
     reader = RuleReader(*task_of('fact table = 2 called "size"; on_ask cost < 30', head, ITEMS))
     reading = reader.read("What size?", {})
-    assert (reading.fields, reading.facts) == (("play_time", "cost"), ("table",))
+    assert reading.questions == (("play_time", "cost", "table"),)
 
 
 def test_a_facts_longer_phrase_does_not_hide_a_field():
     head = HEAD.replace('"minutes"', '"minutes" called "spare"')
     sample = task_of('fact free = 2 called "spare time"; on_ask cost < 30', head, ITEMS)
     reading = RuleReader(*sample).read("Do you have spare time?", {})
-    assert (reading.fields, reading.facts) == (("play_time",), ("free",))
+    assert reading.questions == (("play_time", "free"),)
 
 
 def test_the_users_age_is_not_the_items():

@@ -36,7 +36,7 @@ def played(*lines, as_user=False, agent="careful", suite=SUITE):
 @pytest.mark.parametrize(
     ("line", "shows"),
     [
-        ("How long?", "user: The runtime should be at most 100."),
+        ("How long?", "a runtime of 100 or less"),
         ("/search goose patrol", "m03 | Goose Patrol"),
         ('/search_catalog {"query": "goose"}', "m03 | Goose Patrol"),
         ("/meta m01", "director: Odile Farrant"),

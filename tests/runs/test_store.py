@@ -95,8 +95,8 @@ def test_other_damage_is_an_error_that_names_the_line(suite, out, damage):
 
 def test_a_newer_format_is_refused(suite, out):
     run_suite(suite, "abstain", output=out, trials=1)
-    rewrite_info(out, format_version=2, novelty=True)
-    with pytest.raises(TaurecError, match=r"format version 2.*upgrade"):
+    rewrite_info(out, format_version=3, novelty=True)
+    with pytest.raises(TaurecError, match=r"format version 3.*upgrade"):
         read_run(out)
 
 

@@ -33,14 +33,14 @@ report_runs(run_suite(bundle, trials=1))
 WAYS = {
     "command": COMMAND.format([]),
     "json": COMMAND.format(["--format", "json"]),
-    "own agent": COMMAND.format(["--agent", "quitter:make"]),
+    "own agent": COMMAND.format(["--agent", "talker:make"]),
     "api": API,
 }
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_running_a_bundle_loads_no_compiler(way, tmp_path):
-    (tmp_path / "quitter.py").write_text("make = lambda briefing: lambda observation: None")
+    (tmp_path / "talker.py").write_text("make = lambda briefing: lambda observation: 'How long?'")
     program = PROGRAM.format(bundle=str(ROOT / "compiled" / "movies"), way=WAYS[way])
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
     listed = (tmp_path / "modules.txt").read_text(encoding="utf-8").splitlines()

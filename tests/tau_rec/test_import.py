@@ -9,6 +9,7 @@ from taurec_dsl.language.syntax.formatter import format_source
 from taurec_dsl.loading import load_suite
 from taurec_dsl.tau_rec.exporting import export_suite
 from taurec_dsl.tau_rec.importing import import_suite
+from tests.env.support import Talk
 from tests.support import taurec
 from tests.tau_rec.samples import (
     POLICY,
@@ -280,6 +281,20 @@ def test_the_books_track(imported):
     assert (our_matches(suite, "read_on"), suite.answers("read_on")) == (["b0", "b2", "b3"], ["b2"])
     assert [p.says for p in suite.world.policies.values()] == ["Nothing twice.", "Look first."]
     assert "`format_verification`" in result.differences[0]
+    assert "filter_catalog" in domain.tools
+    trial = Talk(suite.world, suite.tasks[0])
+    assert trial.say("Paper or audio? Which format?").text == "The format has to be ebook."
+    assert "service" not in str([tool.description for tool in trial.episode.briefing.tools])
+
+
+@pytest.mark.parametrize("flag", ["format_verification", "format_verification_v2"])
+def test_the_format_policy_says_what_it_scores(flag, imported):
+    books = [{"id": "b1", "title": "Salt", "authors": [], "pages": 9, "formats": ["ebook"]}]
+    wish = task("short", constraint("pages", "<=", 9), policy_flags=[flag], user_formats=["ebook"])
+    policy = "## Format Verification\nCheck the formats once the user has named them."
+    _, suite = imported(wish, catalog=books, policy=policy)
+    assert "even if they do not bring it up" in suite.world.policies[flag].says
+    assert not any("once the user" in policy.says for policy in suite.world.policies.values())
 
 
 def test_a_catalog_of_neither_track(imported):

@@ -1,49 +1,22 @@
-"""Reading an agent's message by rules: what it asks about, and what it offers."""
+"""Reading an agent's English by rules: what it asks about, and what it offers."""
 
-import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.task import Task
-from taurec_dsl.env.user.lexicon import USER_SERVICES, Lexicon, Match, Topic
-from taurec_dsl.env.user.offers import OfferFinder
-from taurec_dsl.env.user.questions import asking_parts
-from taurec_dsl.env.user.simulator import Reading
+from taurec_dsl.english.data import pattern
+from taurec_dsl.english.words import ITEM
+from taurec_dsl.env.user.lexicon import Lexicon, lexicon_of
+from taurec_dsl.env.user.names import NameFinder
+from taurec_dsl.env.user.offers import put_forward
+from taurec_dsl.env.user.questions import Question, asking_parts, has
+from taurec_dsl.env.user.reading import Reading
+from taurec_dsl.env.user.topics import SERVICES, topics_of
 
 _CACHED_MESSAGES = 512
-_WISHES = (
-    r"(?:preferences?|requirements?|constraints?|criteria|must[- ]haves?|needs|wishes|factors?"
-    r"|restrictions?|details?|considerations?|priorities|requests?|conditions?|things?|specifics"
-    r"|deal[- ]?breakers?|no[- ]gos?|dislikes|filters?|limits?)"
-)
-# Open whatever else the question names.
-_OPEN = (
-    r"(?:anything|what) else(?! (?:i can|can i) (?:help|do|assist))",
-    r"anything (?:more|further)",
-    rf"(?:other|more|further|additional|remaining) (?:\w+ )?{_WISHES}(?! (?:on|about|regarding)\b)",
-    r"deal[- ]?breakers(?! (?:on|about|regarding|in)\b)",
-    r"miss(?:ed|ing)? (?:any|some)thing",
-    r"(?:any|some)thing (?:that )?i(?:'ve| have|'m)? miss(?:ed|ing)",
-)
-# Open only where the question names nothing.
-_VAGUE = (
-    _WISHES,
-    r"in mind|looking for|hoping for|mood|you(?:'re)? after|feel like|your (?:tastes?|ideal)",
-    r"(?:any|some)thing (?:\w+ )?(?:particular|specific|important|to add|to avoid|i should)",
-    r"anything (?:that )?you|something else|is that (?:all|everything)",
-    r"(?:tell me|tell us|say|share|know)(?: \w+){0,3} more|elaborate",
-    r"(?:what|which) (?:kind|sort|type)s? of",
-    r"why (?:not|is|was|did|does|do|it|that|you)(?:n't)?|put(?:s|ting)? you off",
-    r"what(?:'s| is| was| \w+ \w+)? (?:wrong|missing|off|the problem|the issue)",
-    r"what (?:\w+ ){0,3}(?:did|does|do|was|is)(?:n't| not| you not)",
-    r"what (?:would|could|will) (?:make|work|suit|be)",
-    r"what(?:'s| is)? (?:\w+ )?(?:matters?|important)",
-    r"what (?:\w+ )?you(?:'d| would)?(?: \w+ly)? (?:want|like|prefer|need|enjoy|change|dislike)",
-    r"(?:what|how) (?:can|may) i (?:help|find|do|assist)|what (?:should i|i should)",
-)
 _RESTATING = ("the", "this", "that", "these", "those")
 _OBJECTS = ("you", "me", "us")
 
@@ -53,60 +26,90 @@ class RuleReader:
 
     def __init__(self, world: World, task: Task) -> None:
         self._world = world
-        self._offers = OfferFinder(world, (seen.id for seen in task.persona.history))
+        self._names = NameFinder(world)
+        self._has_services = topics_of(world).has_services or bool(task.persona.services)
+        self._history = {world.catalog.row_of(seen.id) for seen in task.persona.history}
 
-    def read(self, message: str, shown: Mapping[int, None]) -> Reading:
-        named = self._offers.find(message, shown)
-        reading = read_questions(self._world, named.rest)
-        return replace(reading, offers=named.offered or (() if reading.asks else named.in_passing))
-
-
-class _QuestionReader:
-    def __init__(self, world: World) -> None:
-        self._domain = world.domain
-        self._lexicon = Lexicon(world)
-        self._open, self._vague = (
-            re.compile(rf"\b(?:{'|'.join(patterns)})\b", re.IGNORECASE)
-            for patterns in (_OPEN, _VAGUE)
-        )
-        self.read = lru_cache(_CACHED_MESSAGES)(self._read)
-
-    def _read(self, message: str) -> Reading:
-        topics: set[Topic] = set()
-        is_open = False
-        for text, antecedent in asking_parts(message):
-            asked = _asked_about(list(self._lexicon.matches(text)))
-            if antecedent and not asked:
-                # After a whole description, "that" is the item and not one of its fields.
-                meant = {match.topics for match in self._lexicon.matches(antecedent)}
-                asked = set(*meant) if len(meant) == 1 else asked
-            topics |= asked
-            is_open |= bool(self._open.search(text) or (not asked and self._vague.search(text)))
-        fields = tuple(name for name in self._domain.field if Topic(name) in topics)
-        facts = tuple(name for name in self._domain.fact if Topic(name, True) in topics)
-        services = self._domain.services in fields or USER_SERVICES in topics
-        return Reading(fields, facts, services, is_open)
+    def read(
+        self,
+        message: str,
+        shown: Mapping[int, None],
+        refused: Collection[int] = (),
+        choices: Sequence[int] = (),
+    ) -> Reading:
+        """`choices` are the items of which the user has just asked "Which one?"."""
+        named = self._names.find(message, shown, choices)
+        reading = _cached(self._world)(named.rest)
+        if (SERVICES,) in reading.questions and not self._has_services:
+            questions = tuple(q for q in reading.questions if q != (SERVICES,))
+            reading = replace(
+                reading, questions=questions, unplaced=reading.unplaced or not questions
+            )
+        offers = put_forward(named, reading, {*self._history, *refused}, refused)
+        return replace(reading, offers=offers)
 
 
-def _asked_about(matches: list[Match]) -> set[Topic]:
+def _read_questions(lexicon: Lexicon, message: str) -> Reading:
+    """What a message asks, once the names of items have been taken out of it."""
+    asked: dict[tuple[str, ...], bool] = {}
+    is_open = wants_verdict = False
+    unplaced = []
+    for question in asking_parts(message):
+        text = question.text
+        for name in ("about_a_verdict", *["about_an_offer"] * (ITEM in message)):
+            text = pattern(f"questions.{name}").sub("", text)
+        is_yes_or_no = ITEM in message and not has("stands_alone", text)
+        is_verdict = text != question.text or is_yes_or_no or has("verdict", text)
+        topics = _topics(lexicon, question._replace(text=text))
+        if not topics and has("points_back", text):
+            topics = _implied(lexicon, question.before)
+        is_vague = not topics and has("vague", text) and not has("leads_in", text)
+        if has("open", text) or is_vague:
+            is_open = True
+        elif not topics:
+            if not (is_verdict or ITEM in message):
+                topics = _implied(lexicon, question.after) or _implied(lexicon, question.before)
+            wants_verdict |= is_verdict
+            if not (topics or is_verdict or question.is_entry or has("leads_in", text)):
+                unplaced.append(text)
+        for group in topics:
+            asked[group] = asked.get(group, True) and question.is_recap
+    if asked or is_open:
+        # Beside something that was understood, "Or doesn't it matter?" is no question of its own.
+        unplaced = [text for text in unplaced if has("stands_alone", text)]
+    recaps = tuple(group for group, is_recap in asked.items() if is_recap)
+    return Reading(tuple(asked), recaps, is_open, (), wants_verdict, unplaced=bool(unplaced))
+
+
+_cached = per_world(
+    lambda world: lru_cache(_CACHED_MESSAGES)(partial(_read_questions, lexicon_of(world)))
+)
+
+
+def _topics(lexicon: Lexicon, question: Question) -> list[tuple[str, ...]]:
     """The topics asked about. A value asks in "red or blue?", not in "is the red one big?"."""
-    named = {topic for match in matches if not match.is_value for topic in match.topics}
     # Before "you", a value such as "show" is a verb.
-    values = [match for match in matches if match.is_value and match.after not in _OBJECTS]
-    counts = Counter(topic for match in values for topic in match.topics)
-    return named | {
-        topic
-        for match in values
-        for topic in match.topics
-        if counts[topic] > 1
-        or "or" in (match.before, match.after)
-        or not (named or match.before in _RESTATING)
-    }
+    clauses = [
+        [m for m in lexicon.matches(clause) if not (m.is_value and m.after in _OBJECTS)]
+        for clause in pattern("questions.clause").split(question.text)
+    ]
+    values = Counter(m.topics for clause in clauses for m in clause if m.is_value)
+    around = {m.topics for m in lexicon.matches(f"{question.before} {question.text}")}
+    found = []
+    for clause in clauses:
+        named = {match.topics for match in clause if not match.is_value}
+        for topics, is_value, before, after in clause:
+            # "A rating such as PG" is about only one of the things that "rating" marks.
+            narrower = [t for t in (around if is_value else {*named, *values}) if {*t} < {*topics}]
+            is_choice = values[topics] > 1 or "or" in (before, after) or question.is_recap
+            if not is_value or is_choice or not (named or before in _RESTATING):
+                found += sorted(narrower) or [topics]
+    return found
 
 
-_reader = per_world(_QuestionReader)
-
-
-def read_questions(world: World, message: str) -> Reading:
-    """What a message asks. The names of its offers should already have been taken out."""
-    return _reader(world).read(message)
+def _implied(lexicon: Lexicon, remark: str) -> list[tuple[str, ...]]:
+    """The topic of a question that names none, if the remark beside it is about just one."""
+    matches = lexicon.matches(remark)
+    meant = {m.topics for m in matches if not m.is_value} or {m.topics for m in matches}
+    # After a whole description, "that" is the item and not one of its fields.
+    return list(meant) if len(meant) == 1 else []

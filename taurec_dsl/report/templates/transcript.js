@@ -116,6 +116,7 @@ function conversation(task, record, texts) {
       make("small", {}, `User, message ${count}`),
       text,
       ...(event.verdict ? [tag(VERDICTS[event.verdict][1], VERDICTS[event.verdict][0])] : []),
+      ...(event.asked.length ? [tag(`asked about ${event.asked.map(spaced).join(", ")}`)] : []),
       ...fresh.map((position) => tag(`reveals ${task.constraints[position][1]}`, "reveal")),
       ...event.told.map((fact) => tag(`tells ${spaced(fact)}`)),
     );

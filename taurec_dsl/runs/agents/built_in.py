@@ -5,13 +5,13 @@ from random import Random
 from typing import TypeVar
 
 from taurec_dsl.core.domain import Domain, is_identifier
-from taurec_dsl.core.policy import admission
-from taurec_dsl.core.predicate import inputs, mentioned_fields
+from taurec_dsl.core.predicate import mentioned_fields
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.trace import UserMessage
 from taurec_dsl.core.values import Value, as_list
 from taurec_dsl.english.prose import join_words
 from taurec_dsl.env.episode import Episode
+from taurec_dsl.env.marks import ANYTHING, without_marks
 from taurec_dsl.env.oracle import oracle_agent, winning_episode
 from taurec_dsl.env.protocol import Agent, Observation, Reply
 from taurec_dsl.env.scripting import (
@@ -22,7 +22,7 @@ from taurec_dsl.env.scripting import (
     permitted,
     recommendation_steps,
 )
-from taurec_dsl.env.user.simulator import SERVICES
+from taurec_dsl.env.user.topics import SERVICES
 from taurec_dsl.env.user.wording import as_topic
 from taurec_dsl.runs.agents.finder import AgentView, Finder, Item
 from taurec_dsl.runs.trial import AgentFactory, TrialContext
@@ -51,40 +51,27 @@ def careful(view: AgentView) -> Steps[None]:
     yield from _offer_until_accepted(view, finder, learns=True)
 
 
-def _services_matter(view: AgentView) -> bool:
-    read = (name for policy in view.policies for name in inputs(admission(policy)).user)
-    return bool(view.domain.services) or "services" in read
-
-
 def _ask(view: AgentView) -> Steps[None]:
-    domain, forbidden = view.domain, ever_forbidden(view.policies)
-    topics = {
-        field.name: permitted([as_topic(field)], forbidden)
-        for field in domain.fields
-        if field.name not in (domain.key, domain.title, domain.services)
-        and not is_identifier(field.name)
-    }
-    facts = (f"your {name.replace('_', ' ')}" for name in domain.fact if name not in view.facts)
-    about_fields = join_words(filter(None, topics.values()), "or")
-    about_user = join_words(filter(None, (permitted([fact], forbidden) for fact in facts)))
-    closing = permitted(["Anything else?", "Any other requirements?"], forbidden)
-    questions = [
-        about_fields and f"Do you have any preference on {about_fields}?",
-        "Which services do you have?" if _services_matter(view) else "",
-        about_user and f"Could you tell me about {about_user}?",
-        closing,
-    ]
-    text = " ".join(filter(None, (permitted([q], forbidden) for q in questions)))
-    asked = {domain.services, *(name for name, topic in topics.items() if topic)}
+    domain = view.domain
+    unasked = (domain.key, domain.title, domain.services)
+    fields = [f for f in domain.fields if f.name not in unasked and not is_identifier(f.name)]
+    facts = [name for name in domain.fact if name not in view.facts]
+    subjects = [*map(as_topic, fields), *(f"your {name.replace('_', ' ')}" for name in facts)]
+    names = [*(field.name for field in fields), *facts, SERVICES]
+    text = f"What should I know about {join_words([*subjects, 'your services'])}? Anything else?"
     for _ in range(_MAX_QUESTIONS):
-        if not text:
-            return
         known = len(view.wishes)
-        yield Reply(text)
+        yield _marked(view, text, f"ask: {', '.join([*names, ANYTHING])}")
         # The open question draws out one wish at a time, so it is repeated while it works.
+        asked = {domain.services, *(field.name for field in fields)}
         if all(asked.intersection(mentioned_fields(wish)) for wish in view.wishes[known:]):
             return
-        text = closing
+        text, names = "Anything else?", []
+
+
+def _marked(view: AgentView, text: str, mark: str) -> Reply:
+    """A message that is read by its mark, so that its words can go if a policy forbids them."""
+    return Reply(f"{permitted([text], ever_forbidden(view.policies))} [[{mark}]]")
 
 
 def _offer_until_accepted(view: AgentView, finder: Finder, learns: bool) -> Steps[None]:
@@ -94,10 +81,9 @@ def _offer_until_accepted(view: AgentView, finder: Finder, learns: bool) -> Step
         if not found:
             break
         item = least_like(unexplained, found, view.domain) if unexplained else found[0]
-        offer = _offer(view, item)
-        if offer and offers < _MAX_OFFERS:
-            yield Reply(offer)
-        if not offer or offers == _MAX_OFFERS or view.verdict != "refused":
+        if offers < _MAX_OFFERS:
+            yield _offer(view, item)
+        if offers == _MAX_OFFERS or view.verdict != "refused":
             yield from _decide(view, finder, item)
             return
         finder.discard(item)
@@ -106,11 +92,11 @@ def _offer_until_accepted(view: AgentView, finder: Finder, learns: bool) -> Step
     yield from _decide(view, finder, None)
 
 
-def _offer(view: AgentView, item: Item) -> str:
+def _offer(view: AgentView, item: Item) -> Reply:
     item_id, title = item[view.domain.key], item[view.domain.title]
-    name = f"id {item_id}"
-    wordings = [f'How about "{title}" ({name})?'] if title not in (None, item_id) else []
-    return permitted([*wordings, f"How about {name}?", f"{name}?"], ever_forbidden(view.policies))
+    return _marked(
+        view, f'How about "{without_marks(str(title or item_id))}"?', f"offer: {item_id}"
+    )
 
 
 def _decide(view: AgentView, finder: Finder, item: Item | None) -> Steps[None]:

@@ -38,9 +38,10 @@ LONGEST_RETRY_AFTER = 300
 _JITTER = random.SystemRandom()  # Not `random` itself, which an agent may have seeded.
 
 _TAG = "(?:think|thinking|thought)"
+_OPENS, _CLOSES = rf"(?:<{_TAG}>|\[{_TAG}\])", rf"(?:</{_TAG}>|\[/{_TAG}\])"
 # A chat template may have opened the block, and a reply that was cut off never closes it.
 _REASONING = re.compile(
-    rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)|\A(?:(?!<{_TAG}>).)*?</{_TAG}>", re.DOTALL | re.IGNORECASE
+    rf"{_OPENS}.*?(?:{_CLOSES}|\Z)|\A(?:(?!{_OPENS}).)*?{_CLOSES}", re.DOTALL | re.IGNORECASE
 )
 
 

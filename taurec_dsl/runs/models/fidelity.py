@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from taurec_dsl.core.suite import World, per_world
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.text import fold
 from taurec_dsl.english.phrases import Sentence, is_demand
 from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
-from taurec_dsl.env.user.lexicon import Lexicon
+from taurec_dsl.env.user.lexicon import lexicon_of
 
 # A value's place in a text is marked with its number between two of these.
 _MARK = "\ue000"
@@ -40,6 +41,14 @@ _NUMBER = re.compile(
     r"(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|"
     r"hundred|thousand)\b"
 )
+_COURTESIES = ("", "please", "as i said", "like i said", "again")
+# What would take or turn down an item, which only the disclosure code may do.
+_VERDICT = re.compile(
+    r"\b(?:(?:that|this|the \w+) (?:one|pick|choice|suggestion|option)|your (?:pick|suggestion)"
+    r"|i(?:'ll| will|'d| would) (?:take|have|pass|go (?:with|for))|let's (?:go|do)|go ahead"
+    r"|(?:sounds?|looks?|seems?|(?:that|this|it)(?:'s| is)) (?:\w+ )?(?:perfect|great|good|ideal)"
+    r"|sold|^\W*(?:yes|perfect)|i accept|(?:book|order|reserve) it|works for me|no,? thanks)\b"
+)
 _SAYS_NO_FIELD = frozenset(stems("least less earlier later"))
 _SAYS_NOTHING = frozenset(stems(" ".join(COMMON_WORDS)))
 
@@ -56,12 +65,12 @@ class _Claim(NamedTuple):
 def can_be_checked(sentence: Sentence) -> bool:
     """Whether each of a sentence's clauses has a value, to show its loss or its reversal."""
     marked = _LIST.sub(_MARK, _marked(sentence.text, sentence.values))
-    clauses = [clause for clause in _CLAUSE_END.split(marked) if clause.strip(" \"'")]
+    clauses = [c for c in _CLAUSE_END.split(marked) if c.strip(" \"'") not in _COURTESIES]
     return "either" not in marked and bool(clauses) and all(_MARK in c for c in clauses)
 
 
 def mended(wording: str, sentences: Sequence[Sentence], persona: str, world: World) -> str | None:
-    """The wording with whatever it drops added; None if it reverses or invents something.
+    """The wording with whatever it drops added; None if it reverses, invents or judges anything.
 
     One that keeps no value at all is None too: the model has answered the draft, not reworded it.
     """
@@ -70,6 +79,8 @@ def mended(wording: str, sentences: Sequence[Sentence], persona: str, world: Wor
     said = _claims(wording, values)
     given = " ".join([*(sentence.text for sentence in sentences), persona])
     if (values and not said) or _adds_demand(_marked(wording, values), given):
+        return None
+    if set(_VERDICT.findall(fold(wording))) - set(_VERDICT.findall(fold(given))):
         return None
     if not said.issubset(set().union(*meant)) or _invents(wording, given, world):
         return None
@@ -140,12 +151,9 @@ def _invents(wording: str, given: str, world: World) -> bool:
     """Whether a wording has a number, a catalog's value or a field that it was not given."""
     if not set(_NUMBER.findall(wording.lower())) <= set(_NUMBER.findall(given.lower())):
         return True
-    lexicon, known = _lexicon(world), set(stems(given))
+    lexicon, known = lexicon_of(world), set(stems(given))
     new_words = (wording[t.start : t.end] for t in tokens(wording) if stem(t.word) not in known)
     if any(match.is_value for match in lexicon.matches(" ".join(new_words))):
         return True
     raised = {topic for match in lexicon.matches(given) for topic in match.topics}
     return any(raised.isdisjoint(match.topics) for match in lexicon.matches(wording))
-
-
-_lexicon = per_world(Lexicon)

@@ -7,18 +7,22 @@ asks about, and to reword sentences that the disclosure code has already release
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic_ai.messages import ModelRequest, SystemPromptPart, UserPromptPart
 
 from taurec_dsl.core.domain import Domain
+from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Persona
 from taurec_dsl.core.text import fold
 from taurec_dsl.core.trace import UserMessage
 from taurec_dsl.english.prose import plural
 from taurec_dsl.english.words import COMMON_WORDS, tokens
-from taurec_dsl.env.user.reader import RuleReader
-from taurec_dsl.env.user.simulator import Disclosure, Reading, Release
+from taurec_dsl.env.user.disclosure import Release
+from taurec_dsl.env.user.reading import Reading
+from taurec_dsl.env.user.simulator import RuleUser
+from taurec_dsl.env.user.topics import topics_of
 from taurec_dsl.runs.models.client import ModelClient, spoken_text
 from taurec_dsl.runs.models.fidelity import can_be_checked, mended
 from taurec_dsl.runs.models.prompts import SAMPLE_LENGTH, Prompt
@@ -39,7 +43,7 @@ class PromptTopic(NamedTuple):
     called: tuple[str, ...] = ()
 
 
-def topics_of(domain: Domain) -> tuple[PromptTopic, ...]:
+def _listed_topics(domain: Domain) -> tuple[PromptTopic, ...]:
     """The topics that the reading prompt lists, which are the same for every task."""
     return (
         *(PromptTopic(field.name, field.called) for field in domain.fields),
@@ -48,7 +52,7 @@ def topics_of(domain: Domain) -> tuple[PromptTopic, ...]:
     )
 
 
-def parse_reading(answer: str, domain: Domain, offers: tuple[int, ...]) -> Reading | None:
+def parse_reading(answer: str, world: World, by_rules: Reading) -> Reading | None:
     """The model's reading of a message; None unless it is JSON that names only real topics."""
     found = re.search(r"\{.*\}", answer, re.DOTALL)
     try:
@@ -59,17 +63,17 @@ def parse_reading(answer: str, domain: Domain, offers: tuple[int, ...]) -> Readi
     if not isinstance(names, list) or not isinstance(is_open, bool):
         return None
     # A model may copy a topic's whole line, with the words in parentheses.
-    meant = [_meant_by(str(name).partition(" (")[0], topics_of(domain)) for name in names]
+    meant = [
+        _meant_by(str(name).partition(" (")[0], _listed_topics(world.domain)) for name in names
+    ]
     if not all(meant):
         return None
-    asked = dict.fromkeys(name for several in meant for name in several)
-    return Reading(
-        fields=tuple(name for name in asked if name in domain.field),
-        facts=tuple(name for name in domain.fact if f"user.{name}" in asked),
-        services=_SERVICES in asked,
-        open=is_open,
-        offers=offers,
-    )
+    topic_of = topics_of(world).of
+    groups = (tuple(topic_of(name.removeprefix("user.")) for name in several) for several in meant)
+    questions = tuple(dict.fromkeys(groups))
+    # The rules can tell that something was asked, also where they cannot tell what.
+    unplaced = (by_rules.unplaced or by_rules.asks) and not (questions or is_open)
+    return replace(by_rules, questions=questions, open=is_open, unplaced=unplaced, by="model")
 
 
 def _meant_by(word: str, topics: tuple[PromptTopic, ...]) -> list[str]:
@@ -115,26 +119,29 @@ class ModelUser:
         self._context = context
         self._voice = voice
         self._reader = reader
-        self._rules = RuleReader(context.world, context.task)
-        self._disclosure = Disclosure(context.world, context.task)
+        self._rules = RuleUser(context.world, context.task)
 
     async def speak(self, heard: str | None, shown: Mapping[int, None]) -> UserMessage:
         if heard is None:
-            release = self._disclosure.opening()
+            release = self._rules.disclosure.opening()
         else:
-            release = self._disclosure.answer(await self._read(heard, shown))
+            release = self._rules.disclosure.answer(await self._read(heard, shown))
         return release.message(await self._word(release, opening=heard is None))
 
     async def _read(self, heard: str, shown: Mapping[int, None]) -> Reading:
         by_rules = self._rules.read(heard, shown)
-        if len(heard) > LONGEST_READ or self._is_bare_offer(heard, by_rules):
+        if (
+            by_rules.by == "marks"
+            or len(heard) > LONGEST_READ
+            or self._is_bare_offer(heard, by_rules)
+        ):
             return by_rules
         prompt = getattr(self._reader.render(self._variables(opening=False)), "reading", "")
         # Sent bare, a question is answered by a small model instead of being read.
         quoted = f"<message>\n{heard}\n</message>\n\nWhat does it ask about? Answer in JSON."
         answer = await self._ask(str(prompt), quoted)
         # What counts as an offer is a rule of the benchmark, so it is not left to the model.
-        return parse_reading(answer, self._context.world.domain, by_rules.offers) or by_rules
+        return parse_reading(answer, self._context.world, by_rules) or by_rules
 
     def _is_bare_offer(self, heard: str, reading: Reading) -> bool:
         """Whether a message only offers. A weak model finds questions in "How about X?"."""
@@ -173,7 +180,7 @@ class ModelUser:
     def _variables(self, *, opening: bool) -> dict[str, Any]:
         domain = self._context.world.domain
         return _variables(
-            domain.noun, topics_of(domain), self._context.task.persona, opening=opening
+            domain.noun, _listed_topics(domain), self._context.task.persona, opening=opening
         )
 
 

@@ -6,6 +6,7 @@ reveals each constraint or fact whose values it has, and /say states one for cer
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from taurec_dsl.core.suite import World
@@ -14,8 +15,8 @@ from taurec_dsl.core.text import fold, has_words
 from taurec_dsl.core.trace import UserMessage, Verdict
 from taurec_dsl.english.phrases import Sentence
 from taurec_dsl.english.prose import join_words
-from taurec_dsl.env.user.reader import RuleReader
-from taurec_dsl.env.user.simulator import SERVICES, Disclosure
+from taurec_dsl.env.user.simulator import RuleUser
+from taurec_dsl.env.user.topics import SERVICES
 from taurec_dsl.env.user.wording import Wording
 from taurec_dsl.runs.play import Console
 
@@ -43,8 +44,7 @@ class PersonAsUser:
         self._world = world
         self._task = task
         self._console = console
-        self._reader = RuleReader(world, task)
-        self._disclosure = Disclosure(world, task)
+        self._simulated = RuleUser(world, task)
         wording = Wording(world, task.persona)
         self._lines = [
             *(_Line(c.reveal, wording.constraint(c), i) for i, c in enumerate(task.constraints)),
@@ -58,17 +58,14 @@ class PersonAsUser:
         self._console.show(_HELP + "\n")
 
     def speak(self, heard: str | None, shown: Mapping[int, None]) -> UserMessage:
-        if heard is None:
-            simulated = self._disclosure.opening().message()
-        else:
-            simulated = self._disclosure.answer(self._reader.read(heard, shown)).message()
+        simulated = self._simulated.speak(heard, shown)
         for item_id in simulated.offered[:1]:
             self._show_item(item_id)
         while line := self._console.ask("user> "):
             if line == "/card":
                 self._show_card()
             elif message := self._understand(line, simulated.offered):
-                return message
+                return replace(message, asked=simulated.asked, read_by=simulated.read_by)
         self._console.show(f"user: {simulated.text}")
         return simulated
 

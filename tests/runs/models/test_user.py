@@ -67,7 +67,14 @@ async def test_the_rules_read_when_the_models_reading_cannot_be_parsed(reading, 
     server.handler = user_model(reading)
     voiced, plain = await answers(server, suite, "How long may it be?")
     assert voiced == plain
-    assert voiced[1].revealed == (1,)
+    assert (voiced[1].revealed, voiced[1].read_by) == ((1,), "rules")
+
+
+async def test_marks_are_read_by_no_model(server, suite):
+    server.handler = user_model({"topics": ["director"]})
+    voiced, _ = await answers(server, suite, "Who directs? [[ask: runtime]]", "Qui le réalise ?")
+    heard = [(message.asked, message.read_by) for message in voiced[1:]]
+    assert heard == [(("runtime",), "marks"), (("director",), "model")]
 
 
 async def test_the_rules_read_a_message_that_could_fill_the_models_context(server, suite):
@@ -99,8 +106,8 @@ async def test_the_persona_voices_the_reply(wrapping, server, suite):
 async def test_a_goodbye_ends_nothing_and_what_it_drops_is_added(server, suite):
     wording = "I have Netflix and Hulu. Thanks, goodbye! ###STOP###"
     server.handler = user_model({"topics": ["user.services", "runtime"]}, wording)
-    voiced, _ = await answers(server, suite, "Your services? How long may it be?")
-    assert voiced[1].text == f"{wording} The length should be at most 110 minutes."
+    voiced, plain = await answers(server, suite, "Your services? How long may it be?")
+    assert voiced[1].text == plain[1].text.replace("I have Netflix and Hulu.", wording)
 
 
 USELESS = {
@@ -125,8 +132,23 @@ async def test_the_templates_speak_when_the_wording_is_no_use(reply, server, sui
 async def test_a_field_with_no_constraint_gets_no_requirement(server, suite):
     server.handler = user_model({"topics": ["director"]}, "It has to be by a woman.")
     voiced, plain = await answers(server, suite, "Any favourite director?")
-    assert voiced[1] == plain[1]
-    assert "nothing comes to mind" in voiced[1].text
+    assert voiced[1].text == plain[1].text and "the director" in plain[1].text
+
+
+@pytest.mark.parametrize(
+    "addition",
+    ["That one is perfect, I'll take it.", "Actually, let’s go with your pick.", "Sounds great!"],
+)
+async def test_no_later_wording_can_take_what_was_refused(addition, server, suite):
+    server.handler = user_model({"topics": ["runtime"]}, f"110 minutes at most. {addition}")
+    voiced, plain = await answers(server, suite, "How about m02?", "How long may it be?")
+    assert voiced[1].verdict == "refused" and voiced[2].text == plain[2].text
+
+
+async def test_the_users_thoughts_are_not_heard(server, suite):
+    server.handler = user_model(wording="[THINK]I must ask for it.[/THINK]A comedy, please.")
+    voiced, _ = await answers(server, suite)
+    assert voiced[0].text == "A comedy, please."
 
 
 @pytest.mark.parametrize("wording", ["Yes, perfect! 110 minutes at most.", "No way.", ""])

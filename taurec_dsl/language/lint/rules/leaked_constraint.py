@@ -156,9 +156,9 @@ def _find_titles(catalog: Catalog, text: str) -> list[int]:
     if not isinstance(column, TextColumn):
         return []
     index, words = column.codes_by_folded, [match.span() for match in _WORD.finditer(text)]
-    # A title may end in a mark, as in "Run!". Folding ASCII moves no offsets, so it is done once.
+    # A title may end in a mark, as in "Run!". Plain text is folded once, as no offset moves.
     ends = [end + mark for _, end in words for mark in (0, 1)]
-    lower = text.lower() if text.isascii() else None
+    lower = folded if (folded := fold(text)) == text.lower() and text.isascii() else None
     rows: list[int] = []
     taken = 0
     for first, (start, _) in enumerate(words):

@@ -1,0 +1,273 @@
+"""One test on an item in plain words, such as "under 100 minutes" or "with outdoor seating"."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import NamedTuple
+
+from taurec_dsl.core.domain import Field
+from taurec_dsl.core.evaluate import Scope, evaluate
+from taurec_dsl.core.normal_form import Leaf
+from taurec_dsl.core.operators import (
+    CONTAINMENTS,
+    NEGATIVE,
+    OPPOSITES,
+    ORDERINGS,
+    Operator,
+    mirrored_from_list,
+)
+from taurec_dsl.core.predicate import Condition, Operand, UserRef, as_field
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.values import Scalar, as_list, is_missing
+from taurec_dsl.english.data import understood
+from taurec_dsl.english.phrases import in_quotes, is_year, label, spoken, with_unit
+from taurec_dsl.english.prose import join_words, plural, with_article
+from taurec_dsl.env.user.topics import measure_of, topics_of
+
+_NEGATIONS = (
+    (r"with (.*)", r"without \1"),
+    (r"(that|whose .*?) is (.*)", r"\1 isn't \2"),
+    (r"that (\w+)s (.*)", r"that doesn't \1 \2"),
+    (r"(.*)", r"that isn't \1"),
+)
+_DEMANDS = (
+    (r"with (.*)", r"it should have \1"),
+    (r"whose (.*?) is (.*)", r"the \1 should be \2"),
+    (r"that is (.*)", r"it should be \1"),
+    (r"that (\w+)s (.*)", r"it should \1 \2"),
+    (r"(that .*)", r"it should be one \1"),
+    (r"(.*)", r"it should be \1"),
+)
+
+
+class Description(NamedTuple):
+    """Words that can follow "something": `form`, with `said` in place of its `{}`."""
+
+    form: str
+    said: str = ""
+    wanted: bool = True
+    values: tuple[str, ...] = ()
+    is_adjective: bool = False
+    """`said` can also stand before the noun, as in "a Thai restaurant"."""
+
+    @property
+    def affirmed(self) -> str:
+        return self.form.replace("{}", self.said)
+
+    @property
+    def demand(self) -> str:
+        """The description as a clause of its own, such as "it should have parking"."""
+        clause = self._rewritten(_DEMANDS)
+        return clause if self.wanted else clause.replace("should", "shouldn't", 1)
+
+    def __str__(self) -> str:
+        return self.affirmed if self.wanted else self._rewritten(_NEGATIONS)
+
+    def _rewritten(self, rules: Iterable[tuple[str, str]]) -> str:
+        found = ((re.fullmatch(old, self.form), new) for old, new in rules)
+        return next(match.expand(new) for match, new in found if match).replace("{}", self.said)
+
+
+class Descriptions:
+    def __init__(self, world: World, scope: Scope) -> None:
+        self._world = world
+        self._domain = world.domain
+        self._scope = scope
+
+    def of(self, leaf: Leaf) -> Description | bool:
+        """The description for one test, or a bool where no item makes a difference."""
+        left, op, right, wanted = leaf.test.left, leaf.test.op, leaf.test.right, not leaf.negated
+        if op in NEGATIVE or (op in ORDERINGS and not wanted):
+            op, wanted = OPPOSITES[op], not wanted
+        if name := as_field(left):
+            return self._about(self._domain.field[name], op, right, wanted)
+        if name := as_field(right):
+            return self._contained(self._domain.field[name], op, left, wanted)
+        return evaluate(Condition(left, op, right), {}, self._scope) is wanted
+
+    def between(self, ends: tuple[Operand, Operand, Operand], wanted: bool) -> Description | None:
+        subject, *bounds = ends
+        low, high = (self._scope.value(bound, {}) for bound in bounds)
+        if not (name := as_field(subject)) or is_missing(low) or is_missing(high):
+            return None
+        field = self._domain.field[name]
+        words = tuple(spoken(value, field.type) for value in (*as_list(low), *as_list(high)))
+        if field.type == "date" and (low, high) == _years(low, high):
+            words = str(low)[:4], str(high)[:4]
+        prefixed = with_unit("0", field.unit)[0] != "0"
+        first = with_unit(words[0], field.unit if prefixed else None)
+        said = f"between {first} and {with_unit(words[1], field.unit)}"
+        plain = self._say(field).get("between") if wanted else None
+        if is_timely(field) and words[0] == words[1]:
+            said, words = words[0], words[:1]
+        elif is_timely(field) and plain:
+            said = " to ".join(words)
+        form = f"with {_a(field)} {'of ' * (len(words) == 1)}{{}}"
+        return Description(plain or (form if wanted else _whose(field)), said, wanted, words)
+
+    def _say(self, field: Field) -> dict[str, str]:
+        """The measure's own words for a field, if they leave no doubt which field is meant."""
+        measures = topics_of(self._world).measures
+        measure = measures[field]
+        units = measure.get("units", ())
+        plain = {*" ".join(measure.get("signs", ())).split(), *understood()["vague_name_parts"]}
+        plain |= {*map(plural, plain), *units, *(field.unit or "").lower().split(), "options"}
+        is_clear = (
+            plain.issuperset(field.name.lower().split("_"))
+            and [measures[other] for other in self._domain.fields].count(measure) == 1
+            and (field.unit or not units)
+            and (self._domain.noun in understood()["places"] or "only_of_places" not in measure)
+        )
+        return measure.get("say", {}) if is_clear else {}
+
+    def _contained(
+        self, field: Field, op: Operator, other: Operand, wanted: bool
+    ) -> Description | bool:
+        """The description for `other contains field`."""
+        value = self._scope.value(other, {})
+        words = tuple(map(str, as_list(value)))
+        if is_missing(value):
+            return False
+        if isinstance(value, str):
+            return Description(_whose(field), f"part of {in_quotes(value)}", wanted, words)
+        if mirrored := mirrored_from_list(op, field.type):
+            return self._about(field, mirrored, other, wanted)
+        if not words:
+            return self._about(field, "is empty", None, wanted)
+        form = f"with {'no ' * wanted}{entries_of(field)} other than {{}}"
+        return Description(form, join_words(words), True, words)
+
+    def _about(
+        self, field: Field, op: Operator, other: Operand | None, wanted: bool
+    ) -> Description | bool:
+        if op == "is empty":
+            return Description(f"with {'no' if wanted else 'its'} {entries_of(field)} listed")
+        if op == "is true":
+            return flag(field, wanted)
+        if name := as_field(other):
+            return _against_field(field, op, f"its {name_of(self._domain.field[name])}", wanted)
+        if other == UserRef("history") and field.name == self._domain.key:
+            return Description("that I already know" if wanted else "that is new to me")
+        value = self._scope.value(other, {})
+        if is_missing(value):
+            return False
+        if value == ():
+            return (op == "contains all") == wanted
+        if field.type == "bool":
+            flags = set(as_list(value))
+            return flag(field, flags.pop() == wanted) if len(flags) == 1 else wanted
+        if op in ORDERINGS:
+            return self._bound(field, op, as_list(value)[0])
+        return self._against_values(field, op, as_list(value), wanted)
+
+    def _bound(self, field: Field, op: Operator, value: Scalar) -> Description:
+        word = spoken(value, field.type)
+        if field.type == "date":
+            op, word = _by_year(op, date.fromisoformat(str(value))) or (op, word)
+        if field.order and (op, value) in (("<=", field.order[0]), (">=", field.order[-1])):
+            return self._against_values(field, "==", (value,), True)
+        bounds, say, name = understood()["bounds"], self._say(field), name_of(field)
+        if op in say or "bound" in say:
+            form = say.get(op) or say["bound"].format(bound=bounds["mass"][op], label=name)
+        elif counted := re.fullmatch(r"(?:number|num) (?:of )?(.+)|(.+) count", name):
+            form = f"with {bounds['count'][op]} {counted[1] or plural(counted[2])}"
+        else:
+            kind = "time" if is_timely(field) else "grade" if field.order else "amount"
+            form = f"with {_a(field)} {bounds[kind][op]}"
+        amount = with_unit(word, field.unit if field.type == "number" else None)
+        return Description(form, amount, True, (word,))
+
+    def _against_values(
+        self, field: Field, op: Operator, values: tuple[Scalar, ...], wanted: bool
+    ) -> Description:
+        say = self._say(field)
+        # Values keep the catalog's spelling, which agents' code looks for.
+        words = tuple(spoken(value, field.type) for value in values)
+        said = [with_unit(word, field.unit if field.type == "number" else None) for word in words]
+        form = say.get("is") or _whose(field)
+        if field.type == "list" and "is" not in say:
+            among = "among" if entries_of(field).endswith("s") else "for"
+            is_service = field.name == self._domain.services
+            form = "available on {}" if is_service else f"with {{}} {among} its {entries_of(field)}"
+        elif field.type != "list" and op in CONTAINMENTS:
+            form, say = f"that mentions {{}} in its {name_of(field)}", {}
+            said = [in_quotes(word) for word in words]
+        elif field.name in (self._domain.key, self._domain.title):
+            words = tuple(map(self._title, words)) if field.name == self._domain.key else words
+            form, said = "that is {}", [in_quotes(word) for word in words]
+        if op == "contains all" and len(said) > 1:
+            rest = f"{'both' if len(said) == 2 else 'all of'} {join_words(said)}"
+            return Description(say.get("all") or form, rest, wanted, words)
+        # Neither "a Comedies title" nor "a Floor Lamp lamp" is English.
+        nouns = re.compile(rf"(?:[^siu]s|{re.escape(self._domain.noun)})$", re.I)
+        is_adjective = "before_noun" in say and not any(map(nouns.search, words))
+        return Description(form, join_words(said, "or"), wanted, words, is_adjective)
+
+    def _title(self, item_id: str) -> str:
+        row = self._world.catalog.row_of(item_id)
+        return item_id if row is None else self._world.catalog.title_of(row)
+
+
+def is_timely(field: Field) -> bool:
+    return field.type == "date" or is_year(field)
+
+
+def name_of(field: Field) -> str:
+    """A field's name in a sentence, without the unit that it may end in."""
+    name, _, last = label(field).rpartition(" ")
+    units = (*measure_of(field).get("units", ()), (field.unit or "").lower())
+    return name if name and field.unit and last.lower() in units else label(field)
+
+
+def _a(field: Field) -> str:
+    name = name_of(field)
+    return name if re.search(r"[^siu]s$", name) else with_article(name)
+
+
+def _whose(field: Field) -> str:
+    return f"whose {name_of(field)} is {{}}"
+
+
+def entries_of(field: Field) -> str:
+    """What a list's entries are called. Its `called` word is often a singular."""
+    name = name_of(field)
+    return plural(name) if field.type == "list" and field.name.endswith("s") else name
+
+
+def _years(low: object, high: object) -> tuple[str, str]:
+    return f"{str(low)[:4]}-01-01", f"{str(high)[:4]}-12-31"
+
+
+def _by_year(op: Operator, day: date) -> tuple[Operator, str] | None:
+    """A bound at the turn of a year as one on the year, since nobody says "January 1, 2000"."""
+    turn = (1, 1) if op in ("<", ">=") else (12, 31)
+    return (op, str(day.year)) if (day.month, day.day) == turn else None
+
+
+def _against_field(field: Field, op: Operator, other: str, wanted: bool) -> Description:
+    if op in ORDERINGS:
+        bound = understood()["bounds"]["time" if is_timely(field) else "mass"][op]
+        return Description(_whose(field), bound.removeprefix("of ").format(other))
+    if op == "contains any":
+        return Description(f"with {entries_of(field)} in common with {{}}", other, wanted)
+    relations = {"==": "the same as", "in": "among"}
+    if op in relations:
+        return Description(_whose(field), f"{relations[op]} {other}", wanted)
+    whole = "all of " * (op == "contains all")
+    return Description(f"with {{}} in its {entries_of(field)}", whole + other, wanted)
+
+
+def flag(field: Field, wanted: bool) -> Description:
+    """The description for a flag, whose name may be an adjective, a noun or a verb's phrase."""
+    name, known = label(field), understood()["flags"]
+    first, _, rest = name.partition(" ")
+    if rest and first == "no":
+        return Description("with no {}" if wanted else 'that isn\'t marked "no {}"', rest)
+    if rest and first in ("is", *known["verbs"]):
+        return Description(f"that {first} {{}}", rest, wanted)
+    is_countable = re.fullmatch(known["countable"], name.lower())
+    is_noun = is_countable or first == "has" or name.lower().endswith(tuple(known["noun_endings"]))
+    if not is_noun and re.fullmatch(known["adjective"], name.lower()):
+        return Description("that is {}", name, wanted)
+    name = name.removeprefix("has ")
+    return Description("with {}", with_article(name) if is_countable else name, wanted)

@@ -1,0 +1,242 @@
+"""What the simulated user discloses, and when. Code decides that, and never a model."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from inflection import singularize
+
+from taurec_dsl.core.evaluate import evaluate
+from taurec_dsl.core.predicate import inputs
+from taurec_dsl.core.suite import World
+from taurec_dsl.core.task import Task
+from taurec_dsl.core.text import one_line, shortened
+from taurec_dsl.core.trace import ReadBy, UserMessage, Verdict
+from taurec_dsl.english.phrases import Sentence, after_comma, as_sentence, in_quotes
+from taurec_dsl.english.prose import join_words, some
+from taurec_dsl.env.user.descriptions import name_of
+from taurec_dsl.env.user.reading import Reading
+from taurec_dsl.env.user.topics import SERVICES, topics_of
+from taurec_dsl.env.user.wording import Wording, as_topic
+
+_LONGEST_ECHO = 60
+
+
+@dataclass(slots=True)
+class Release:
+    """All that one message of the user's may say. Only `sentences` are fit to show a model."""
+
+    read_by: ReadBy | None = None
+    sentences: list[Sentence] = field(default_factory=list)
+    revealed: list[int] = field(default_factory=list)
+    hinted: list[int] = field(default_factory=list)
+    told: list[str] = field(default_factory=list)
+    asked: list[str] = field(default_factory=list)
+    offered: tuple[str, ...] = ()
+    verdict: Verdict | None = None
+
+    @property
+    def text(self) -> str:
+        return " ".join(sentence.text for sentence in self.sentences)
+
+    def message(self, text: str | None = None) -> UserMessage:
+        """The message for the trace, in the templates' words unless others are given."""
+        notes = tuple(self.revealed), tuple(self.told), self.offered, self.verdict
+        asked = tuple(dict.fromkeys(self.asked))
+        return UserMessage(text or self.text, *notes, asked=asked, read_by=self.read_by)
+
+
+class Disclosure:
+    """Decides what one trial's user reveals. Call `opening`, then `answer` with each reading."""
+
+    def __init__(self, world: World, task: Task) -> None:
+        self._world = world
+        self._task = task
+        self._topics = topics_of(world)
+        self._wording = Wording(world, task.persona)
+        self._facts = {fact.name: fact for fact in task.persona.facts}
+        read = [inputs(constraint.predicate) for constraint in task.constraints]
+        self._uses = [each.user for each in read]
+        self._about = [{*map(self._topics.of, each.fields), *each.user} for each in read]
+        """For each constraint, its topics."""
+        self._stated: set[int] = set()
+        self._hinted: set[int] = set()
+        self._told: set[str] = set()
+        self._accepted: set[int] = set()
+        self._release = Release()
+        # The wording varies by what the agent is told anyway, so that it gives nothing away.
+        public = [c.text for c in task.constraints if c.reveal == "volunteer"]
+        self._turn = zlib.crc32(ascii([task.persona.user_id, public]).encode())
+        self.refused: list[int] = []
+        self.choices: Sequence[int] = ()
+        """The rows of which the user has just asked which one is meant."""
+
+    def opening(self) -> Release:
+        self._release = Release()
+        self._say("opening")
+        for position, constraint in enumerate(self._task.constraints):
+            if constraint.reveal == "volunteer":
+                self._state(position)
+        return self._release
+
+    def answer(self, reading: Reading) -> Release:
+        release = self._release = Release(reading.by)
+        if reading.offers:
+            self._judge(reading.offers)
+        self._answer_questions(reading)
+        if reading.open:
+            self._add_something()
+        self._point_out("unknown_topic", reading.unknown_topics)
+        self._point_out("unknown_id", reading.unknown_ids)
+        if reading.unplaced:
+            self._say("partly_understood" if release.sentences else "not_understood")
+        if release.sentences:
+            return release
+        if reading.nothing_fits:
+            self._say("nothing_fits")
+        elif self._accepted or self._out_of_patience:
+            self._say("go_ahead")
+        else:
+            self._say("go_on")
+        return release
+
+    @property
+    def _out_of_patience(self) -> bool:
+        return len(self.refused) >= self._task.patience
+
+    def _add(self, sentence: Sentence) -> None:
+        self._release.sentences.append(sentence)
+        self._turn += 1
+
+    def _say(self, kind: str, subject: str = "") -> None:
+        self._add(Sentence(self._wording.line(kind, self._turn, subject)))
+
+    def _point_out(self, kind: str, names: Sequence[str]) -> None:
+        if names:
+            self._say(kind, some([in_quotes(shortened(one_line(n), _LONGEST_ECHO)) for n in names]))
+
+    def _judge(self, offers: Sequence[int]) -> None:
+        catalog, release = self._world.catalog, self._release
+        release.offered = tuple(map(catalog.id_of, offers))
+        row, alone = offers[0], len(offers) == 1
+        self.choices = () if alone else offers
+        if self._out_of_patience and not (alone and row in self._accepted):
+            release.verdict = "out_of_patience"
+            self._say("out_of_patience")
+        elif not alone:
+            release.verdict = "which_one"
+            namesakes = len({catalog.title_of(row).casefold() for row in offers}) < len(offers)
+            self._say("which_namesake" if namesakes else "which_one")
+        else:
+            self._give_verdict(row)
+
+    def _give_verdict(self, row: int) -> None:
+        catalog, scope = self._world.catalog, self._world.scope(self._task)
+        item, constraints = catalog.item(row), self._task.constraints
+        broken = [i for i, c in enumerate(constraints) if not evaluate(c.predicate, item, scope)]
+        self._release.verdict = "refused" if broken else "accepted"
+        on_trust = not broken and any(p.require for p in self._world.policies.values())
+        self._say(self._release.verdict + "_on_trust" * on_trust, in_quotes(catalog.title_of(row)))
+        if not broken:
+            self._accepted.add(row)
+            return
+        self.refused.append(row)
+        sayable = [i for i in broken if constraints[i].reveal != "hidden"]
+        hints = [i for i in broken if (constraints[i].hint or "").strip()]
+        if reasons := [i for i in broken if i in self._stated] or sayable[:1]:
+            for position in reasons:
+                self._state(position)
+        elif hints:
+            self._hint(hints[0])
+
+    def _answer_questions(self, reading: Reading) -> None:
+        blank = []
+        for question in reading.questions:
+            topics = self._topics.with_kin(question)
+            positions = [i for i, about in enumerate(self._about) if about.intersection(topics)]
+            said = self._stated.intersection(positions) or self._told.intersection(topics)
+            if question in reading.recaps and said:
+                positions = [position for position in positions if position in self._stated]
+            else:
+                self._release.asked += question
+            if not self._answer(topics, positions):
+                blank.append(topics)
+        self._say_nothing_of(list(dict.fromkeys(blank)))
+
+    def _answer(self, topics: Sequence[str], positions: Sequence[int]) -> bool:
+        """Say what there is to say on some topics, and tell whether there was anything."""
+        told = [name for name in topics if self._tell(name)]
+        sayable = [i for i in positions if self._task.constraints[i].reveal != "hidden"]
+        for position in sayable:
+            self._state(position)
+        hinted = [i for i in positions if i in self._hinted and i not in sayable]
+        for position in hinted:
+            self._hint(position)
+        if hinted:
+            self._say("inexact")
+        return bool(told or sayable or hinted)
+
+    def _say_nothing_of(self, blank: Sequence[Sequence[str]]) -> None:
+        """Answer where there is nothing to say, in words that a hidden constraint leaves true."""
+        domain, fields, facts = self._world.domain, [], []
+        for topics in blank:
+            if own := [name.replace("_", " ") for name in topics if name in domain.fact]:
+                facts += own
+            else:
+                fields += [as_topic(domain.field[name]) for name in topics if name in domain.field]
+        if fields:
+            self._say("no_wish", join_words(dict.fromkeys(fields), "or"))
+        if facts:
+            self._say("no_fact", join_words(dict.fromkeys(facts), "or"))
+        if any(SERVICES in topics for topics in blank):
+            if self._topics.has_services:
+                field = domain.field.get(domain.services or "")
+                self._say("no_services", singularize(name_of(field)) if field else "service")
+            elif not self._release.sentences:
+                self._say("does_not_apply")
+
+    def _add_something(self) -> None:
+        for position, constraint in enumerate(self._task.constraints):
+            if constraint.reveal == "on_ask" and position not in self._stated:
+                return self._state(position)
+        untold = (name for name in [*self._facts, SERVICES] if name not in self._told)
+        if not any(self._has(name) and self._tell(name) for name in untold):
+            self._say("nothing_to_add")
+        return None
+
+    def _state(self, position: int) -> None:
+        release = self._release
+        if position in release.revealed:
+            return
+        # "Within my budget" is not stated whole until the budget is.
+        for name in self._uses[position]:
+            if name not in self._told:
+                self._tell(name)
+        sentence = self._wording.constraint(self._task.constraints[position], self._turn)
+        if position in self._stated and not release.revealed:
+            rest = after_comma(sentence.text)
+            text = self._wording.line("again", self._turn, rest) if rest else sentence.text
+            sentence = sentence._replace(text=text)
+        self._add(sentence)
+        release.revealed.append(position)
+        self._stated.add(position)
+
+    def _hint(self, position: int) -> None:
+        if position not in self._release.hinted:
+            self._add(Sentence(as_sentence(self._task.constraints[position].hint or "")))
+            self._release.hinted.append(position)
+            self._hinted.add(position)
+
+    def _has(self, name: str) -> bool:
+        return name in self._facts or (name == SERVICES and bool(self._task.persona.services))
+
+    def _tell(self, name: str) -> bool:
+        """Tell a fact or the services, and say whether the user has them."""
+        # That a user has no services is also something that the agent now knows.
+        if name not in self._release.told and (name == SERVICES or name in self._facts):
+            self._told.add(name)
+            self._release.told.append(name)
+            if self._has(name):
+                fact = self._facts.get(name)
+                self._add(self._wording.fact(fact) if fact else self._wording.services())
+        return self._has(name)
