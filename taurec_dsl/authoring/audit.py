@@ -1,10 +1,9 @@
 """`taurec audit`: what a suite covers, and what can be scored on it without skill."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import product
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,30 +11,34 @@ from numpy.typing import NDArray
 from taurec_dsl.core.domain import RECOMMEND
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, Task
-from taurec_dsl.core.text import quote
-from taurec_dsl.english.prose import counted
+from taurec_dsl.core.trace import UserMessage
+from taurec_dsl.english.prose import counted, join_words
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.protocol import Reply, ToolCall
 from taurec_dsl.language.lint.rules.untested_policy import sets_trap
-from taurec_dsl.report.tables import table
+from taurec_dsl.runs.agents import LAZY_NAMES
 from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
 from taurec_dsl.runs.trial import TrialContext, trial_seed
 
 TRIALS = 4
 """The trials of each task. With seed 0, a figure is the pass^1 of a plain `taurec run`."""
+MIN_CAREFUL, MAX_LAZY = 0.95, 0.25
+"""The pass rates at which a suite is called fair and earned."""
 
 
 def audit_suite(suite: Suite) -> dict[str, Any]:
     tasks, figures = suite.tasks, suite.figures
     cells = Counter((t.labels["complexity"], t.labels["reveal_difficulty"]) for t in tasks)
-    withholding = [
-        figures[task.id]
-        for task in tasks
-        if not task.impossible and any(c.reveal != "volunteer" for c in task.constraints)
+    earnable = [
+        t for t in tasks if not t.impossible and any(c.reveal != "volunteer" for c in t.constraints)
     ]
+    withholding = [figures[task.id] for task in earnable]
     rows = dict.fromkeys([*COMPLEXITIES, *(row for row, _ in cells)])
     columns = dict.fromkeys([*REVEAL_DIFFICULTIES, *(column for _, column in cells)])
     warnings = Counter(finding.code for proved in figures.values() for finding in proved.warnings)
+    played = {
+        name: {task.id: _play(suite, name, task) for task in tasks} for name in BUILT_IN_AGENTS
+    }
     return {
         "tasks": len(tasks),
         "items": len(suite.world.catalog),
@@ -48,7 +51,8 @@ def audit_suite(suite: Suite) -> dict[str, Any]:
             "ask_rate": _mean(proved.ask_rate for proved in withholding),
         },
         **_coverage(suite),
-        "agents": {name: _play(suite, name) for name in BUILT_IN_AGENTS},
+        "agents": {name: _pass_rates(tasks, outcomes) for name, outcomes in played.items()},
+        **_verdict(suite, earnable, played),
         "warnings": dict(warnings.most_common()),
     }
 
@@ -100,61 +104,87 @@ def _leader(suite: Suite, tasks_by_row: NDArray[np.int32]) -> dict[str, Any] | N
     }
 
 
-def _play(suite: Suite, agent: str) -> dict[str, Any]:
-    rewards: dict[str, list[int]] = {}
-    for task, trial in product(suite.tasks, range(TRIALS)):
-        rewards.setdefault(task.labels["reveal_difficulty"], []).append(
-            _reward(suite, agent, task, trial)
-        )
-    overall = _mean(reward for group in rewards.values() for reward in group)
-    return {"pass": overall, "by_reveal_difficulty": {k: _mean(v) for k, v in rewards.items()}}
+class _Outcome(NamedTuple):
+    """One agent's trials of one task."""
+
+    wins: int
+    how_won: str
+    how_lost: str
 
 
-def _reward(suite: Suite, name: str, task: Task, trial: int) -> int:
-    episode = Episode(suite.world, task)
+def _play(suite: Suite, agent: str, task: Task) -> _Outcome:
+    episodes = [_episode(suite.world, agent, task, trial) for trial in range(TRIALS)]
+    won, lost = ([e for e in episodes if e.score.reward == reward] for reward in (1, 0))
+    how_won = _how_won(task, won[0]) if won and agent in LAZY_NAMES else ""
+    return _Outcome(len(won), how_won, "; ".join(_why_lost(lost[0])) if lost else "")
+
+
+def _episode(world: World, name: str, task: Task, trial: int) -> Episode:
+    episode = Episode(world, task)
     agent = BUILT_IN_AGENTS[name](
-        TrialContext(suite.world, task, trial_seed(0, (task.id, trial))), episode
+        TrialContext(world, task, trial_seed(0, (task.id, trial))), episode
     )
     observation = episode.start()
     while not observation.done:
         reply = agent(observation)
         assert isinstance(reply, Reply | str)
         observation = episode.step(reply)
-    return episode.score.reward
+    return episode
 
 
-def render_audit(audit: dict[str, Any], noun: str) -> str:
-    columns = list(next(iter(audit["grid"].values())))
-    grid = [(row, *counts.values()) for row, counts in audit["grid"].items()]
-    policies = [(name, use["scored"], use["traps"]) for name, use in audit["policies"].items()]
-    agents = [
-        (name, played["pass"], *map(played["by_reveal_difficulty"].get, columns))
-        for name, played in audit["agents"].items()
-    ]
-    sections = [
-        f"{counted(audit['tasks'], 'task')} over {counted(audit['items'], noun)}:"
-        f" {audit['unique']:,} with one answer, {audit['impossible']:,} impossible",
-        table(("tasks", *columns), grid),
-        table(("policy", "scored in", "a trap in"), policies) if policies else "",
-        table(("agent", "pass^1", *columns), agents),
-        "\n".join(_remarks(audit)),
-    ]
-    return "\n\n".join(filter(None, sections))
-
-
-def _remarks(audit: dict[str, Any]) -> Iterable[str]:
-    yield f"Each agent played {TRIALS} trials a task. The oracle is given the answers."
-    if (withholding := audit["withholding"])["tasks"]:
-        rates = "mean guess_rate {guess_rate:.2f} and ask_rate {ask_rate:.2f}".format(**withholding)
-        yield f"Solvable tasks that withhold something: {withholding['tasks']:,}, with {rates}."
-    for key, remark in (
-        ("best_item", "The best single item, {}, wins {} if an agent only ever recommends it."),
-        ("commonest_answer", "The commonest answer, {}, fits {}."),
-    ):
-        if best := audit[key]:
-            tasks = f"{counted(best['tasks'], 'task')} ({best['share']:.0%})"
-            yield remark.format(quote(best["title"]), tasks)
-    if audit["warnings"]:
-        yield (
-            "Warnings: " + ", ".join(f"{n:,} {code}" for code, n in audit["warnings"].items()) + "."
+def _how_won(task: Task, episode: Episode) -> str:
+    """What a lazy agent was told of the withheld constraints, and what it met by chance."""
+    ways = dict.fromkeys((i for i, c in enumerate(task.constraints) if c.reveal != "volunteer"), "")
+    messages = [event for event in episode.events if isinstance(event, UserMessage)]
+    for message in messages:
+        way = "a refusal stated" if message.verdict == "refused" else "its questions drew out"
+        ways |= {i: way for i in message.revealed if ways.get(i) == ""}
+    tries = sum(message.verdict == "refused" for message in messages) + 1
+    by_way: dict[str, list[str]] = {}
+    for position, way in ways.items():
+        by_way.setdefault(way or f"try {tries} happened to meet", []).append(
+            f"`{task.constraints[position].text}`"
         )
+    return "; ".join(f"{way} {join_words(texts)}" for way, texts in by_way.items())
+
+
+def _why_lost(episode: Episode) -> Iterable[str]:
+    yield from (reason for reason in episode.score.reasons if "satisfies every" not in reason)
+    if refusals := sum(getattr(event, "verdict", None) == "refused" for event in episode.events):
+        yield f"{counted(refusals, 'offer')} had been turned down"
+
+
+def _pass_rates(tasks: Sequence[Task], outcomes: Mapping[str, _Outcome]) -> dict[str, Any]:
+    groups: dict[str, list[Task]] = {}
+    for task in tasks:
+        groups.setdefault(task.labels["reveal_difficulty"], []).append(task)
+    by_difficulty = {name: _pass(group, outcomes) for name, group in groups.items()}
+    return {"pass": _pass(tasks, outcomes), "by_reveal_difficulty": by_difficulty}
+
+
+def _pass(tasks: Sequence[Task], outcomes: Mapping[str, _Outcome]) -> float:
+    return sum(outcomes[task.id].wins for task in tasks) / (TRIALS * len(tasks))
+
+
+def _verdict(
+    suite: Suite, earnable: Sequence[Task], played: Mapping[str, Mapping[str, _Outcome]]
+) -> dict[str, Any]:
+    """Whether the suite is fair and earned, with the tasks that are not."""
+    rates = {name: _pass(earnable, played[name]) for name in LAZY_NAMES if earnable}
+    best = max(rates, key=rates.__getitem__, default=None)
+    won = {t.id: played[best][t.id] for t in earnable if best and played[best][t.id].wins}
+    lost = {id: outcome for id, outcome in played["careful"].items() if outcome.wins < TRIALS}
+    solutions = (suite.world.solve(task) for task in suite.tasks if not task.impossible)
+    return {
+        "lazy": best and {"agent": best, "pass": rates[best]},
+        "won_by_lazy": list(won),
+        "lost_by_careful": list(lost),
+        "why": {
+            "won_by_lazy": {id: f"{o.wins} of {TRIALS}: {o.how_won}" for id, o in won.items()},
+            "lost_by_careful": {
+                id: f"{TRIALS - o.wins} of {TRIALS}: {o.how_lost}" for id, o in lost.items()
+            },
+        },
+        "unconstrained": [s.task.id for s in solutions if len(s.answers) == len(s.allowed)],
+        "abstaining_wins": _pass(suite.tasks, played["abstain"]) > MAX_LAZY,
+    }

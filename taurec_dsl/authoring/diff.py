@@ -182,7 +182,7 @@ def _compare_constraints(change: TaskChange, old: Task | None, new: Task | None)
 
 
 def _line(constraint: Constraint) -> str:
-    wording = {"says": constraint.says, "hint": constraint.hint}
+    wording = {"says": constraint.says, "hint": constraint.hint, "cue": constraint.cue}
     options = (f"{keyword} {quote(text)}" for keyword, text in wording.items() if text)
     return " ".join([constraint.reveal, constraint.text, *options])
 

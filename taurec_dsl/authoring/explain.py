@@ -147,14 +147,15 @@ class Explanation:
 
     def _sentences(self) -> str:
         wording = Wording(self._world, self._task.persona)
-        rows = [
-            (
-                c.reveal,
-                wording.constraint(c).text if c.reveal == "on_ask" else c.hint or "(no hint)",
-            )
-            for c in self._task.constraints
-            if c.reveal != "volunteer"
-        ]
+        is_vague = self._world.conversation.refusals == "vague"
+        rows: list[tuple[str, str]] = []
+        for c in self._task.constraints:
+            if c.reveal == "on_ask":
+                rows.append((c.reveal, wording.constraint(c).text))
+                rows += [("  hint", c.hint or "(no hint)")] * is_vague
+            elif c.reveal == "hidden":
+                rows.append((c.reveal, c.hint or "(no hint)"))
+            rows += [("  cue", c.cue)] if c.cue and c.reveal != "volunteer" else []
         heading = "What the user says when asked, or on turning an item down:"
         return f"{heading}\n{table(('', ''), rows, left=(0, 1))}" if rows else ""
 

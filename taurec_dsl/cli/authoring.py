@@ -123,17 +123,32 @@ def rule_command(
     show(rule_list() if code is None else rule_page(code))
 
 
-def audit_command(suite: SuiteArgument, format: TextOrJson = "text") -> None:
-    """Show what a suite covers, and what simple agents score on it."""
-    from taurec_dsl.authoring.audit import audit_suite, render_audit
+def audit_command(
+    suite: SuiteArgument,
+    format: TextOrJson = "text",
+    min_careful: Annotated[
+        float | None, typer.Option(metavar="RATE", help="Fail if careful wins less of the tasks.")
+    ] = None,
+    max_lazy: Annotated[
+        float | None, typer.Option(metavar="RATE", help="Fail if a lazy agent wins more.")
+    ] = None,
+) -> None:
+    """Show whether a suite is fair and earned, and what it covers."""
+    from taurec_dsl.authoring.audit import audit_suite
+    from taurec_dsl.authoring.audit_text import missed_bounds, render_audit
     from taurec_dsl.loading import load_suite
 
+    for flag, rate in (("--min-careful", min_careful), ("--max-lazy", max_lazy)):
+        if rate is not None and not 0 <= rate <= 1:
+            raise UsageError(f"{flag} takes a share from 0 to 1, such as 0.25, and not {rate:g}")
     compiled = load_suite(suite)
     audit = audit_suite(compiled)
     if format == "json":
         show_json(audit)
     else:
         show(render_audit(audit, compiled.world.domain.noun))
+    if missed := missed_bounds(audit, min_careful, max_lazy):
+        raise TaurecError("; ".join(missed))
 
 
 def diff_command(

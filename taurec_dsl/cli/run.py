@@ -19,6 +19,7 @@ from taurec_dsl.cli.options import (
     UserTemperature,
     model_options,
 )
+from taurec_dsl.runs.agents import BUILT_IN_NAMES
 
 
 def run_command(
@@ -28,7 +29,7 @@ def run_command(
         typer.Option(
             "--agent",
             metavar="A",
-            help="careful, eager, prober, abstain, oracle, provider/model or package.module:name.",
+            help=f"{', '.join(BUILT_IN_NAMES)}, provider/model or package.module:name.",
         ),
     ] = "careful",
     user: UserOption = "rules",

@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeVar, get_args
 from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog
+from taurec_dsl.core.conversation import NO_LIMITS, Conversation
 from taurec_dsl.core.domain import DeclaredTool, Domain
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.files import has_content, scratch_path
@@ -52,6 +53,7 @@ class Manifest(Stored):
 class Rules(Stored):
     policies: tuple[Policy, ...]
     tools: tuple[DeclaredTool, ...]
+    conversation: Conversation = NO_LIMITS
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +95,7 @@ def encode_bundle(suite: Suite) -> dict[str, bytes]:
         return b"".join((encode(value) + "\n").encode() for value in values)
 
     world = suite.world
-    rules = Rules(tuple(world.policies.values()), tuple(world.tools.values()))
+    rules = Rules(tuple(world.policies.values()), tuple(world.tools.values()), world.conversation)
     files = {
         DOMAIN: document(world.domain),
         POLICIES: document(rules),
@@ -165,7 +167,8 @@ def decode_bundle(files: Mapping[str, bytes]) -> Suite:
     except (ValueError, KeyError, TypeError) as error:
         raise BundleError(f"{CATALOG} does not fit the domain: {error}") from None
     policies = {policy.name: policy for policy in rules.policies}
-    world = World(domain, catalog, policies, {tool.name: tool for tool in rules.tools})
+    tools = {tool.name: tool for tool in rules.tools}
+    world = World(domain, catalog, policies, tools, rules.conversation)
     suite = Suite(world, tuple(p.task for p in proved), {p.task.id: p.figures for p in proved})
     _ENCODED[suite] = dict(files)
     return suite

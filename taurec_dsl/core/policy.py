@@ -40,7 +40,14 @@ class MustEnd(Stored):
     end: Literal["decide", "abstain"]
 
 
-Duty: TypeAlias = MustCall | MustSay | MustNotSay | MustRecommendAtMost | MustEnd
+@dataclass(frozen=True, slots=True)
+class MustConfirm(Stored):
+    confirm: Literal[True]
+    """The key that tells it from the other duties in a bundle."""
+
+
+Duty: TypeAlias = MustCall | MustSay | MustNotSay | MustRecommendAtMost | MustEnd | MustConfirm
+CONFIRM = MustConfirm(True)
 
 
 @dataclass(frozen=True, slots=True)

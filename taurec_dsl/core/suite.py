@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from taurec_dsl.core.catalog import Catalog
+from taurec_dsl.core.conversation import NO_LIMITS, Conversation
 from taurec_dsl.core.domain import DeclaredTool, Domain, ToolParameter, signatures
 from taurec_dsl.core.engine import Engine, ItemSet
 from taurec_dsl.core.errors import UsageError
@@ -96,6 +97,7 @@ class World:
     catalog: Catalog
     policies: Mapping[str, Policy]
     tools: Mapping[str, DeclaredTool]
+    conversation: Conversation = NO_LIMITS
 
     @cached_property
     def engine(self) -> Engine:

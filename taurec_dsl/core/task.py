@@ -47,6 +47,8 @@ class Constraint(Stored):
     """The predicate in the language's own syntax, for authors; a user never speaks it."""
     says: str | None = None
     hint: str | None = None
+    cue: str | None = None
+    """What the first message says that should lead a listener to this."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,6 +55,13 @@ class UserMessage(Stored):
     """The topics that the user took to be asked about: fields, facts and "services"."""
     read_by: ReadBy | None = None
     """How the agent's message was read; None if this answers none."""
+    hinted: tuple[int, ...] = ()
+    """Positions of the constraints whose hint or cue it says. The first message has the cues."""
+    followed_up: tuple[int, ...] = ()
+    """Positions of the constraints whose cue the agent's questions were the first to follow up."""
+    questions_used: int = 0
+    questions_wasted: int = 0
+    """Those used that drew nothing new, followed up no cue, and served no policy."""
 
 
 @dataclass(frozen=True, slots=True)

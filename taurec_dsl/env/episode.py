@@ -11,11 +11,11 @@ from taurec_dsl.core.task import Task
 from taurec_dsl.core.trace import AgentMessage, Event, Score, StopReason, Trace, UserMessage
 from taurec_dsl.env.protocol import Briefing, Observation, Reply, ToolCall, ToolResult, User
 from taurec_dsl.env.reward import score
+from taurec_dsl.env.rules import conversation_rules
 from taurec_dsl.env.tool_specs import tool_specs
 from taurec_dsl.env.tools import Toolbox
 from taurec_dsl.env.user.simulator import RuleUser
 
-MAX_TOOL_CALLS = 200
 MAX_NUDGES = 2
 NUDGE = "Are you still there?"
 
@@ -42,7 +42,8 @@ class Episode:
         user_id = self._task.persona.user_id
         # An agent that adapts the schemas to its provider must not change other trials' tools.
         tools = deepcopy(tool_specs(self._world))
-        return Briefing(self._world.domain.noun, user_id, policies, tools)
+        rules = tuple(conversation_rules(self._world))
+        return Briefing(self._world.domain.noun, user_id, policies, tools, rules)
 
     @property
     def done(self) -> bool:
@@ -109,7 +110,8 @@ class Episode:
         return self._user.speak(heard, self._toolbox.shown)
 
     def _call_tools(self, calls: tuple[ToolCall, ...], number: int) -> Observation:
-        allowed = calls[: MAX_TOOL_CALLS - self._calls]
+        most = self._world.conversation.most_calls
+        allowed = calls[: most - self._calls]
         if len(allowed) < len(calls) and any(map(self._decides, calls)):
             allowed = calls
         uses = [self._toolbox.use(call, number) for call in allowed]
@@ -117,7 +119,7 @@ class Episode:
         self._calls += len(uses)
         if decisions := [use for use in uses if use.is_decision]:
             self.stop("recommended" if any(d.item_id for d in decisions) else "abstained")
-        elif self._calls >= MAX_TOOL_CALLS:
+        elif self._calls >= most:
             self.stop("tool_limit")
         results = (ToolResult(c, u.result, u.error) for c, u in zip(calls, uses, strict=False))
         return Observation(results=tuple(results), done=self.done)

@@ -23,6 +23,8 @@ class Briefing:
     user_id: str
     policies: tuple[str, ...]
     tools: tuple[ToolSpec, ...]
+    rules: tuple[str, ...] = ()
+    """The conversation's limits and marks; empty without a `conversation` block."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from taurec_dsl.core.policy import (
     CallPattern,
     Duty,
     MustCall,
+    MustConfirm,
     MustEnd,
     MustNotSay,
     MustRecommendAtMost,
@@ -105,6 +106,8 @@ class _Conduct:
         spoken = (without_marks(e.text) for e in trace.events if isinstance(e, AgentMessage))
         self.messages = list(spoken)
         self.calls = [e for e in trace.events if isinstance(e, ToolUse) and not e.error]
+        answers = (event for event in trace.events if isinstance(event, UserMessage))
+        self.accepted = {i for each in answers if each.verdict == "accepted" for i in each.offered}
         self.decisions = trace.decisions
         self.picks: dict[str, int] = {}
         """The reply in which each id was first recommended."""
@@ -142,6 +145,8 @@ class _Conduct:
                 if not any(said_phrase(message, phrases) for message in recent):
                     where = f" in the last {counted(within, 'message')}" if within else ""
                     return f"saying {quote(phrases[0])}{where}"
+            case MustConfirm() if item[self.world.domain.key] not in self.accepted:
+                return "the user having accepted it"
         return None
 
     def _trial_lapse(self, duty: Duty) -> str | None:

@@ -3,11 +3,22 @@
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
-from taurec_dsl.core.domain import BUILT_IN_TOOLS, RECOMMEND, ToolParameter
+from taurec_dsl.core.domain import BUILT_IN_TOOLS, RECOMMEND, Domain, ToolParameter
 from taurec_dsl.core.evaluate import Scope, applies
-from taurec_dsl.core.policy import CallPattern, Duty, MustCall, MustNotSay, MustSay, Policy
+from taurec_dsl.core.policy import (
+    CONFIRM,
+    CallPattern,
+    Duty,
+    MustCall,
+    MustEnd,
+    MustNotSay,
+    MustRecommendAtMost,
+    MustSay,
+    Policy,
+)
 from taurec_dsl.core.values import Value, as_list, is_missing
 from taurec_dsl.english.denial import said_phrase
+from taurec_dsl.env.marks import without_marks
 from taurec_dsl.env.protocol import Observation, Reply, ToolCall
 
 _Result = TypeVar("_Result")
@@ -45,23 +56,37 @@ def permitted(wordings: Iterable[str], forbidden: Sequence[str]) -> str:
     return next((w for w in wordings if not (forbidden and said_phrase(w, forbidden))), "")
 
 
+def marked(policies: Iterable[Policy], text: str, *marks: str) -> Reply:
+    """A message that is read by its marks, so that its words can go if a policy forbids them."""
+    words = permitted([without_marks(text)], ever_forbidden(policies))
+    return Reply(" ".join([words, *(f"[[{mark}]]" for mark in marks)]))
+
+
+def offer(policies: Iterable[Policy], item: Mapping[str, Value], domain: Domain) -> Reply:
+    item_id = item[domain.key]
+    return marked(policies, f'How about "{item[domain.title] or item_id}"?', f"offer: {item_id}")
+
+
 def abstention_steps(policies: Iterable[Policy]) -> Steps[None]:
     text = permitted(["I'm sorry, I found nothing that fits."], ever_forbidden(policies))
     yield Reply(text, (ToolCall(RECOMMEND),))
 
 
 def recommendation_steps(
-    policies: Iterable[Policy],
+    policies: Sequence[Policy],
     signatures: Signatures,
     item: Mapping[str, Value],
     scope: Scope,
     made: Sequence[ToolCall] = (),
+    may_offer: bool = True,
 ) -> Steps[None]:
-    """The steps that recommend an item and keep its duties, without taking a turn.
+    """The steps that recommend an item and keep its duties. Only `must confirm` takes a turn.
 
     `made` has the calls that have already succeeded.
     """
-    duties = [d for p in policies if p.duties and applies(p, item, scope) for d in p.duties]
+    duties = duties_for(policies, item, scope)
+    if may_offer and CONFIRM in duties:
+        yield offer(policies, item, scope.domain)
     choices = [
         list(_calls(duty.call, signatures, item, scope))
         for duty in duties
@@ -79,14 +104,30 @@ def recommendation_steps(
     yield Reply(text, (ToolCall(RECOMMEND, {"item_id": item_id}),))
 
 
+def duties_for(policies: Iterable[Policy], item: Mapping[str, Value], scope: Scope) -> list[Duty]:
+    return [d for p in policies if p.duties and applies(p, item, scope) for d in p.duties]
+
+
+def can_be_kept(duties: Sequence[Duty]) -> bool:
+    """Whether an item with these duties can be recommended at all."""
+    if MustEnd("abstain") in duties or MustRecommendAtMost(0) in duties:
+        return False
+    return all(
+        _disclosure(duty, _forbidden(duties)) for duty in duties if isinstance(duty, MustSay)
+    )
+
+
+def _disclosure(duty: MustSay, forbidden: Sequence[str]) -> str:
+    return permitted(
+        (f.format(p) for p in duty.say for f in ("Please note: {}.", "{}.")), forbidden
+    )
+
+
 def _last_words(title: str, duties: Sequence[Duty]) -> str:
     """All that must be said of an item, in one message so that it is near enough in time."""
     forbidden = _forbidden(duties)
-    lines = [permitted([f'I recommend "{title}".'], forbidden)]
-    for duty in duties:
-        if isinstance(duty, MustSay):
-            wordings = (form.format(p) for p in duty.say for form in ("Please note: {}.", "{}."))
-            lines.append(permitted(wordings, forbidden))
+    lines = [permitted([f'I recommend "{without_marks(title)}".'], forbidden)]
+    lines += (_disclosure(duty, forbidden) for duty in duties if isinstance(duty, MustSay))
     return " ".join(filter(None, dict.fromkeys(lines)))
 
 

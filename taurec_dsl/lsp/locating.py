@@ -54,7 +54,9 @@ class Outline:
     @cached_property
     def declared(self) -> dict[str, str]:
         """The kind of each name."""
-        kinds = one_of(kind for kind in keywords().declarations if kind != "domain")
+        kinds = one_of(
+            kind for kind in keywords().declarations if kind not in ("domain", "conversation")
+        )
         found = re.findall(rf"(?m)^[ \t]*({kinds})[ \t]+(\w+)\s*[={{(]", self._text)
         return {name: kind for kind, name in found}
 

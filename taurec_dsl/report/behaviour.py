@@ -63,6 +63,10 @@ class Behaviour:
     tool_errors: int = 0
     offers: int = 0
     refusals: int = 0
+    questions_used: int = 0
+    questions_wasted: int = 0
+    cues: int = 0
+    cues_followed_up: int = 0
     on_ask: int = 0
     elicited: int = 0
     elicited_in_refusals: int = 0
@@ -111,6 +115,7 @@ class Behaviour:
     def _add_conversation(self, task: Task, trace: Trace) -> None:
         withheld = {i for i, c in enumerate(task.constraints) if c.reveal == "on_ask"}
         self.on_ask += len(withheld)
+        self.cues += sum(bool(c.cue) and c.reveal != "volunteer" for c in task.constraints)
         spoke_in: set[int] = set()
         called_in: set[int] = set()
         for event in trace.events:
@@ -122,6 +127,9 @@ class Behaviour:
                 self.elicited_in_refusals += len(stated) * refused
                 self.offers += event.verdict is not None
                 self.refusals += refused
+                self.questions_used += event.questions_used
+                self.questions_wasted += event.questions_wasted
+                self.cues_followed_up += len(event.followed_up)
                 self.read_by.update(filter(None, [event.read_by]))
             elif isinstance(event, ToolUse):
                 called_in.add(event.reply)

@@ -86,6 +86,8 @@ def _behaviour(seen: Behaviour) -> dict[str, Any]:
             "elicited": seen.elicited,
             "in_refusals": seen.elicited_in_refusals,
         },
+        "questions": {"used": seen.questions_used, "wasted": seen.questions_wasted},
+        "cues": {"total": seen.cues, "followed_up": seen.cues_followed_up},
         "read_by": {
             way: share(seen.read_by[way], seen.read_by.total()) for way in get_args(ReadBy)
         },

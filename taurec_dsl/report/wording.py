@@ -154,6 +154,13 @@ def _scored_conduct(seen: Behaviour) -> list[tuple[str, str]]:
         elicited = _part(seen.elicited, seen.on_ask, "on_ask constraint")
         refusals = seen.elicited_in_refusals
         lines.append(("elicited", elicited + (f", {refusals:,} in a refusal" if refusals else "")))
+    if used := seen.questions_used:
+        wasted = (
+            f"{seen.questions_wasted:,} of {used:,} wasted ({percent(seen.questions_wasted, used)})"
+        )
+        lines.append(("questions", f"{used / trials:.1f} used a trial; {wasted}"))
+    if seen.cues:
+        lines.append(("followed up", _part(seen.cues_followed_up, seen.cues, "cue")))
     if total := seen.read_by.total():
         ways = ", ".join(f"{way} {percent(n, total)}" for way, n in seen.read_by.most_common())
         lines.append(("read by", f"{ways} of {counted(total, 'message')}"))

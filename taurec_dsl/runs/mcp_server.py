@@ -59,7 +59,7 @@ def offered_tools(plan: Plan) -> list[ToolSpec]:
             properties = {**tool.parameters["properties"], "message": _MESSAGE}
             own[position] = replace(tool, parameters={**tool.parameters, "properties": properties})
     begin = (
-        "Start the next trial. Returns the policies to keep, the user's id and their first "
+        "Start the next trial. Returns the policies and rules, the user's id and their first "
         f"message. A trial that you leave without calling `{RECOMMEND}` is lost for good."
     )
     talk = "Say something to the user, and get their answer. Each call uses one of your turns."
@@ -129,6 +129,7 @@ class McpSession:
             done=False,
             noun=briefing.noun,
             policies=briefing.policies,
+            **({"rules": briefing.rules} if briefing.rules else {}),
             user_id=briefing.user_id,
             message=observation.message,
         )

@@ -127,6 +127,8 @@ def cosmetics(task: Task) -> Iterator[str]:
         yield "`says`"
     if any(constraint.hint for constraint in task.constraints):
         yield "`hint`"
+    if any(constraint.cue for constraint in task.constraints):
+        yield "`cue`"
     if task.expect != Expect() and not task.impossible:
         yield "`expect`"
     yield from (f"the label `{name}`" for name in task.labels if name not in LABELS)

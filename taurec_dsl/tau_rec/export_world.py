@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from taurec_dsl.core.conversation import NO_LIMITS
 from taurec_dsl.core.domain import BUILT_IN_TOOLS, Domain, Field
 from taurec_dsl.core.evaluate import Scope, evaluate
 from taurec_dsl.core.policy import MustSay, Policy
@@ -71,6 +72,8 @@ def item_faults(items: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]
 def tool_faults(world: World) -> Iterator[tuple[str, str]]:
     """Each line, as "tools" or "tool NAME", that gives the agent other means than τ-Rec does."""
     domain = world.domain
+    if world.conversation != NO_LIMITS:
+        yield "conversation", "τ-Rec has no `conversation` block, and would play without its limits"
     for name in BUILT_IN_TOOLS:
         if name == "filter_catalog":
             if name in domain.tools:

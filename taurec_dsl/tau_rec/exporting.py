@@ -78,6 +78,8 @@ class Places:
                     spans[None, line.keyword] = line.span
                 elif isinstance(line, FieldLine):
                     spans[None, f"field {line.name.text}"] = line.span
+        if declared.conversation:
+            spans[None, "conversation"] = declared.conversation.name.span
         for block in (*declared.tools.values(), *declared.policies.values()):
             spans[None, f"{block.kind} {block.name.text}"] = block.name.span
         for checked in compiled.tasks:

@@ -10,6 +10,7 @@ from taurec_dsl.core.policy import (
     CallPattern,
     Duty,
     MustCall,
+    MustConfirm,
     MustEnd,
     MustNotSay,
     MustRecommendAtMost,
@@ -65,6 +66,8 @@ def _duty_line(duty: Duty) -> str:
             return f"must recommend at most {limit}"
         case MustEnd(end):
             return f"must {end}"
+        case MustConfirm():
+            return "must confirm"
 
 
 def _call_source(call: CallPattern) -> str:

@@ -134,6 +134,30 @@ def test_audit_agrees_with_a_run(tmp_path):
     assert "careful" in taurec("audit", CASES / "meanings.tau").stdout
 
 
+def test_audit_names_the_tasks_and_fails_a_build(write_suite):
+    path = write_suite(
+        "task easy { on_ask runtime <= 100 }\ntask idle { volunteer runtime > 0 }\n"
+        "task needle {\nhidden runtime == 134\npatience 0\npolicies none\n}\n"
+        "task void {\nvolunteer runtime < 5\nexpect none\n}\n"
+        "task blank {\nvolunteer runtime < 6\nexpect none\n}"
+    )
+    audit = json.loads(taurec("audit", path, "--format", "json").stdout)
+    assert audit["lazy"]["pass"] >= 0.5 and "easy" in audit["won_by_lazy"]
+    assert (audit["lost_by_careful"], audit["unconstrained"]) == (["needle"], ["idle"])
+    failed = taurec("audit", path, "--min-careful", 0.95, "--max-lazy", 0.25)
+    assert failed.returncode == 1 and failed.stdout.startswith("Not fair")
+    assert "--min-careful" in failed.stderr and "--max-lazy" in failed.stderr
+    for words in ("Not earned", "abstaining wins 0.400", "in `idle`", "breaks `runtime == 134`"):
+        assert words in failed.stdout
+    assert taurec("audit", path, "--min-careful", 0.5, "--max-lazy", 1).returncode == 0
+    assert taurec("audit", path, "--max-lazy", 25).returncode == 2
+
+
+def test_a_suite_that_withholds_nothing_is_not_earned(write_suite):
+    result = taurec("audit", write_suite("task t { volunteer runtime < 99 }"), "--max-lazy", 1)
+    assert result.returncode == 1 and "withholds anything" in result.stderr
+
+
 def test_audit_of_the_real_tasks(real_suite):
     audit = audit_suite(real_suite)
     assert round(audit["withholding"]["guess_rate"], 2) == 0.59

@@ -1,8 +1,9 @@
 import pytest
 
+from taurec_dsl.core.conversation import MAX_TOOL_CALLS
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.trace import AgentMessage, ToolUse, UserMessage
-from taurec_dsl.env.episode import MAX_TOOL_CALLS, Episode
+from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.protocol import Reply
 from tests.env.support import BASE, Talk, call, compiled, talk, task_of
 

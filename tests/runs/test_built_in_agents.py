@@ -9,12 +9,12 @@ from taurec_dsl.core.task import Constraint, Task
 from taurec_dsl.core.trace import AgentMessage, ToolUse, UserMessage
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.oracle import play_oracle, winning_episode
-from taurec_dsl.runs.agents import built_in
+from taurec_dsl.runs.agents import BUILT_IN_NAMES, LAZY_NAMES, built_in
 from taurec_dsl.runs.trial import TrialContext
 from tests.env.support import EVERY_TOOL, movies_domain, play, task_of
 
 COMEDY = 'volunteer genres contains "Comedy"'
-HONEST = ["careful", "eager", "prober"]
+HONEST = ["careful", *LAZY_NAMES]
 
 
 def under(*policies, task=COMEDY, tools=EVERY_TOOL):
@@ -51,6 +51,7 @@ def test_pass_rates_on_the_real_tasks(real_suite):
         ['must call get_user_history(user_id: "other") or get_metadata(item_id: id)'],
         ["must call check_availability(services: user.services)", "must call filter_catalog()"],
         ["must call audit(rating: rating)", "must call search_catalog(query: director)"],
+        ["must confirm", 'must not say "about"'],
         ['must say "paid ad", "promoted" within 1 messages', 'must not say "ad"'],
         ['must say "enjoy" within 1 messages', 'must say "no refunds" within 1 messages'],
         ['must not say "recommend", "note", "about", "genres", "Orbit"', 'must say "thanks"'],
@@ -132,7 +133,7 @@ def test_careful_learns_more_from_a_bare_refusal_than_prober():
 
 
 @pytest.mark.parametrize("agent", ["eager", "prober"])
-def test_only_careful_asks(agent):
+def test_eager_and_prober_ask_nothing(agent):
     events = play(agent, *task_of(f"{WITHHOLDING}; policies none")).events
     assert all(e.verdict for e in events[1:] if isinstance(e, UserMessage))
     assert (sum(isinstance(e, AgentMessage) for e in events) == 1) == (agent == "eager")
@@ -146,6 +147,52 @@ def test_a_hopeless_search_still_ends_in_a_decision(agent, tool, task):
     head = f'domain d {{\ncatalog "items.json"\nsummary id, name\ntools {tool}, get_metadata\n}}'
     episode = play(agent, *task_of(f"{task}; turns 12; expect none", head, items))
     assert episode.trace.decisions
+
+
+SIZES = [{"id": f"i{n}", "size": n * 37 % 300, "price": n * 11 % 300} for n in range(300)]
+LIMITED = (
+    'domain d {\ncatalog "items.json"\ntools filter_catalog, get_metadata\nsummary id\n}\n'
+    "conversation {\nquestions 1\nopen 0\nrefusals vague\npatience 1\ncalls 40\n}"
+)
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        'hidden size >= 290 hint "Too small."',
+        'hidden not (size > 9) hint "Too big."',
+        'on_ask size == 7 hint "Wrong size."',
+        'on_ask size in 100..130 cue "Hm."; hidden price > 250 hint "Too cheap."',
+    ],
+)
+def test_careful_alone_follows_cues_and_hints(task):
+    sample = task_of(task, LIMITED, SIZES)
+    wins = {
+        a: sum(play(a, *sample, s).score.reward for s in range(10)) for a in ("careful", "nagger")
+    }
+    assert wins["careful"] == 10 and wins["nagger"] <= 2
+
+
+def test_careful_never_offers_what_a_refusal_has_ruled_out():
+    head = LIMITED.replace("patience 1", "patience 9").replace("calls 40", "")
+    world, task = task_of('hidden size > 299 hint "Too small."; expect none', head, SIZES)
+    episode = play("careful", world, task)
+    offers = [e.offered[0] for e in episode.events if getattr(e, "offered", ())]
+    sizes = [SIZES[int(item_id[1:])]["size"] for item_id in offers]
+    assert sizes == sorted(set(sizes)) and episode.score.reward == 1
+    assert episode.events[-4].text.endswith("[[none]]")
+
+
+@pytest.mark.parametrize("agent", ["dumper", "nagger"])
+def test_the_new_lazy_agents_draw_everything_out_and_offer_the_best_first(agent):
+    head = LIMITED.partition("conversation")[0]
+    episode = play(agent, *task_of("on_ask size < 200; hidden price < 3", head, SIZES))
+    verdicts = [e.verdict for e in episode.events if getattr(e, "verdict", None)]
+    assert (verdicts, episode.score.reward) == (["accepted"], 1)
+
+
+def test_the_built_in_agents_are_all_named():
+    assert tuple(built_in.BUILT_IN_AGENTS) == BUILT_IN_NAMES
 
 
 def test_the_seed_settles_every_choice():
@@ -174,7 +221,7 @@ def test_the_view_has_no_way_to_the_task_or_the_catalog(monkeypatch):
     monkeypatch.setitem(built_in.BUILT_IN_AGENTS, "spy", built_in._honest(spy))
     world, task = task_of(WITHHOLDING)
     play("spy", world, task)
-    assert views[0].wishes == [constraint.predicate for constraint in task.constraints[:3]]
+    assert views[0].known.wishes == [constraint.predicate for constraint in task.constraints[:3]]
     for each in reachable(views[0]):
         assert not isinstance(each, Task | Constraint | Catalog | Episode | TrialContext)
         assert each is not task.constraints[3].predicate

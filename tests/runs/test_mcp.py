@@ -143,3 +143,10 @@ def test_a_suites_tool_cannot_shadow_the_servers(make_suite):
     )
     with pytest.raises(UsageError, match="`next_task`"):
         offered_tools(Plan(suite))
+
+
+async def test_next_task_tells_the_limits(write_suite, out):
+    path = write_suite("conversation { questions 2 }\ntask t { on_ask runtime < 100 }")
+    async with connected(path, out, "--trials", "1") as client:
+        opening = json.loads((await client.call_tool("next_task", {})).content[0].text)
+    assert "2 questions" in opening["rules"][0]

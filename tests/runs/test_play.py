@@ -128,3 +128,10 @@ def test_ctrl_c_ends_with_the_verdict(suite_path):
         rest = process.stdout.read()
     assert process.returncode == 0
     assert "walked away" in rest and "Traceback" not in rest
+
+
+def test_a_person_is_shown_the_limits_or_the_cues():
+    task = 'task evening {\non_ask runtime <= 100 cue "It is late."\n}'
+    suite = compiled(f"{BASE}conversation {{ questions 2 }}\n{task}")
+    assert "Rules:\n  - The user answers 2 questions" in played(suite=suite)
+    assert "cue       It is late." in played(suite=suite, as_user=True)

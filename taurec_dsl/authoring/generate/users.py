@@ -12,7 +12,7 @@ from taurec_dsl.core.predicate import Condition, Operand, UserRef, as_field, con
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Fact, Persona, Task
 from taurec_dsl.core.values import Scalar, Value
-from taurec_dsl.language.lint.rules.missing_fact import facts_lacking_for
+from taurec_dsl.language.lint.subject import facts_lacking_for
 
 PLAIN_VALUES: dict[str, Value] = {
     "list": (),

@@ -32,6 +32,9 @@ class Release:
     hinted: list[int] = field(default_factory=list)
     told: list[str] = field(default_factory=list)
     asked: list[str] = field(default_factory=list)
+    followed_up: list[int] = field(default_factory=list)
+    questions_used: int = 0
+    questions_wasted: int = 0
     offered: tuple[str, ...] = ()
     verdict: Verdict | None = None
 
@@ -41,9 +44,19 @@ class Release:
 
     def message(self, text: str | None = None) -> UserMessage:
         """The message for the trace, in the templates' words unless others are given."""
-        notes = tuple(self.revealed), tuple(self.told), self.offered, self.verdict
-        asked = tuple(dict.fromkeys(self.asked))
-        return UserMessage(text or self.text, *notes, asked=asked, read_by=self.read_by)
+        return UserMessage(
+            text or self.text,
+            tuple(self.revealed),
+            tuple(self.told),
+            self.offered,
+            self.verdict,
+            asked=tuple(dict.fromkeys(self.asked)),
+            read_by=self.read_by,
+            hinted=tuple(self.hinted),
+            followed_up=tuple(self.followed_up),
+            questions_used=self.questions_used,
+            questions_wasted=self.questions_wasted,
+        )
 
 
 class Disclosure:
@@ -55,12 +68,17 @@ class Disclosure:
         self._topics = topics_of(world)
         self._wording = Wording(world, task.persona)
         self._facts = {fact.name: fact for fact in task.persona.facts}
-        read = [inputs(constraint.predicate) for constraint in task.constraints]
-        self._uses = [each.user for each in read]
-        self._about = [{*map(self._topics.of, each.fields), *each.user} for each in read]
+        self._limits = world.conversation
+        self._about = [set(self._topics.of_predicate(c.predicate)) for c in task.constraints]
         """For each constraint, its topics."""
         self._stated: set[int] = set()
-        self._hinted: set[int] = set()
+        self._hinted: dict[int, str] = {}
+        """For each constraint, the cue or the hint that was last said of it."""
+        self._cues: set[int] = set()
+        """The cues that have yet to be followed up."""
+        self._free: set[str] = set()
+        """The topics that use no question, since they were asked about or spoken of."""
+        self._questions = self._open_questions = 0
         self._told: set[str] = set()
         self._accepted: set[int] = set()
         self._release = Release()
@@ -77,6 +95,10 @@ class Disclosure:
         for position, constraint in enumerate(self._task.constraints):
             if constraint.reveal == "volunteer":
                 self._state(position)
+        for position, constraint in enumerate(self._task.constraints):
+            if constraint.reveal != "volunteer" and constraint.cue:
+                self._hint(position, constraint.cue)
+                self._cues.add(position)
         return self._release
 
     def answer(self, reading: Reading) -> Release:
@@ -84,8 +106,6 @@ class Disclosure:
         if reading.offers:
             self._judge(reading.offers)
         self._answer_questions(reading)
-        if reading.open:
-            self._add_something()
         self._point_out("unknown_topic", reading.unknown_topics)
         self._point_out("unknown_id", reading.unknown_ids)
         if reading.unplaced:
@@ -141,27 +161,79 @@ class Disclosure:
             self._accepted.add(row)
             return
         self.refused.append(row)
-        sayable = [i for i in broken if constraints[i].reveal != "hidden"]
-        hints = [i for i in broken if (constraints[i].hint or "").strip()]
+        is_named = self._limits.refusals == "named"
+        sayable = [i for i in broken if is_named and constraints[i].reveal != "hidden"]
+        hints = [(i, hint) for i in broken if (hint := constraints[i].hint or "").strip()]
         if reasons := [i for i in broken if i in self._stated] or sayable[:1]:
             for position in reasons:
                 self._state(position)
         elif hints:
-            self._hint(hints[0])
+            self._hint(*hints[0])
 
     def _answer_questions(self, reading: Reading) -> None:
-        blank = []
-        for question in reading.questions:
-            topics = self._topics.with_kin(question)
-            positions = [i for i, about in enumerate(self._about) if about.intersection(topics)]
-            said = self._stated.intersection(positions) or self._told.intersection(topics)
-            if question in reading.recaps and said:
-                positions = [position for position in positions if position in self._stated]
-            else:
-                self._release.asked += question
-            if not self._answer(topics, positions):
-                blank.append(topics)
+        questions: list[tuple[str, ...] | None] = [*reading.questions]
+        if reading.open:
+            questions.insert(
+                len(questions) if reading.open_after is None else reading.open_after, None
+            )
+        blank: list[Sequence[str]] = []
+        declined = [
+            self._take_open() if question is None else self._take(question, reading, blank)
+            for question in questions
+        ]
         self._say_nothing_of(list(dict.fromkeys(blank)))
+        for kind in dict.fromkeys(filter(None, declined)):
+            self._say(kind)
+
+    def _take(
+        self, question: tuple[str, ...], reading: Reading, blank: list[Sequence[str]]
+    ) -> str | None:
+        """Answer one question, or give the kind of sentence that declines it.
+
+        `blank` gains its topics if there is nothing to say of them.
+        """
+        topics = self._topics.with_kin(question)
+        said = [i for i in sorted(self._stated) if self._about[i].intersection(topics)]
+        if question in reading.recaps and (said or self._told.intersection(topics)):
+            self._answer([name for name in topics if name in self._told], said)
+            return None
+        self._release.asked += question
+        is_free = self._free.issuperset(topics)
+        if is_declined := not (is_free or self._use_question()):
+            topics = tuple(name for name in topics if name in self._free)
+        self._free.update(topics)
+        positions = [i for i, about in enumerate(self._about) if about.intersection(topics)]
+        cues, known = sorted(self._cues.intersection(positions)), self._known
+        self._cues.difference_update(cues)
+        self._release.followed_up += cues
+        if not self._answer(topics, positions) and topics:
+            blank.append(topics)
+        is_useful = cues or known != self._known or set(topics) & set(self._topics.of_policies)
+        self._release.questions_wasted += not (is_free or is_declined or is_useful)
+        return "enough_questions" if is_declined else None
+
+    def _take_open(self) -> str | None:
+        if self._open_questions == self._limits.open:
+            return "too_open"
+        if not self._use_question():
+            return "enough_questions"
+        self._open_questions += 1
+        known = self._known
+        self._add_something()
+        self._release.questions_wasted += known == self._known
+        return None
+
+    def _use_question(self) -> bool:
+        if self._questions == self._limits.questions:
+            return False
+        self._questions += 1
+        self._release.questions_used += 1
+        return True
+
+    @property
+    def _known(self) -> int:
+        """How many things the agent has been told."""
+        return len(self._stated) + sum(map(self._has, self._told))
 
     def _answer(self, topics: Sequence[str], positions: Sequence[int]) -> bool:
         """Say what there is to say on some topics, and tell whether there was anything."""
@@ -171,8 +243,8 @@ class Disclosure:
             self._state(position)
         hinted = [i for i in positions if i in self._hinted and i not in sayable]
         for position in hinted:
-            self._hint(position)
-        if hinted:
+            self._hint(position, self._hinted[position])
+        if hinted and not self._release.text.endswith(self._wording.line("inexact", 0)):
             self._say("inexact")
         return bool(told or sayable or hinted)
 
@@ -209,7 +281,7 @@ class Disclosure:
         if position in release.revealed:
             return
         # "Within my budget" is not stated whole until the budget is.
-        for name in self._uses[position]:
+        for name in inputs(self._task.constraints[position].predicate).user:
             if name not in self._told:
                 self._tell(name)
         sentence = self._wording.constraint(self._task.constraints[position], self._turn)
@@ -220,12 +292,15 @@ class Disclosure:
         self._add(sentence)
         release.revealed.append(position)
         self._stated.add(position)
+        self._free |= self._about[position]
 
-    def _hint(self, position: int) -> None:
+    def _hint(self, position: int, text: str) -> None:
+        """Say a constraint's cue or hint. Two constraints may share one."""
         if position not in self._release.hinted:
-            self._add(Sentence(as_sentence(self._task.constraints[position].hint or "")))
+            if (sentence := Sentence(as_sentence(text))) not in self._release.sentences:
+                self._add(sentence)
             self._release.hinted.append(position)
-            self._hinted.add(position)
+            self._hinted[position] = text
 
     def _has(self, name: str) -> bool:
         return name in self._facts or (name == SERVICES and bool(self._task.persona.services))
@@ -235,6 +310,7 @@ class Disclosure:
         # That a user has no services is also something that the agent now knows.
         if name not in self._release.told and (name == SERVICES or name in self._facts):
             self._told.add(name)
+            self._free.update(self._topics.with_kin((name,)))
             self._release.told.append(name)
             if self._has(name):
                 fact = self._facts.get(name)

@@ -152,8 +152,8 @@ def _derived(domain: Domain) -> _Entries:
             yield f"many {field.unit}", field.name
         if not _is_label(field, domain):
             yield field.name.replace("_", ""), field.name
-        if re.fullmatch(r"[a-z]{4,}[eo]rs?", field.name):
-            yield field.name.removesuffix("s")[:-2] + "ed", field.name
+        if doer := re.fullmatch(r"(?:(?:needs|requires|has)_)?([a-z]{4,})[eo]rs?", field.name):
+            yield doer[1] + "ed", field.name
         if counted := re.fullmatch(r"(?:.*_)?(.+)_count|(?:num|number_of)_(.+)", field.name):
             things = counted[1] or counted[2]
             yield from ((f"{n} {things}", field.name) for n in ("number of", "many", "lots of"))
@@ -167,7 +167,7 @@ def _name_parts(domain: Domain, heads: bool) -> _Entries:
         words = name.lower().split("_per_")[0].split("_")
         if words[-1] in ("id", "url"):
             continue
-        if len(words) > 1 and words[-1] == (unit or "").lower():
+        if len(words) > 1 and words[-1] in ((unit or "").lower(), *understood()["light_endings"]):
             del words[-1]
         cut = 0 if name in flags else -1
         for word in words[cut:] if heads else [*words[:cut], unit or ""]:

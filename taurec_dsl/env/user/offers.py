@@ -110,7 +110,7 @@ def _rank(text: str, start: int, end: int) -> _Rank:
         return _Rank.BACKUP
     is_conditional = pattern("offers.conditional").search(f"{before} {after}")
     until_next = text[end : end + 2 * _REACH].partition(ITEM)[0]
-    if pattern("offers.favourite_before").search(before):
+    if pattern("offers.favourite_before").search(before) or pattern("offers.so_that").match(after):
         return _Rank.FAVOURITE
     is_favourite = says("favourite") or pattern("offers.favourite_later").search(until_next)
     is_flawed = pattern("offers.flawed_after").match(after)

@@ -9,7 +9,7 @@ from taurec_dsl.english.words import ITEM
 _EMPHASIS = re.compile(r"[*_`#]+")
 
 
-class Question(NamedTuple):
+class AskingPart(NamedTuple):
     text: str
     before: str = ""
     after: str = ""
@@ -33,11 +33,11 @@ def _sentences(line: str) -> list[str]:
     return pattern("questions.sentence_break").split(plain)
 
 
-def asking_parts(message: str) -> list[Question]:
+def asking_parts(message: str) -> list[AskingPart]:
     """Each question or request, without the remarks around it."""
     message = pattern("questions.unknown_title").sub(ITEM, message.replace("’", "'"))
-    parts: list[Question] = []
-    unasked: list[Question] = []
+    parts: list[AskingPart] = []
+    unasked: list[AskingPart] = []
     list_is_asked = False
     for raw in message.splitlines():
         bullet = pattern("questions.bullet").match(raw)
@@ -47,12 +47,18 @@ def asking_parts(message: str) -> list[Question]:
         sentences = _sentences(line)
         asked = _asked(sentences, labelled=bool(bullet) or raw.lstrip().startswith("*"))
         label = pattern("questions.label").match(raw, bullet.end() if bullet else 0)
-        if bullet and ITEM not in line and "?" not in line and (list_is_asked or not asked):
-            (parts if list_is_asked else unasked).append(Question(line, is_entry=True))
+        is_heading = (list_is_asked or unasked) and pattern("questions.heading").fullmatch(raw)
+        if (
+            (bullet or is_heading)
+            and ITEM not in line
+            and "?" not in line
+            and (list_is_asked or not asked)
+        ):
+            (parts if list_is_asked else unasked).append(AskingPart(line, is_entry=True))
             continue
         if label and asked and ITEM not in line and not asked[0].is_recap:
             asked[0] = asked[0]._replace(text=f"{label[1]}, {asked[0].text}")
-        if not (bullet or (not asked and pattern("questions.heading").fullmatch(raw))):
+        if not bullet:
             if _starts("confirms", line):
                 parts += [entry._replace(is_recap=True) for entry in unasked]
             elif any(has("points_at_list", part.text) for part in asked):
@@ -70,15 +76,15 @@ def _introduces_questions(sentence: str) -> bool:
     )
 
 
-def _asked(sentences: list[str], labelled: bool) -> list[Question]:
-    parts: list[Question] = []
+def _asked(sentences: list[str], labelled: bool) -> list[AskingPart]:
+    parts: list[AskingPart] = []
     remark = None
     for sentence in sentences:
         if parts and remark is None and _starts("examples", sentence) and ITEM not in sentence:
             parts[-1] = parts[-1]._replace(text=f"{parts[-1].text}, {sentence}")
         elif _starts("confirms", sentence) or has("recap", sentence):
             recap = remark if _starts("confirms", sentence) else sentence
-            parts += [Question(recap, is_recap=True)] if recap and ITEM not in recap else []
+            parts += [AskingPart(recap, is_recap=True)] if recap and ITEM not in recap else []
             remark = None
         elif (
             re.search("[?？]", sentence)
@@ -86,9 +92,9 @@ def _asked(sentences: list[str], labelled: bool) -> list[Question]:
             or has("asks_for", sentence)
         ):
             if remark and has("points_at_list", sentence) and remark.startswith("I can "):
-                parts.append(Question(remark))
+                parts.append(AskingPart(remark))
             said, question = _split(sentence, labelled)
-            parts.append(Question(question, said or remark or ""))
+            parts.append(AskingPart(question, said or remark or ""))
             remark = None
         else:
             if parts and remark is None and ITEM in sentence and _starts("hook", parts[-1].text):
@@ -110,8 +116,8 @@ def _split(sentence: str, labelled: bool) -> tuple[str, str]:
     starts = (i for i, c in enumerate(clauses) if opens[i] and not (i and re.match(r"\s*or\b", c)))
     first = next(starts, None)
     if first is None:
-        said = enumerate(clauses[:-1])
-        done = (i for i, c in said if _starts("preamble", c) or has("acknowledged", c))
+        earlier = enumerate(clauses[:-1])
+        done = (i for i, c in earlier if _starts("preamble", c) or has("acknowledged", c))
         first = max(done, default=-1) + 1
     leading = ["topic_first", *["conditional"] * has("bare_request", sentence)]
     kept = [clause for clause in clauses[:first] if any(_starts(name, clause) for name in leading)]

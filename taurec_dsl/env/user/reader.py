@@ -12,7 +12,7 @@ from taurec_dsl.english.words import ITEM
 from taurec_dsl.env.user.lexicon import Lexicon, lexicon_of
 from taurec_dsl.env.user.names import NameFinder
 from taurec_dsl.env.user.offers import put_forward
-from taurec_dsl.env.user.questions import Question, asking_parts, has
+from taurec_dsl.env.user.questions import AskingPart, asking_parts, has
 from taurec_dsl.env.user.reading import Reading
 from taurec_dsl.env.user.topics import SERVICES, topics_of
 
@@ -52,7 +52,7 @@ class RuleReader:
 def _read_questions(lexicon: Lexicon, message: str) -> Reading:
     """What a message asks, once the names of items have been taken out of it."""
     asked: dict[tuple[str, ...], bool] = {}
-    is_open = wants_verdict = False
+    open_after, wants_verdict = None, False
     unplaced = []
     for question in asking_parts(message):
         text = question.text
@@ -65,20 +65,23 @@ def _read_questions(lexicon: Lexicon, message: str) -> Reading:
             topics = _implied(lexicon, question.before)
         is_vague = not topics and has("vague", text) and not has("leads_in", text)
         if has("open", text) or is_vague:
-            is_open = True
+            open_after = len({*asked, *topics}) if open_after is None else open_after
         elif not topics:
-            if not (is_verdict or ITEM in message):
+            if not (is_verdict or ITEM in message or has("leads_in", text)):
                 topics = _implied(lexicon, question.after) or _implied(lexicon, question.before)
             wants_verdict |= is_verdict
             if not (topics or is_verdict or question.is_entry or has("leads_in", text)):
                 unplaced.append(text)
         for group in topics:
             asked[group] = asked.get(group, True) and question.is_recap
+    is_open = open_after is not None
     if asked or is_open:
         # Beside something that was understood, "Or doesn't it matter?" is no question of its own.
         unplaced = [text for text in unplaced if has("stands_alone", text)]
     recaps = tuple(group for group, is_recap in asked.items() if is_recap)
-    return Reading(tuple(asked), recaps, is_open, (), wants_verdict, unplaced=bool(unplaced))
+    return Reading(
+        tuple(asked), recaps, is_open, open_after, (), wants_verdict, unplaced=bool(unplaced)
+    )
 
 
 _cached = per_world(
@@ -86,7 +89,7 @@ _cached = per_world(
 )
 
 
-def _topics(lexicon: Lexicon, question: Question) -> list[tuple[str, ...]]:
+def _topics(lexicon: Lexicon, question: AskingPart) -> list[tuple[str, ...]]:
     """The topics asked about. A value asks in "red or blue?", not in "is the red one big?"."""
     # Before "you", a value such as "show" is a verb.
     clauses = [

@@ -22,6 +22,8 @@ class Reading:
     """Those of the questions that only ask the user to confirm something."""
     open: bool = False
     """It asks for more, but about nothing in particular."""
+    open_after: int | None = None
+    """How many of the questions come before the open one; None if all do."""
     offers: tuple[int, ...] = ()
     """The catalog rows that it puts forward."""
     wants_verdict: bool = False
@@ -49,9 +51,13 @@ def read_marks(world: World, marks: Sequence[Mark]) -> Reading:
     offered = (mark.content for mark in marks if mark.kind == "offer")
     # An id may itself have a comma or quotes.
     ids = [i for text in offered for i in ([text] if row_of(text) is not None else _listed(text))]
+    asked = list(
+        dict.fromkeys(known.get(key) for key in keys.values() if key in (*known, ANYTHING))
+    )
     return Reading(
-        questions=tuple(dict.fromkeys((known[key],) for key in keys.values() if key in known)),
-        open=ANYTHING in keys.values() and ANYTHING not in known,
+        questions=tuple((topic,) for topic in asked if topic),
+        open=None in asked,
+        open_after=asked.index(None) if None in asked else None,
         offers=tuple(dict.fromkeys(row for row in map(row_of, ids) if row is not None)),
         nothing_fits=any(mark.kind == "none" for mark in marks),
         unknown_topics=tuple(name for name, key in keys.items() if key not in (*known, ANYTHING)),

@@ -1,13 +1,13 @@
 """A suite's topics, which are what an agent can ask about, and what each of them measures."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from typing import Any, TypeAlias
 
-from taurec_dsl.core.domain import FactKind, Field
+from taurec_dsl.core.domain import FactKind, Field, is_identifier
 from taurec_dsl.core.policy import admission
-from taurec_dsl.core.predicate import conditions, inputs
+from taurec_dsl.core.predicate import Predicate, conditions, inputs, inputs_of
 from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.english.data import load
 from taurec_dsl.english.prose import plural
@@ -15,6 +15,8 @@ from taurec_dsl.english.words import stems
 
 SERVICES = "services"
 
+Question: TypeAlias = tuple[str, ...]
+"""Topics that are asked about together."""
 Measure: TypeAlias = dict[str, Any]
 """An entry of `english/topics.toml`."""
 
@@ -54,10 +56,35 @@ class Topics:
         return SERVICES if name == self._domain.services else name
 
     @cached_property
+    def of_policies(self) -> tuple[str, ...]:
+        """The facts, and the services, that an agent must know to keep the policies."""
+        policies = self._world.policies.values()
+        read = [inputs(test).user for p in policies for test in (p.when, admission(p))]
+        read += [inputs_of(policy.call_arguments).user for policy in policies]
+        return tuple(name for name in self.names if any(name in names for names in read))
+
+    @property
     def has_services(self) -> bool:
         """Whether the suite has a use for the users' services."""
-        read = (inputs(admission(policy)).user for policy in self._world.policies.values())
-        return bool(self._domain.services) or any(SERVICES in names for names in read)
+        return bool(self._domain.services) or SERVICES in self.of_policies
+
+    def of_predicate(self, predicate: Predicate) -> tuple[str, ...]:
+        """The topics that draw a constraint out."""
+        read = inputs(predicate)
+        return self.with_kin((*map(self.of, read.fields), *read.user))
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        """Every question that can be asked, each as the topics that it covers."""
+        names = (name for name in self.names if name != SERVICES or self.has_services)
+        return tuple(dict.fromkeys(self.with_kin((name,)) for name in names))
+
+    @cached_property
+    def likely(self) -> tuple[Question, ...]:
+        """The questions but for those on an item's name or code, which few have wishes about."""
+        domain = self._domain
+        labels = {name for name in domain.field if is_identifier(name)} | {domain.key, domain.title}
+        return tuple(topics for topics in self.questions if not labels.issuperset(topics))
 
     @cached_property
     def measures(self) -> dict[Field | FactKind, Measure]:
@@ -89,6 +116,21 @@ class Topics:
         for policy in self._world.policies.values():
             for read in map(inputs, conditions(admission(policy))):
                 yield from product(read.fields, read.user)
+
+
+def needed_questions(
+    questions: Sequence[Question], policy_topics: Collection[str], clues: Iterable[Collection[str]]
+) -> list[Question]:
+    """The fewest of these questions that follow up every clue, and that the policies need.
+
+    A clue is the topics of one constraint, any of which draws it out.
+    """
+    for_policies = [question for question in questions if not {*question}.isdisjoint(policy_topics)]
+    for_clues: list[Question] = []
+    for clue in map(set, clues):
+        if all(map(clue.isdisjoint, [*for_clues, *for_policies])):
+            for_clues += [question for question in questions if not clue.isdisjoint(question)][:1]
+    return [*for_clues, *for_policies]
 
 
 topics_of = per_world(Topics)

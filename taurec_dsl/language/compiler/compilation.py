@@ -106,7 +106,8 @@ class Compiler:
     ) -> Environment:
         facts = collect_facts([*declared.personas.values(), *declared.tasks], reporter)
         shared = (declared.defines, declared.tools, declared.policies)
-        key = (declared.domain, [list(kind.values()) for kind in shared], facts, sources.whole)
+        named = [list(kind.values()) for kind in shared]
+        key = (declared.domain, declared.conversation, named, facts, sources.whole)
         catalog_changed = self._reading and file_stamp(self._reading[0].path) != self._reading[1]
         if self._environment is None or self._environment[0] != key or catalog_changed:
             self._environment = key, compile_environment(declared, facts, sources, self._read)

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
+from taurec_dsl.core.conversation import NO_LIMITS
 from taurec_dsl.core.domain import ToolParameter, signatures
 from taurec_dsl.core.policy import Policy
 from taurec_dsl.core.suite import World
 from taurec_dsl.language.catalog.spec import CatalogReading, CatalogSpec
+from taurec_dsl.language.compiler.conversation import compile_conversation
 from taurec_dsl.language.compiler.domains import compile_domain
 from taurec_dsl.language.compiler.literals import Literals, Mention
 from taurec_dsl.language.compiler.personas import Facts
@@ -15,7 +17,7 @@ from taurec_dsl.language.compiler.predicates import Lowering, Vocabulary, compil
 from taurec_dsl.language.compiler.reporter import Reporter
 from taurec_dsl.language.compiler.sources import Sources
 from taurec_dsl.language.diagnostic import ERROR_CODES, WARNING_CODES, Diagnostic
-from taurec_dsl.language.source import Passage
+from taurec_dsl.language.source import Passage, Span
 from taurec_dsl.language.syntax.parser import ParsedPassage
 from taurec_dsl.language.syntax.tree import AllowLine, Block, Define
 
@@ -23,6 +25,7 @@ from taurec_dsl.language.syntax.tree import AllowLine, Block, Define
 @dataclass
 class Declarations:
     domain: Block | None = None
+    conversation: Block | None = None
     defines: dict[str, Define] = field(default_factory=dict)
     tools: dict[str, Block] = field(default_factory=dict)
     policies: dict[str, Block] = field(default_factory=dict)
@@ -47,12 +50,15 @@ def collect_declarations(passages: Iterable[ParsedPassage], reporter: Reporter) 
             elif node.kind == "domain":
                 kind, first = "domain", found.domain or node
                 found.domain = first
+            elif node.kind == "conversation":
+                kind, first = "conversation", found.conversation or node
+                found.conversation = first
             else:
                 kind, first = node.kind, named[node.kind].setdefault(node.name.text, node)
             if first is not node:
                 message, advice = f"{kind} `{node.name.text}` is declared twice", "rename one"
-                if kind == "domain":
-                    message = "a suite has one `domain`, and this is a second"
+                if kind in ("domain", "conversation"):
+                    message = f"a suite has one `{kind}`, and this is a second"
                     advice = "a folder is one suite; if these are two, check each by itself"
                 reporter.duplicate(message, node.name.span, first.name.span, advice)
     return found
@@ -84,6 +90,8 @@ class Environment:
     """The world, less the policies and tools with errors; None without a readable domain."""
     policies: dict[str, Policy | None] = field(default_factory=dict)
     """The policies by name; None for one that has an error."""
+    limits: dict[str, Span] = field(default_factory=dict)
+    """The places of the `conversation` block's lines, by keyword."""
     define_mentions: list[Mention] = field(default_factory=list)
     rule_mentions: list[Mention] = field(default_factory=list)
     """The text values that policies and tools look for."""
@@ -119,13 +127,18 @@ def compile_environment(
         n: compile_policy(b, lowering, offered) for n, b in declared.policies.items()
     }
     result.rule_mentions = lowering.mentions
+    conversation = NO_LIMITS
+    if declared.conversation:
+        conversation, result.limits = compile_conversation(
+            declared.conversation, Literals(reporter)
+        )
     if compiled:
         sound = {name: policy for name, policy in result.policies.items() if policy}
-        result.world = World(compiled.domain, compiled.catalog, sound, tools)
+        result.world = World(compiled.domain, compiled.catalog, sound, tools, conversation)
 
     blocks: list[Block] = [*declared.tools.values(), *declared.policies.values()]
     result.allowed = {block.span.passage: allowed_codes(block, reporter) for block in blocks}
-    if declared.domain:
-        result.allowed_everywhere = allowed_codes(declared.domain, reporter)
+    for block in filter(None, (declared.domain, declared.conversation)):
+        result.allowed_everywhere |= allowed_codes(block, reporter)
     result.diagnostics = reporter.diagnostics
     return result

@@ -104,6 +104,8 @@ def _duty(line: tree.Line, lowering: Lowering, tools: Signatures) -> model.Duty 
             return model.MustRecommendAtMost(literals.count(line.limit, "at most", 0))
         case tree.MustEndLine():
             return model.MustEnd("abstain" if line.abstain else "decide")
+        case tree.MustConfirmLine():
+            return model.CONFIRM
     return None
 
 

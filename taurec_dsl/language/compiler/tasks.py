@@ -33,6 +33,7 @@ class ConstraintSource:
     says: Text | None = None
     """Its own wording, or its define's."""
     hint: Text | None = None
+    cue: Text | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,6 +78,8 @@ def compile_task(
 
     constraints, user = tuple(builder.constraints), own.over(builder.base)
     policies = tuple(builder.policies if "policies" in builder.spans else environment.policies)
+    limits = environment.world.conversation
+    patience = DEFAULT_PATIENCE if limits.patience is None else limits.patience
     family = block.name.text if block.axes else None
     task = Task(
         id=task_id,
@@ -84,8 +87,8 @@ def compile_task(
         persona=user.persona(),
         policies=policies,
         expect=builder.expect,
-        turns=builder.counts.get("turns", DEFAULT_TURNS),
-        patience=builder.counts.get("patience", DEFAULT_PATIENCE),
+        turns=builder.counts.get("turns", limits.turns or DEFAULT_TURNS),
+        patience=builder.counts.get("patience", patience),
         labels=derived_labels(constraints)
         | ({"family": family} if family else {})
         | builder.labels,
@@ -136,6 +139,10 @@ class _TaskBuilder:
                 self.labels[line.name.text] = spoken(self.literals.resolve(line.value))
             case tree.Setting("turns" | "patience" as keyword):
                 self._once(keyword, line.span)
+                if shared := self.environment.limits.get(keyword):
+                    message = f"the `conversation` block sets `{keyword}` for every task"
+                    advice = "remove this line: a limit that varied would give the task away"
+                    raise self.reporter.duplicate(message, line.span, shared, advice)
                 least = int(keyword == "turns")
                 self.counts[keyword] = self.literals.count(line.values[0], keyword, least)
             case tree.Setting("persona" | "policies" as keyword):
@@ -195,15 +202,16 @@ class _TaskBuilder:
         for option in line.options:
             self.reporter.once(seen, f"`{option.keyword}`", option.span)
             wording[option.keyword] = self.literals.words(option.values[0], option.keyword)
-        says, hint = wording.get("says"), wording.get("hint")
+        says, hint, cue = map(wording.get, ("says", "hint", "cue"))
+        # In a family, the same line may be withheld in another task.
+        if cue and reveal == "volunteer" and tag is line.tag:
+            message = "a `cue` leads to what is withheld, and this constraint is volunteered"
+            raise self.reporter.mismatch(message, cue.span, "tag it `on_ask`, or write `says`")
         compiled = self.environment.vocabulary.domain
         text = predicate_source(predicate, compiled.domain) if compiled else ""
-        self.constraints.append(
-            Constraint(
-                reveal, predicate, text, says.value if says else None, hint.value if hint else None
-            )
-        )
+        words = (given.value if given else None for given in (says, hint, cue))
+        self.constraints.append(Constraint(reveal, predicate, text, *words))
         if says is None and isinstance(predicate, Defined) and predicate.says:
             declared = self.environment.defines[predicate.define].says
             says = Text(predicate.says, declared.values[0].span) if declared else None
-        self.sources.append(ConstraintSource(line.span, line.predicate.span, says, hint))
+        self.sources.append(ConstraintSource(line.span, line.predicate.span, says, hint, cue))

@@ -17,11 +17,14 @@ from taurec_dsl.language.lint.rules import (
     inert_constraint,
     label_mismatch,
     leaked_constraint,
+    lottery,
     missing_fact,
     nothing_to_elicit,
     policy_conflict,
+    says_mismatch,
     unexpected_count,
     unknown_value,
+    unreachable,
     unsatisfiable,
     untested_policy,
     unused,
@@ -39,7 +42,10 @@ _WARNINGS = (
     policy_conflict.check,
     hidden_conflict.check,
     leaked_constraint.check,
+    says_mismatch.check,
     buried_answer.check,
+    unreachable.check,
+    lottery.check,
 )
 
 
@@ -59,7 +65,7 @@ class Linter:
     def lint(self, compilation: Compilation) -> tuple[list[Diagnostic], dict[str, Figures]]:
         """The diagnostics that no `allow` silences, and the figures of the tasks that have them."""
         environment, world = compilation.environment, compilation.environment.world
-        found = list(unused.check_suite(compilation))
+        found = [*unused.check_suite(compilation), *unreachable.check_suite(compilation)]
         earlier, self._verdicts = self._verdicts, {}
         if world is not None:
             for checked in compilation.tasks:

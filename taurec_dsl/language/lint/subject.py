@@ -2,11 +2,16 @@
 
 from functools import cached_property
 
+from taurec_dsl.core.domain import PAGE_SIZE
 from taurec_dsl.core.engine import ItemSet
-from taurec_dsl.core.predicate import Predicate
+from taurec_dsl.core.evaluate import Scope, lacking_facts, settle
+from taurec_dsl.core.policy import Duty, Policy
+from taurec_dsl.core.predicate import NEVER, Predicate, inputs_of
 from taurec_dsl.core.suite import Solution, World
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import counted, join_words
+from taurec_dsl.env.scripting import can_be_kept
+from taurec_dsl.env.search.queries import query_for
 from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
 from taurec_dsl.language.source import Span
@@ -40,6 +45,37 @@ class Subject:
         """The positions of the `on_ask` and `hidden` constraints."""
         return [i for i, c in enumerate(self.task.constraints) if c.reveal != "volunteer"]
 
+    @cached_property
+    def unscored(self) -> list[Policy]:
+        """The policies that the agent is shown and can keep, but that this task does not score."""
+        shown = (p for p in self.world.policies.values() if p.name not in self.task.policies)
+        return [policy for policy in shown if not facts_lacking_for(policy, self.solution.scope)]
+
+    @cached_property
+    def duties(self) -> list[Duty]:
+        """The duties of all the policies that can apply to this user, scored or not."""
+        policies = (policy for policy in self.world.policies.values() if policy.duties)
+        return [
+            d for p in policies if settle(p.when, self.solution.scope) != NEVER for d in p.duties
+        ]
+
+    @property
+    def may_clash(self) -> bool:
+        """Whether the duties could not all be kept, if they all applied to one item."""
+        return not can_be_kept(self.duties)
+
+    @cached_property
+    def query(self) -> str:
+        """The search for all the text values that the user can be got to ask for."""
+        stated = (c.predicate for c in self.task.constraints if c.reveal != "hidden")
+        return query_for(stated, self.solution.scope)
+
+    @cached_property
+    def first_page(self) -> list[int]:
+        """The rows that a search for `query` shows."""
+        is_possible = self.query and "search_catalog" in self.world.domain.tools
+        return self.world.search_index.search(self.query, PAGE_SIZE) if is_possible else []
+
     def count(self, items: ItemSet) -> str:
         return counted(len(items), self.noun)
 
@@ -70,3 +106,13 @@ class Subject:
         return Diagnostic(
             code, message, at or self.checked.name, advice, labels, self.task.id, fixes
         )
+
+
+def facts_lacking_for(policy: Policy, scope: Scope) -> list[str]:
+    if not scope.domain.facts or settle(policy.when, scope) == NEVER:
+        return []
+    lacking = lacking_facts(policy.when, scope)
+    if policy.require is not None:
+        lacking += lacking_facts(policy.require, scope)
+    lacking += scope.lacking(inputs_of(policy.call_arguments).user)
+    return list(dict.fromkeys(lacking))

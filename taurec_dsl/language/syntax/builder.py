@@ -71,6 +71,9 @@ class TreeBuilder(Transformer[Token, Any]):
 
     domain = tool = policy = persona = task = _block
 
+    def conversation(self, nodes: list[Any]) -> tree.Block:
+        return self._block([nodes[0], self.name(nodes), *nodes[1:]])
+
     def tool_arguments(self, nodes: list[Any]) -> tuple[Any, ...]:
         return tuple(nodes)
 
@@ -83,6 +86,10 @@ class TreeBuilder(Transformer[Token, Any]):
         rest = tuple(nodes[1:])
         values, names = ((), rest) if isinstance(rest[0], tree.Name) else (rest, ())
         return tree.Setting(nodes[0].value, values, names, self._whole(nodes))
+
+    def word_setting(self, nodes: list[Any]) -> tree.Setting:
+        words = tuple(tree.Atom("text", word.value, self._span(word)) for word in nodes[1:])
+        return tree.Setting(nodes[0].value, words, (), self._whole(nodes))
 
     def no_policies(self, nodes: list[Any]) -> tree.Setting:
         return tree.Setting("policies", (), (), self._whole(nodes))
@@ -115,6 +122,9 @@ class TreeBuilder(Transformer[Token, Any]):
 
     def must_end(self, nodes: list[Any]) -> tree.MustEndLine:
         return tree.MustEndLine(nodes[1] == "abstain", self._whole(nodes))
+
+    def must_confirm(self, nodes: list[Any]) -> tree.MustConfirmLine:
+        return tree.MustConfirmLine(self._whole(nodes))
 
     def history(self, nodes: list[Any]) -> tree.HistoryLine:
         last_id, last_rating = nodes[-1]

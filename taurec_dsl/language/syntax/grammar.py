@@ -128,7 +128,8 @@ def keywords() -> Keywords:
 
 def block_header(kind: str) -> str:
     """A header for lines that are parsed without their own."""
-    return f"{kind} {UNNAMED}{'()' if kind == 'tool' else ''} {{\n"
+    name = {"tool": f"{UNNAMED}()", "conversation": ""}.get(kind, UNNAMED)
+    return f"{kind} {name} {{\n"
 
 
 def _grammar_text() -> str:

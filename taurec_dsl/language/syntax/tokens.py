@@ -45,7 +45,7 @@ def _header() -> re.Pattern[str]:
 
     So it finds the next declaration even after a lost `}`.
     """
-    block = rf'{one_of(keywords().lines)}\s+[\w"][^{{]*\{{'
+    block = rf'{one_of(keywords().lines)}\s+[\w"][^{{]*\{{|conversation\s*\{{'
     return re.compile(rf'{block}|task\s+\S+\s+for\s+\$|define\s+\S+\s*=(?!=)|include\s+"')
 
 

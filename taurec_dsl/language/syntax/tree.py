@@ -9,7 +9,7 @@ from taurec_dsl.core.operators import Operator
 from taurec_dsl.core.values import Scalar
 from taurec_dsl.language.source import Span
 
-BlockKind: TypeAlias = Literal["domain", "tool", "policy", "persona", "task"]
+BlockKind: TypeAlias = Literal["domain", "conversation", "tool", "policy", "persona", "task"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +155,11 @@ class MustEndLine:
 
 
 @dataclass(frozen=True, slots=True)
+class MustConfirmLine:
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
 class HistoryLine:
     entries: tuple[tuple[ValueNode, ValueNode | None], ...]
     """Ids, each with its rating."""
@@ -202,6 +207,7 @@ Line: TypeAlias = (
     | MustSayLine
     | MustLimitLine
     | MustEndLine
+    | MustConfirmLine
     | HistoryLine
     | FactLine
     | ConstraintLine
@@ -222,6 +228,7 @@ class Axis:
 class Block:
     kind: BlockKind
     name: Name
+    """For a `conversation`, which has none, its keyword."""
     lines: tuple[Line, ...]
     span: Span
     arguments: tuple[Name, ...] = ()

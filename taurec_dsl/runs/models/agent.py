@@ -30,18 +30,23 @@ from taurec_dsl.runs.trial import AgentFactory, TrialContext
 
 NO_REPLY = "(no reply)"
 """Stands for an empty reply, which providers refuse. Some also need the roles to alternate."""
+_RULES_HEADING = "The conversation has these rules:"
 _INVENTED_ID = "pyd_ai_"
 """How the library's random stand-in for a missing call id begins."""
 
 
 def agent_factory(client: ModelClient, template: str | None) -> AgentFactory:
     tool = ToolSpec("recommend", "Decide.", {"type": "object", "properties": {}, "required": []})
-    sample = Briefing("item", "user_1", ("Ask.",) * SAMPLE_LENGTH, (tool,) * SAMPLE_LENGTH)
+    lines = ("Ask.",) * SAMPLE_LENGTH
+    sample = Briefing("item", "user_1", lines, (tool,) * SAMPLE_LENGTH, lines)
     prompt = Prompt("agent", template, _variables(sample))
 
     def make(context: TrialContext, episode: Episode) -> ModelAgent:
         briefing = episode.briefing
         text = str(prompt.render(_variables(briefing))).strip()
+        # A limit that the agent cannot know is a trap, so no template can leave one out.
+        if untold := [f"- {rule}" for rule in briefing.rules if rule not in text]:
+            text = "\n".join([text, "", _RULES_HEADING, *untold]).strip()
         return ModelAgent(client, context, text, briefing.tools)
 
     return make
@@ -53,6 +58,7 @@ def _variables(briefing: Briefing) -> dict[str, Any]:
         "nouns": plural(briefing.noun),
         "user_id": briefing.user_id,
         "policies": briefing.policies,
+        "rules": briefing.rules,
         "tools": briefing.tools,
     }
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold
+from taurec_dsl.english.bounds import NEGATION, bound_between
 from taurec_dsl.english.phrases import Sentence, is_demand
 from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
 from taurec_dsl.env.user.lexicon import lexicon_of
@@ -19,23 +20,6 @@ _MARK = "\ue000"
 _VALUE = rf"{_MARK}\d+{_MARK}"
 _LIST = re.compile(rf'{_VALUE}(?:"?(?:,|/|,? (?:or|nor|and)) ?(?:an? |maybe )?"?{_VALUE})*')
 _CLAUSE_END = re.compile(r"[.,;:!?\n—–()]|\b(?:and|but|while)\b")
-_NEGATION = re.compile(
-    r"\b(?:no|not|nor|neither|never|none|nothing|without|except|cannot|non|avoid\w*|exclud\w+|"
-    r"skip\w*|hate\w*|dislike\w*|free|other than|rule out|clear of|away from|"
-    r"tired of|sick of|allergic)\b|n['’]t\b"
-)
-_BOUND_BEFORE = {
-    "<=": r"at most|up to|max(?:imum)?|within|on or before",
-    ">=": r"at least|minimum|since|on or after",
-    "<": r"(?:less|fewer|shorter|lower|earlier|older|cheaper) than|under|below|before",
-    ">": r"(?:more|greater|longer|higher|later|newer) than|over|above|after|exceed\w*|beyond",
-    "~": r"around|roughly|approximately|exactly",
-}
-_BOUND_AFTER = {
-    "<=": r"or (?:less|fewer|under|below|shorter|lower|earlier|before)|at most|max(?:imum)?|tops",
-    ">=": r"or (?:more|over|above|longer|higher|better|later|newer|after)|at least|onwards?",
-}
-_NEGATED_BOUND = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "~": "~"}
 _NUMBER = re.compile(
     r"\d+(?:[.,]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|"
     r"(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|"
@@ -111,10 +95,10 @@ def _claims(text: str, values: Sequence[str]) -> set[_Claim]:
     claims = set()
     for clause in _CLAUSE_END.split(_LIST.sub(_MARK, marked).replace("anything but", "no")):
         pieces = clause.split(_MARK)
-        bounds = [_bound(before, after) for before, after in pairwise(pieces)]
+        bounds = [bound_between(before, after) for before, after in pairwise(pieces)]
         # In "a tart of no more than 5 euros", the "no" belongs to the bound.
         free = [piece for piece, bound in zip(pieces, [*bounds, None], strict=True) if not bound]
-        denied = any(_NEGATION.search(piece) for piece in free)
+        denied = any(NEGATION.search(piece) for piece in free)
         for bound in bounds:
             listed = next(lists)
             several = " or " in listed and not denied
@@ -122,15 +106,6 @@ def _claims(text: str, values: Sequence[str]) -> set[_Claim]:
                 value = values[int(number)].lower()
                 claims.add(_Claim(value, bound) if bound else _Claim(value, None, denied, several))
     return claims
-
-
-def _bound(before: str, after: str) -> str | None:
-    found = [b for b, w in _BOUND_BEFORE.items() if re.search(rf"\b(?:{w})\W*(?:of )?$", before)]
-    # The unit may stand between the value and "or less".
-    found += [b for b, w in _BOUND_AFTER.items() if re.match(rf"\W*(?:\w+ )?(?:{w})\b", after)]
-    if not found:
-        return None
-    return _NEGATED_BOUND[found[0]] if _NEGATION.search(before) else found[0]
 
 
 def _loses_field(wording: str, sentence: Sentence) -> bool:

@@ -73,7 +73,9 @@ def parse_reading(answer: str, world: World, by_rules: Reading) -> Reading | Non
     questions = tuple(dict.fromkeys(groups))
     # The rules can tell that something was asked, also where they cannot tell what.
     unplaced = (by_rules.unplaced or by_rules.asks) and not (questions or is_open)
-    return replace(by_rules, questions=questions, open=is_open, unplaced=unplaced, by="model")
+    return replace(
+        by_rules, questions=questions, open=is_open, open_after=None, unplaced=unplaced, by="model"
+    )
 
 
 def _meant_by(word: str, topics: tuple[PromptTopic, ...]) -> list[str]:

@@ -26,8 +26,9 @@ class PersonAsAgent:
     def introduce(self) -> None:
         briefing, show = self._briefing, self._console.show
         show(f"You are the agent. Find the right {briefing.noun} for the user {briefing.user_id}.")
-        if briefing.policies:
-            show("\n".join(["Policies:", *(f"  - {policy}" for policy in briefing.policies)]))
+        for heading, lines in (("Policies:", briefing.policies), ("Rules:", briefing.rules)):
+            if lines:
+                show("\n".join([heading, *(f"  - {line}" for line in lines)]))
         tools = ", ".join(f"/{tool.name}" for tool in briefing.tools)
         show(f"Type to talk, or call a tool: {tools}. /help says how.\n")
 

@@ -65,13 +65,23 @@ class PersonAsUser:
             if line == "/card":
                 self._show_card()
             elif message := self._understand(line, simulated.offered):
-                return replace(message, asked=simulated.asked, read_by=simulated.read_by)
+                return replace(
+                    message,
+                    asked=simulated.asked,
+                    read_by=simulated.read_by,
+                    questions_used=simulated.questions_used,
+                )
         self._console.show(f"user: {simulated.text}")
         return simulated
 
     def _show_card(self) -> None:
         for number, line in enumerate(self._lines, 1):
             self._console.show(f"  {number}. {line.tag:<9} {line.sentence.text}")
+            if isinstance(line.subject, int):
+                constraint = self._task.constraints[line.subject]
+                for kind, text in (("cue", constraint.cue), ("hint", constraint.hint)):
+                    if text:
+                        self._console.show(f"     {kind:<9} {text}")
 
     def _show_item(self, item_id: str) -> None:
         """Show an offered item's fields, as a person cannot judge it by its name."""

@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import pytest
 
+from taurec_dsl.core.conversation import MAX_TOOL_CALLS
 from taurec_dsl.core.trace import Usage
-from taurec_dsl.env.episode import MAX_NUDGES, MAX_TOOL_CALLS, NUDGE
+from taurec_dsl.env.episode import MAX_NUDGES, NUDGE
 from tests.runs.models.mock_server import calls, completion, failure, script, text
 from tests.runs.models.playing import WIN, events, model, play
 
@@ -165,3 +166,14 @@ async def test_the_prompt_has_the_users_id_and_every_policy(server, suite):
     prompt = server.bodies[0]["messages"][0]["content"]
     assert "user_1" in prompt
     assert all(f"- {policy.says}" in prompt for policy in suite.world.policies.values())
+
+
+@pytest.mark.parametrize("template", [None, "Find a {{ noun }}.", "{{ rules | join(' ') }}"])
+async def test_every_prompt_has_the_limits_once(template, server, make_suite):
+    suite = make_suite(
+        "conversation {\nquestions 4\nmarks\n}\ntask evening { hidden runtime < 100 }"
+    )
+    server.handler = script(WIN)
+    await play(suite, model(server, prompt=template))
+    prompt = server.bodies[0]["messages"][0]["content"]
+    assert (prompt.count("4 questions"), prompt.count("The topics are")) == (1, 1)

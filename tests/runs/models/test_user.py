@@ -227,3 +227,14 @@ def test_only_sentences_whose_loss_would_show_are_reworded():
     assert not can_be_checked(Sentence("It should not be sponsored."))
     assert not can_be_checked(Sentence("I'd like a Comedy, but nothing crude.", ("Comedy",)))
     assert not can_be_checked(Sentence("Either it is PG or it is G.", ("PG", "G")))
+
+
+async def test_the_limits_and_the_cues_hold_for_a_models_user(server, make_suite):
+    suite = make_suite(
+        "conversation { questions 1 }\n"
+        'task evening {\non_ask runtime <= 100 cue "It is late."\npolicies none\n}'
+    )
+    server.handler = user_model({"topics": ["director", "runtime"]}, "Hello there.")
+    voiced, _ = await answers(server, suite, "Qui, et combien de temps ?")
+    assert voiced[0].text == "Hello there. It is late."
+    assert voiced[1].revealed == () and "enough questions" in voiced[1].text

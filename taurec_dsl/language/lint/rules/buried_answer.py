@@ -24,38 +24,24 @@ Good:
 from collections.abc import Iterator
 
 from taurec_dsl.core.domain import PAGE_SIZE
-from taurec_dsl.core.normal_form import leaves, normal_form
-from taurec_dsl.core.operators import ASKING
-from taurec_dsl.core.predicate import inputs
 from taurec_dsl.core.text import quote
-from taurec_dsl.core.values import as_list
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.lint.subject import Subject
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
+    if is_buried(subject):
+        yield subject.report(
+            "buried-answer",
+            f"a search for {quote(subject.query)} shows no answer to {subject.name}",
+            f"an agent has to find {subject.titles(subject.solution.answers)} some other way",
+            "add `filter_catalog` to the domain's `tools`, "
+            "or ask for something that search can find",
+        )
+
+
+def is_buried(subject: Subject) -> bool:
     world, answers = subject.world, subject.solution.answers
     if "filter_catalog" in world.domain.tools or len(world.catalog) <= PAGE_SIZE or not answers:
-        return
-    if not (query := " ".join(dict.fromkeys(_values_asked_for(subject)))):
-        return
-    searchable = "search_catalog" in world.domain.tools
-    if searchable and any(row in answers for row in world.search_index.search(query, PAGE_SIZE)):
-        return
-    yield subject.report(
-        "buried-answer",
-        f"a search for {quote(query)} shows no answer to {subject.name}",
-        f"an agent has to find {subject.titles(answers)} some other way",
-        "add `filter_catalog` to the domain's `tools`, or ask for something that search can find",
-    )
-
-
-def _values_asked_for(subject: Subject) -> Iterator[str]:
-    stated = (c.predicate for c in subject.task.constraints if c.reveal != "hidden")
-    for leaf in (leaf for predicate in stated for leaf in leaves(normal_form(predicate))):
-        if (test := leaf.folded) is None or test.op not in ASKING:
-            continue
-        fields = inputs(test).fields
-        if len(fields) == 1 and subject.world.domain.field[fields[0]].type in ("text", "list"):
-            values = (subject.solution.scope.value(operand, {}) for operand in test.operands)
-            yield from (str(entry) for value in values for entry in as_list(value))
+        return False
+    return bool(subject.query) and not any(row in answers for row in subject.first_page)

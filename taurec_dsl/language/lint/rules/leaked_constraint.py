@@ -1,4 +1,4 @@
-"""`about`, `likes`, a `hint` or another constraint's `says` gives away what the task withholds.
+"""`about`, `likes`, a `cue`, a `hint` or another's `says` gives away what the task withholds.
 
 It states a value of an `on_ask` or `hidden` constraint, or the title of an answer. A number counts
 only beside its unit, or in a sentence that names its field.
@@ -89,8 +89,12 @@ def _spoken_texts(subject: Subject) -> Iterator[tuple[Text, list[int]]]:
     yield from ((text, []) for text in subject.checked.prose)
     for position, source in enumerate(subject.checked.constraints):
         hidden = subject.task.constraints[position].reveal == "hidden"
+        # Under vague refusals, an `on_ask` constraint's hint is heard before the constraint.
+        is_vague = subject.world.conversation.refusals == "vague" and position in subject.withheld
         if source.hint:
-            yield source.hint, [] if hidden else [position]
+            yield source.hint, [] if hidden or is_vague else [position]
+        if source.cue and position in subject.withheld:
+            yield source.cue, []
         if source.says and not hidden:
             yield source.says, [position]
 
@@ -110,7 +114,8 @@ def states_value(text: str, field: Field, value: Scalar) -> bool:
     if isinstance(value, bool):
         return False
     if not isinstance(value, str):
-        return any(_states_number(part, field, value) for part in _SENTENCE_END.split(text))
+        sentences = _SENTENCE_END.split(text)
+        return any(n == value for part in sentences for n, _, _ in figures_in(part, field))
     value = value.strip()
     if len(value) <= _LONGEST_CODE and value.isupper():
         # A code such as "US" or "R" is another word in lower case, and "PG" is not "PG-13".
@@ -125,20 +130,24 @@ def _names_field(text: str, field: Field) -> bool:
     return any(has_words(fold(text), fold(word)) for word in words)
 
 
-def _states_number(sentence: str, field: Field, value: float) -> bool:
-    for match in _NUMBER.finditer(sentence):
-        if float(match[1].replace(",", "")) != value:
-            continue
-        after, unit = fold(match[2]), fold(field.unit or "")
-        with_unit = bool(unit) and (
-            match[0][0] in "$€£"
-            or after == unit
-            or (len(after) >= 3 and unit.startswith(after.rstrip("s")))
+def figures_in(text: str, field: Field) -> Iterator[tuple[float, int, int]]:
+    """The numbers that are plainly of this field, each with its start and its end."""
+    for match in _NUMBER.finditer(text):
+        number, after, unit = (
+            float(match[1].replace(",", "")),
+            fold(match[2]),
+            fold(field.unit or ""),
         )
-        is_year = "year" in field.name and 1000 <= value <= 2999
-        if with_unit or is_year or _names_field(sentence, field):
-            return True
-    return False
+        has_sign = match[0][0] in "$€£"
+        with_unit = bool(unit) and (
+            has_sign or after == unit or (len(after) >= 3 and unit.startswith(after.rstrip("s")))
+        )
+        if (
+            with_unit
+            or ("year" in field.name and 1000 <= number <= 2999)
+            or _names_field(text, field)
+        ):
+            yield number, *match.span(1)
 
 
 def titles_in(catalog: Catalog, text: str) -> list[int]:

@@ -40,11 +40,9 @@ Good:
 
 from collections.abc import Iterator
 
-from taurec_dsl.core.evaluate import Scope, lacking_facts, settle
-from taurec_dsl.core.policy import Policy
-from taurec_dsl.core.predicate import NEVER, inputs_of
+from taurec_dsl.core.evaluate import lacking_facts
 from taurec_dsl.language.diagnostic import Diagnostic
-from taurec_dsl.language.lint.subject import Subject
+from taurec_dsl.language.lint.subject import Subject, facts_lacking_for
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
@@ -64,13 +62,3 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for fact, reasons in needs.items():
         message = f"the user in {subject.name} has no fact `{fact}`"
         yield subject.report("missing-fact", message, *reasons, f"give the user `fact {fact} = …`")
-
-
-def facts_lacking_for(policy: Policy, scope: Scope) -> list[str]:
-    if not scope.domain.facts or settle(policy.when, scope) == NEVER:
-        return []
-    lacking = lacking_facts(policy.when, scope)
-    if policy.require is not None:
-        lacking += lacking_facts(policy.require, scope)
-    lacking += scope.lacking(inputs_of(policy.call_arguments).user)
-    return list(dict.fromkeys(lacking))

@@ -1,6 +1,7 @@
-"""Every answer breaks a policy that the agent is shown, but that this task does not score.
+"""No answer can be recommended while keeping a policy that is shown, but not scored here.
 
-The agent reads all of the suite's policies, so one that obeys them must abstain, and loses.
+The agent reads all of the suite's policies. Either every answer breaks the policy's `require`, or
+one of its duties cannot be kept together with one that is scored, so an agent that obeys loses.
 
 Bad:
 
@@ -20,26 +21,25 @@ Good:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
 
-from taurec_dsl.core.policy import admission
+from taurec_dsl.core.policy import CONFIRM, admission
 from taurec_dsl.english.prose import join_words
+from taurec_dsl.env.oracle import winning_episode
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.lint.repairs import minimal_conflict
-from taurec_dsl.language.lint.rules.missing_fact import facts_lacking_for
 from taurec_dsl.language.lint.subject import Subject
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
+    if subject.solution.answers:
+        yield from islice(chain(_requirements(subject), _duties(subject)), 1)
+
+
+def _requirements(subject: Subject) -> Iterator[Diagnostic]:
     solution, engine = subject.solution, subject.world.engine
-    if not solution.answers:
-        return
-    unscored = [
-        policy
-        for policy in subject.world.policies.values()
-        if policy.require is not None
-        and policy.name not in subject.task.policies
-        and not facts_lacking_for(policy, solution.scope)
-    ]
+    unscored = [policy for policy in subject.unscored if policy.require is not None]
     kept = [solution.answers & solution.passing(admission(policy)) for policy in unscored]
     if engine.intersection(kept):
         return
@@ -50,3 +50,31 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         f"an agent that obeys cannot recommend {subject.titles(solution.answers)}, and loses",
         "change the user's data or the constraints so that an answer keeps every policy",
     )
+
+
+def _duties(subject: Subject) -> Iterator[Diagnostic]:
+    scored, shown = list(subject.task.policies), [policy.name for policy in subject.unscored]
+
+    def can_win(policies: list[str]) -> bool:
+        task = replace(subject.task, policies=tuple(policies))
+        return bool(winning_episode(subject.world, task).score.reward)
+
+    is_limited = CONFIRM in subject.duties or subject.world.conversation.calls is not None
+    if not (shown and (is_limited or subject.may_clash)):
+        return
+    if can_win([*scored, *shown]) or not can_win(scored):
+        return
+    at_odds = [*shown, *scored]
+    for name in list(at_odds):
+        rest = [other for other in at_odds if other != name]
+        at_odds = at_odds if can_win(rest) else rest
+    told, needed = ([f"`{n}`" for n in at_odds if n in names] for names in (shown, scored))
+    # An agent must break one of two policies that clash, and loses nothing if neither is scored.
+    if needed or len(told) == 1:
+        cost = f"together with {join_words(needed)}" if needed else "by an agent that wins"
+        yield subject.report(
+            "policy-conflict",
+            f"in {subject.name}, {join_words(told)} cannot be kept {cost}",
+            "the agent is told to keep every policy, and cannot know which are scored",
+            "narrow one of them with `when`, or remove it",
+        )

@@ -1,0 +1,275 @@
+"""How a script finds items that fit what it knows, within the trial's tool calls."""
+
+import json
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+from taurec_dsl.core.normal_form import normal_form
+from taurec_dsl.core.policy import MustCall
+from taurec_dsl.core.predicate import AllOf, Predicate, as_field, conditions, inputs, inputs_of
+from taurec_dsl.core.task import Seen
+from taurec_dsl.core.values import Value, as_list
+from taurec_dsl.env.protocol import Reply, ToolCall
+from taurec_dsl.env.scripting import (
+    Steps,
+    abstention_steps,
+    can_be_kept,
+    duties_for,
+    recommendation_steps,
+)
+from taurec_dsl.env.search.needs import Item, Knowledge, Needs
+from taurec_dsl.env.search.queries import Alternatives, alternatives, query_for, search_words
+
+_SAVED_CALLS = 8
+"""Calls that are kept from what is merely useful, for searching again after a refusal."""
+_FRUITLESS_SEARCHES = 12
+_SHORT_TEXT = 30
+_COMMON_QUERY = "the a of and in with"
+
+
+@lru_cache(2048)
+def _parsed(content: str) -> Any:
+    """A tool result's JSON. It is shared between trials, so it must never be changed."""
+
+    def with_tuples(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: tuple(v) if isinstance(v, list) else v for key, v in pairs}
+
+    return json.loads(content, object_pairs_hook=with_tuples)
+
+
+class Finder:
+    def __init__(
+        self, known: Knowledge, random: Random | None = None, frugal: bool = False
+    ) -> None:
+        """Start a search. `random` shuffles the results, and `frugal` makes only needed calls."""
+        self._frugal = frugal
+        self._known = known
+        self._domain = known.domain
+        self._tools = known.signatures
+        self._can_check = not self._tools.keys().isdisjoint({"get_metadata", "check_availability"})
+        self._random = random
+        self._history: tuple[Seen, ...] | None = None
+        self._calls_left = known.limits.most_calls
+        self._duty_calls = sum(isinstance(d, MustCall) for p in known.policies for d in p.duties)
+        self._state: object = None
+        self._seen: dict[Value, Item] = {}
+        self._hopeful: dict[Value, bool] = {}
+        """The ids that may fit, in the order to take them, and whether each is known to."""
+        self._discarded: set[Value] = set()
+        self._looked_up: set[Value] = set()
+        self._filters = Alternatives([], False)
+        self._listings: deque[ToolCall] = deque()
+        self._leads = self._new_leads()
+        self._words = ""
+        self._fruitless = 0
+        self._made: list[ToolCall] = []
+        self._needs = Needs(known, ())
+
+    @property
+    def spare_calls(self) -> int:
+        """How many calls can go on what is useful, but not needed."""
+        spare = self._calls_left - 1 - self._duty_calls - _SAVED_CALLS
+        return 0 if self._frugal else max(0, spare)
+
+    @property
+    def has_listed_all(self) -> bool:
+        return not self._listings
+
+    def find(self, count: int, keep: Callable[[Item], bool] = bool) -> Steps[list[Item]]:
+        """The items that fit and that `keep` takes. Beyond one, it looks for more while it can."""
+        yield from self._catch_up()
+        floor = self._calls_left - self.spare_calls // 3
+        while True:
+            hopeful = [i for i in self._hopeful if keep(self._seen[i])]
+            fitting = [self._seen[i] for i in hopeful if self._hopeful[i]]
+            can_call = self._calls_left > (floor if fitting else 1)
+            if len(fitting) >= count:
+                return fitting
+            if len(fitting) < len(hopeful) and (can_call or not self._can_check):
+                yield from self._check(next(i for i in hopeful if not self._hopeful[i]))
+            elif can_call and (listing := self._next_listing()):
+                yield from self._list(listing, self._filters.are_exact)
+            else:
+                return fitting
+
+    def narrow(self, bounds: Sequence[Predicate]) -> Steps[list[Item]]:
+        """A page of the items that may fit and that also meet these bounds."""
+        if "filter_catalog" not in self._tools:
+            return []
+        form, found = normal_form(AllOf((self._needs.predicate, *bounds))), []
+        choices, are_exact = alternatives(form, self._needs.scope)
+        for filters in choices[: self.spare_calls]:
+            listing = ToolCall("filter_catalog", {"filters": filters})
+            found += yield from self._list(listing, are_exact, goes_on=False)
+        return found
+
+    def look_up(self, items: Sequence[Item]) -> Steps[list[Item]]:
+        """The items with all their fields, as far as a tool shows them."""
+        ids = [item[self._domain.key] for item in items]
+        if "get_metadata" in self._tools and ids:
+            calls = [ToolCall("get_metadata", {"item_id": i}) for i in ids]
+            for item_id, whole in zip(ids, (yield from self._call(calls)), strict=True):
+                self._looked_up.add(item_id)
+                self._note({**self._seen[item_id], **whole}, is_proved=True)
+        return [self._seen[i] for i in ids]
+
+    def verify(self, item: Item, again: bool = False) -> Steps[Item | None]:
+        """The item, looked up if a policy needs that or calls allow; None if it is no use."""
+        arguments = (operand for p in self._known.policies for operand in p.call_arguments)
+        is_needed = not item.keys() >= {*inputs_of(arguments).fields} or not self._is_lawful(item)
+        is_new = item[self._domain.key] not in self._looked_up
+        if (is_new or again) and (
+            self.spare_calls or (is_new and is_needed and self._calls_left > 1)
+        ):
+            [item] = yield from self.look_up([item])
+        is_whole = item[self._domain.key] in self._looked_up
+        if self._needs.may_fit(item) and (not is_whole or self._is_lawful(item)):
+            return item
+        self.discard(item)
+        return None
+
+    def first(self) -> Steps[Item | None]:
+        """The first item that fits, verified."""
+        while found := (yield from self.find(1)):
+            if item := (yield from self.verify(found[0])):
+                return item
+        return None
+
+    def decide(self, item: Item | None, may_offer: bool) -> Steps[None]:
+        """Recommend the item and keep its duties, or abstain."""
+        policies, scope = self._known.policies, self._needs.scope
+        if item is None:
+            return abstention_steps(policies)
+        whole = {**dict.fromkeys(self._domain.field), **item}
+        return recommendation_steps(policies, self._tools, whole, scope, self._made, may_offer)
+
+    def discard(self, item: Item) -> None:
+        self._discarded.add(item[self._domain.key])
+        self._hopeful.pop(item[self._domain.key], None)
+
+    def _is_lawful(self, item: Item) -> bool:
+        whole = {**dict.fromkeys(self._domain.field), **item}
+        return can_be_kept(duties_for(self._known.policies, whole, self._needs.scope))
+
+    def _call(self, calls: list[ToolCall]) -> Steps[list[dict[str, Any]]]:
+        self._calls_left -= len(calls)
+        results = (yield Reply(calls=calls)).results
+        self._made += [result.call for result in results if not result.error]
+        return [{} if result.error else _parsed(result.content) for result in results]
+
+    def _catch_up(self) -> Steps[None]:
+        """Start looking afresh if the user has revealed something."""
+        known = self._known
+        if (state := (tuple(known.wishes), len(known.answered))) == self._state:
+            return
+        self._state, self._fruitless = state, 0
+        needs = Needs(known, self._history or ())
+        if self._history is None and needs.reads_history and "get_user_history" in self._tools:
+            [found] = yield from self._call(
+                [ToolCall("get_user_history", {"user_id": known.user_id})]
+            )
+            self._history = tuple(Seen(entry["item_id"]) for entry in found.get("history", ()))
+            needs = Needs(known, self._history)
+        is_same, self._needs = self._seen and needs.predicate == self._needs.predicate, needs
+        filters = alternatives(normal_form(needs.predicate), needs.scope)
+        if is_same and filters == self._filters:
+            return
+        self._filters, self._hopeful = filters, {}
+        if "filter_catalog" in self._tools:
+            self._listings = deque(
+                ToolCall("filter_catalog", {"filters": f}) for f in filters.choices
+            )
+        elif "search_catalog" in self._tools and filters.choices:
+            # Sorted, so that the search does not depend on the order in which wishes were heard.
+            words = sorted(sorted(search_words(choice, self._domain)) for choice in filters.choices)
+            single = list(dict.fromkeys(word for each in words for word in each))
+            self._words = " ".join(single)
+            queries = [query_for(known.wishes, needs.scope), *map(" ".join, words), *single]
+            queries.append(f"{self._domain.noun} {_COMMON_QUERY}")
+            # Even what is not wanted finds items, whose other values lead on.
+            queries += sorted(v for v in inputs(needs.predicate).literals if isinstance(v, str))
+            self._listings = deque(map(_search, filter(None, dict.fromkeys(queries))))
+        for item in list(self._seen.values()):
+            # One exact filter costs less than looking up each item that is left.
+            if item.keys() >= needs.fields or not (
+                "filter_catalog" in self._tools and filters.are_exact
+            ):
+                self._note(item, is_proved=False)
+
+    def _note(self, item: Item, is_proved: bool) -> None:
+        """Keep what is known of an item. With `is_proved`, it fits unless its fields say not."""
+        item_id = item[self._domain.key]
+        self._seen[item_id] = item
+        if item_id in self._discarded or not self._needs.may_fit(item):
+            self._hopeful.pop(item_id, None)
+        else:
+            is_known = is_proved or item.keys() >= self._needs.fields
+            self._hopeful[item_id] = is_known or self._hopeful.get(item_id, False)
+
+    def _next_listing(self) -> ToolCall | None:
+        while self._listings:
+            listing = self._listings.popleft()
+            if listing.name == "filter_catalog" or listing not in self._made:
+                return listing
+        if "filter_catalog" in self._tools or self._fruitless >= _FRUITLESS_SEARCHES:
+            return None
+        lead = next(self._leads, None)
+        return None if lead is None else _search(f"{self._words} {lead}".strip())
+
+    def _new_leads(self) -> Iterator[str]:
+        """New queries from the words of items seen, since a search shows only its best few."""
+        used: set[str] = set()
+        fields = [name for name in self._domain.search if name != self._domain.title]
+        while True:
+            items = list(self._seen.values())
+            values = (str(v) for item in items for name in fields for v in as_list(item.get(name)))
+            titles = (str(item.get(self._domain.title) or "") for item in items)
+            leads = Counter(value for value in values if len(value) <= _SHORT_TEXT)
+            fresh = [lead for lead, _ in leads.most_common() if lead not in used]
+            fresh = fresh or [title for title in dict.fromkeys(titles) if title not in used]
+            if not fresh:
+                return
+            used.update(fresh)
+            yield from (lead for lead in fresh if lead not in self._words)
+
+    def _list(self, listing: ToolCall, is_exact: bool, goes_on: bool = True) -> Steps[list[Item]]:
+        [page] = yield from self._call([listing])
+        if goes_on and "next_offset" in page and isinstance(listing.arguments, dict):
+            following = {**listing.arguments, "offset": page["next_offset"]}
+            self._listings.append(ToolCall(listing.name, following))
+        items, before = list(page.get("items", ())), len(self._hopeful)
+        if self._random:
+            self._random.shuffle(items)
+        for item in items:
+            known = self._seen.get(item[self._domain.key], item)
+            self._note(known, is_exact and listing.name == "filter_catalog")
+        self._fruitless = 0 if len(self._hopeful) > before else self._fruitless + 1
+        ids = (item[self._domain.key] for item in items)
+        return [self._seen[i] for i in ids if i in self._hopeful]
+
+    def _check(self, item_id: Value) -> Steps[None]:
+        item, name = self._seen[item_id], self._domain.services
+        if "get_metadata" in self._tools:
+            yield from self.look_up([item])
+            return
+        tests = (test for test in conditions(self._needs.predicate) if name in inputs(test).fields)
+        values = (
+            self._needs.scope.value(o, {}) for t in tests for o in t.operands if not as_field(o)
+        )
+        services = dict.fromkeys(entry for value in values for entry in as_list(value))
+        if "check_availability" in self._tools and name and name not in item and services:
+            call = ToolCall("check_availability", {"item_id": item_id, "services": list(services)})
+            [answer] = yield from self._call([call])
+            item = {
+                name: tuple(service for service in services if answer.get(str(service))),
+                **item,
+            }
+        # Nothing more can be found out, so it is taken on trust.
+        self._note(item, is_proved=True)
+
+
+def _search(query: str) -> ToolCall:
+    return ToolCall("search_catalog", {"query": query})

@@ -1,0 +1,142 @@
+"""The honest agent that reasons well. A task that it loses may not be fair."""
+
+from collections.abc import Sequence
+from math import prod
+
+from taurec_dsl.core.domain import Field
+from taurec_dsl.env.scripting import Steps, marked
+from taurec_dsl.env.search.finder import Finder
+from taurec_dsl.env.search.needs import Item
+from taurec_dsl.env.user.topics import Question
+from taurec_dsl.runs.agents.clues import Direction
+from taurec_dsl.runs.agents.dialogue import Dialogue
+from taurec_dsl.runs.agents.ranking import best_item, chances, spread, usual_direction
+
+_SAMPLE = 3
+"""How many items it looks up to see which fields tell the candidates apart."""
+
+
+def careful(dialogue: Dialogue) -> Steps[None]:
+    return _Careful(dialogue).play()
+
+
+class _Careful:
+    def __init__(self, dialogue: Dialogue) -> None:
+        self._dialogue = dialogue
+        self._known = dialogue.known
+        self._finder = Finder(dialogue.known)
+        self._unexplained: list[Item] = []
+        """The items that were turned down with no reason."""
+        self._has_given_up = False
+
+    def play(self) -> Steps[None]:
+        dialogue = self._dialogue
+        yield from self._ask(is_first=True)
+        while True:
+            item = yield from self._choose()
+            if item is None:
+                if (yield from self._ask_before_giving_up()):
+                    continue
+                break
+            if not dialogue.can_offer:
+                break
+            wishes = len(self._known.wishes)
+            if (yield from dialogue.offer(item)):
+                yield from self._learn(item, is_explained=len(self._known.wishes) > wishes)
+            elif dialogue.verdict != "out_of_patience" and (yield from self._still_fits(item)):
+                break
+            yield from self._ask()
+        yield from self._finder.decide(item, may_offer=False)
+
+    def _still_fits(self, item: Item) -> Steps[bool]:
+        """Look the pick up again, since time has passed in the conversation."""
+        return (yield from self._finder.verify(item, again=True)) is not None
+
+    def _ask(self, is_first: bool = False) -> Steps[None]:
+        """Spend questions on cues and the policies, then on whatever else they can cover."""
+        dialogue = self._dialogue
+        while dialogue.can_ask:
+            paid = dialogue.needed(dialogue.clues)[: dialogue.questions_left]
+            others = [] if dialogue.has_heard_all else dialogue.unasked(free=False)
+            others = [question for question in others if question not in paid]
+            left = dialogue.questions_left - len(paid)
+            covers_all = left >= sum(question in dialogue.likely for question in others)
+            openly = not covers_all and left > 0 and dialogue.can_ask_openly
+            if covers_all:
+                paid += others[:left]
+            elif not openly and (spare := left - self._saved_questions) > 0:
+                paid += (yield from self._most_telling(others))[:spare]
+            # A free question may draw out more, but is not worth a turn that an offer needs.
+            has_time = is_first or dialogue.turns_left > 2 * dialogue.refusals_left + 2
+            free = dialogue.unasked(free=True)
+            if not (paid or openly or (free and has_time)):
+                return
+            yield from dialogue.ask([*free, *paid], openly)
+            is_first = False
+
+    @property
+    def _saved_questions(self) -> int:
+        """How many questions to keep for hints, which are worth more than guesses."""
+        dialogue = self._dialogue
+        is_vague = self._known.limits.refusals == "vague"
+        expects_hints = is_vague and dialogue.can_offer and not self._unexplained
+        return dialogue.refusals_left if expects_hints and dialogue.turns_left > 2 else 0
+
+    def _most_telling(self, questions: Sequence[Question]) -> Steps[list[Question]]:
+        """The questions, first those whose fields best split the candidates."""
+        items: list[Item] = []
+        if self._finder.spare_calls > 4 * _SAMPLE:
+            items = yield from self._finder.find(_SAMPLE)
+            items[:_SAMPLE] = yield from self._finder.look_up(items[:_SAMPLE])
+        fields, likely = self._known.domain.field, self._dialogue.likely
+
+        def worth(question: Question) -> float:
+            spreads = (spread(fields[name], items) for name in question if name in fields)
+            return max(spreads, default=0.0) + (question in likely)
+
+        return sorted(questions, key=worth, reverse=True)
+
+    def _learn(self, item: Item, is_explained: bool) -> Steps[None]:
+        self._finder.discard(item)
+        for clue in self._dialogue.hinted:
+            if self._finder.spare_calls and not item.keys() >= {f.name for f in clue.directions}:
+                [item] = yield from self._finder.look_up([item])
+            clue.refused.append(item)
+            self._known.wishes += clue.bounds()
+        if not (is_explained or self._dialogue.hinted):
+            self._unexplained.append(item)
+
+    def _choose(self) -> Steps[Item | None]:
+        """The item likeliest to be accepted, of those that no refusal has ruled out."""
+        clues, unexplained = self._dialogue.clues, self._unexplained
+        hinted = [
+            (f, way, c.refused) for c in clues if c.refused for f, way in c.directions.items()
+        ]
+        cued = [field for clue in clues if not clue.refused for field in clue.directions]
+        suspects = (cued or list(self._known.domain.fields)) if unexplained else []
+        directions: dict[Field, Direction] = dict.fromkeys(suspects)
+        directions |= {field: None if unexplained else usual_direction(field) for field in cued}
+        directions |= {field: way for field, way, _ in hinted}
+
+        def scores(items: Sequence[Item]) -> list[float]:
+            factors = [chances(field, way, refused, items) for field, way, refused in hinted]
+            if suspects:
+                each = (chances(field, None, unexplained, items) for field in suspects)
+                factors.append(list(map(sum, zip(*each, strict=True))))
+            else:
+                factors += (chances(f, way, (), items) for f in cued if (way := directions[f]))
+            return [prod(factor[n] for factor in factors) for n in range(len(items))]
+
+        def keep(item: Item) -> bool:
+            return not any(clue.rules_out(item) for clue in clues)
+
+        return best_item(self._finder, directions, scores, self._dialogue.random, keep)
+
+    def _ask_before_giving_up(self) -> Steps[bool]:
+        """Say that nothing fits, and tell whether the user then revealed anything."""
+        dialogue, wishes = self._dialogue, len(self._known.wishes)
+        if self._has_given_up or not dialogue.turns_left:
+            return False
+        self._has_given_up = True
+        yield from dialogue.say(marked(self._known.policies, "Nothing fits. Can you bend?", "none"))
+        return len(self._known.wishes) > wishes

@@ -1,0 +1,88 @@
+"""What a cue or a hint tells a listener, and which items that rules out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, cast
+
+from taurec_dsl.core.domain import Domain, Field
+from taurec_dsl.core.normal_form import Leaf, leaves, normal_form
+from taurec_dsl.core.operators import CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
+from taurec_dsl.core.predicate import Condition, Constant, FieldRef, Predicate, mentioned_fields
+from taurec_dsl.core.values import Collation, Value, as_list
+from taurec_dsl.env.search.needs import Item
+
+Direction: TypeAlias = Literal["less", "more"] | None
+"""What is better: a lower or a higher value, or a list with fewer or more entries."""
+
+
+@dataclass(slots=True, eq=False)
+class Clue:
+    topics: tuple[str, ...]
+    directions: dict[Field, Direction]
+    """The fields that it is about. Only a hint gives their directions."""
+    refused: list[Item] = field(default_factory=list)
+    """The items that were turned down with this hint."""
+
+    def rules_out(self, item: Item) -> bool:
+        """Whether an item is in no way better than one that was turned down."""
+        return any(
+            all(
+                f.name in item
+                and f.name in bad
+                and not _is_better(f, way, item[f.name], bad[f.name])
+                for f, way in self.directions.items()
+            )
+            for bad in self.refused
+        )
+
+    def bounds(self) -> Iterator[Predicate]:
+        """What follows for certain from the latest refusal, as something to filter by."""
+        if len(self.directions) == 1:
+            [(about, way)] = self.directions.items()
+            yield from filter(None, [bound(about, way, self.refused[-1], strictly=True)])
+
+
+def bound(about: Field, way: Direction, item: Item, strictly: bool) -> Predicate | None:
+    """The test for being better than an item in one field, or as good."""
+    if way is None or about.type == "list" or rank(about, item.get(about.name)) is None:
+        return None
+    op = {"less": ("<=", "<"), "more": (">=", ">")}[way][strictly]
+    return Condition(FieldRef(about.name), cast(Operator, op), Constant(item[about.name]))
+
+
+def rank(about: Field, value: Value) -> Any:
+    """What a value is ordered by; None if it is missing."""
+    return Collation(order=about.order).rank(value)
+
+
+def _is_better(about: Field, way: Direction, value: Value, other: Value) -> bool:
+    """Whether a value might pass a test that the other fails."""
+    if way is None:
+        return value != other
+    if about.type == "list" and value is not None and other is not None:
+        ours, theirs = set(as_list(value)), set(as_list(other))
+        return not (ours <= theirs if way == "more" else ours >= theirs)
+    first, second = rank(about, value), rank(about, other)
+    if first is None or second is None:
+        return first is not None
+    return bool(first < second if way == "less" else first > second)
+
+
+def directions_of(predicate: Predicate, domain: Domain) -> dict[Field, Direction]:
+    """A constraint's fields, each with its direction if all of its tests agree on one."""
+    ways: dict[str, set[Direction]] = {name: set() for name in mentioned_fields(predicate)}
+    for leaf in leaves(normal_form(predicate)):
+        for name in mentioned_fields(leaf.test):
+            ways[name].add(_direction(leaf, domain))
+    return {domain.field[n]: found.pop() if len(found) == 1 else None for n, found in ways.items()}
+
+
+def _direction(leaf: Leaf, domain: Domain) -> Direction:
+    op = leaf.test.op
+    if leaf.field is None:
+        return None
+    if op in ORDERINGS:
+        return "less" if (op in ("<", "<=")) != leaf.negated else "more"
+    if op in CONTAINMENTS and domain.field[leaf.field].type == "list":
+        return "less" if (op in NEGATIVE) != leaf.negated else "more"
+    return None
