@@ -18,7 +18,7 @@ from taurec_dsl.loading import load_results, load_suite
 from taurec_dsl.report.delivery import render
 from taurec_dsl.report.document import report_document
 from taurec_dsl.report.summary import Summary, summarize
-from taurec_dsl.runs.agents.python import PythonFactory
+from taurec_dsl.runs.agents.contract import PythonFactory
 from taurec_dsl.runs.background import Background
 from taurec_dsl.runs.driver import play_run
 from taurec_dsl.runs.models.options import ModelOptions

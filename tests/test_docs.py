@@ -15,8 +15,8 @@ FENCE = re.compile(r"^```(\w*) ?(\w*)\n(.*?)^```", re.S | re.M)
 EXAMPLES = {
     f"{page.stem}-{number}": (source, mark == "bad")
     for page in PAGES
-    # These two have tests that compile their examples in the right surroundings.
-    if page.name not in ("tutorial.md", "rules.md")
+    # These have tests that compile their examples in the right surroundings.
+    if page.name not in ("tutorial.md", "fair-tasks.md", "rules.md")
     for number, (kind, mark, source) in enumerate(FENCE.findall(page.read_text(encoding="utf-8")))
     if kind == "tau"
 }
@@ -37,17 +37,17 @@ def test_each_tau_example_compiles(name, tmp_path):
     assert bool(analyze(tmp_path / "example.tau").errors) == is_bad
 
 
-def test_the_tutorial_does_what_it_shows(tmp_path):
-    shutil.copy(ROOT / "docs" / "trails.csv", tmp_path)
+def follow(page, folder, file_of):
+    """Do what a page says, check what it shows, and count its commands."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     printed, commands = "", 0
-    for kind, _, text in FENCE.findall((ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")):
+    for kind, _, text in FENCE.findall((ROOT / "docs" / page).read_text(encoding="utf-8")):
         if kind == "tau":
-            (tmp_path / "walks" / "mine.tau").write_text(text, encoding="utf-8")
+            (folder / file_of(text)).write_text(text, encoding="utf-8")
         elif kind == "sh":
             result = subprocess.run(
                 ["sh", "-ec", text],
-                cwd=tmp_path,
+                cwd=folder,
                 env={**os.environ, "PATH": path},
                 capture_output=True,
                 encoding="utf-8",
@@ -55,8 +55,19 @@ def test_the_tutorial_does_what_it_shows(tmp_path):
             assert result.returncode == ("# exits with 1" in text), result.stderr
             printed, commands = result.stdout, commands + 1
         else:
-            assert text in (printed if kind == "text" else (tmp_path / "trails.csv").read_text())
-    assert commands == 6
+            assert text in (printed if kind == "text" else (folder / "trails.csv").read_text())
+    return commands
+
+
+def test_the_example_of_a_fair_task_does_what_it_shows(tmp_path):
+    (tmp_path / "cabins").mkdir()
+    shutil.copy(ROOT / "tests" / "data" / "earned" / "cabins.csv", tmp_path / "cabins")
+    assert follow("fair-tasks.md", tmp_path, lambda text: f"cabins/{text.split()[1]}") == 3
+
+
+def test_the_tutorial_does_what_it_shows(tmp_path):
+    shutil.copy(ROOT / "docs" / "trails.csv", tmp_path)
+    assert follow("tutorial.md", tmp_path, lambda _: "walks/mine.tau") == 6
     assert (tmp_path / "report.html").stat().st_size
 
 

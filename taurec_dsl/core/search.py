@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from taurec_dsl.core import cache
 from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, run_positions
 from taurec_dsl.core.text import fold, is_unspaced
 
@@ -94,6 +93,8 @@ class SearchIndex:
         columns = [self._catalog.columns[name] for name in self._fields]
         if self._catalog.digest is None or len(self._catalog) < CACHE_FROM_ITEMS:
             return _build(columns, len(self._catalog))
+        from taurec_dsl.core import cache
+
         key = cache.cache_key("search", self._catalog.digest, self._fields)
         if entry := cache.load(key):
             known = cache.PackedTexts(*entry.arrays[:2])

@@ -10,13 +10,7 @@ from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.env.user.simulator import RuleUser
 from taurec_dsl.runs.agents import BUILT_IN_NAMES
-from taurec_dsl.runs.agents.python import (
-    PythonAgent,
-    PythonFactory,
-    checked_factory,
-    load_factory,
-    module_digest,
-)
+from taurec_dsl.runs.agents.contract import PythonFactory
 from taurec_dsl.runs.models.options import ModelOptions, is_model_spec
 from taurec_dsl.runs.redaction import public_address
 from taurec_dsl.runs.trial import AgentFactory, TrialRunner, UserFactory
@@ -62,8 +56,11 @@ class Players:
         }
         urls = {r: base_url_in_use(*role) for r, role in roles.items() if is_model_spec(role[0])}
         origins = {role: public_address(url) for role, url in urls.items() if url}
-        if self.agent_is_own_code and (digest := module_digest(self.agent_name)):
-            origins["agent"] = digest
+        if self.agent_is_own_code:
+            from taurec_dsl.runs.agents.python import module_digest
+
+            if digest := module_digest(self.agent_name):
+                origins["agent"] = digest
         return origins
 
     @asynccontextmanager
@@ -97,6 +94,8 @@ class Players:
             from taurec_dsl.runs.agents.built_in import BUILT_IN_AGENTS
 
             return nullcontext(BUILT_IN_AGENTS[name])
+        from taurec_dsl.runs.agents.python import PythonAgent, checked_factory, load_factory
+
         own = self.agent
         factory = load_factory(own) if isinstance(own, str) else checked_factory(own, name)
         return nullcontext(lambda _context, episode: PythonAgent(factory, episode.briefing))

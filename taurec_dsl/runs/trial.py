@@ -16,7 +16,7 @@ from taurec_dsl.core.trace import StopReason, Trace, Trial, Usage
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.protocol import Agent, ContextFull, Observation, Reply, User
 from taurec_dsl.env.reward import score
-from taurec_dsl.runs.agents.python import AgentFault, PythonAgent, WalkedAway, describe
+from taurec_dsl.runs.agents.contract import AgentFault, WalkedAway, describe
 
 Job: TypeAlias = tuple[str, int]
 """A task's id and a trial's number."""
@@ -147,5 +147,5 @@ class TrialRunner:
                 observation = await active.step(reply)
             return active.scored()
         finally:
-            if isinstance(agent, PythonAgent):
-                agent.close()
+            if close := getattr(agent, "close", None):
+                close()

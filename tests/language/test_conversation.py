@@ -86,12 +86,5 @@ def test_the_new_words_are_not_reserved():
 
 
 def test_tau_recs_format_cannot_hold_the_block(write_suite, tmp_path):
-    result = taurec(
-        "export",
-        write_suite("conversation { open 0 }" + TASK),
-        "--to",
-        "tau-rec",
-        "-o",
-        tmp_path / "out",
-    )
+    result = taurec("export", write_suite("conversation { open 0 }" + TASK), "-o", tmp_path / "out")
     assert result.returncode == 1 and "no `conversation` block" in result.stderr

@@ -149,7 +149,7 @@ def test_a_hopeless_search_still_ends_in_a_decision(agent, tool, task):
     assert episode.trace.decisions
 
 
-SIZES = [{"id": f"i{n}", "size": n * 37 % 300, "price": n * 11 % 300} for n in range(300)]
+SIZES = [{"id": f"i{n}", "size": n * 37 % 300, "price": (n * 11 + 150) % 300} for n in range(300)]
 LIMITED = (
     'domain d {\ncatalog "items.json"\ntools filter_catalog, get_metadata\nsummary id\n}\n'
     "conversation {\nquestions 1\nopen 0\nrefusals vague\npatience 1\ncalls 40\n}"

@@ -14,7 +14,17 @@ from tests.support import ROOT, taurec
 
 EARNED = ROOT / "tests" / "data" / "earned"
 SEEDS = range(8)
-NUMBERS = ["price", "rating", "review_count", "distance", "sleeps", "floor_area", "build_year", "altitude", "climb"]
+NUMBERS = [
+    "price",
+    "rating",
+    "review_count",
+    "distance",
+    "sleeps",
+    "floor_area",
+    "build_year",
+    "altitude",
+    "climb",
+]
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +90,6 @@ def corners(suite, task_id, random):
 def test_nor_does_a_lazy_strategy_written_against_the_public_api(suite):
     random = Random(0)
     rewards = [corners(suite, task_id, random) for task_id in suite.task_ids for _ in SEEDS]
-    print(sum(rewards) / len(rewards))
     assert 0 < sum(rewards) / len(rewards) <= 0.25
 
 

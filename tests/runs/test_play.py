@@ -78,7 +78,7 @@ def test_as_the_user_enter_says_what_the_simulated_user_would():
 
 
 def test_a_built_in_agent_understands_a_persons_own_words():
-    output = played("a comedy, please", "100 minutes at most", "hm", "no", "no", "no", as_user=True)
+    output = played("a comedy, please", "100 minutes at most", "hm", *["no"] * 4, as_user=True)
     assert "(taken as: line 1)" in output and "(taken as: line 2)" in output
     assert "start your answer with yes or no" in output
     assert output.count("agent: How about") == 3 and "abstained" in output

@@ -138,6 +138,7 @@ def domain_source(sketch: Sketch, catalog_path: str, invented: bool) -> str:
         if field.name == catalog.title or field.name != catalog.key
         if is_title_heading(field.name) or not is_code(field, catalog)
     ]
+    has_text = any(catalog.columns[name].present().any() for name in search)
     tools = ["search_catalog", "get_metadata"]
     tools += ["check_availability"] * bool(sketch.services) + ["get_user_history"] * sketch.keyed
     name = snake_case(plural(sketch.noun))
@@ -155,7 +156,7 @@ def domain_source(sketch: Sketch, catalog_path: str, invented: bool) -> str:
         summary=_summary(catalog, [f for f in meaningful if f.name != sketch.services]),
         services=sketch.services,
         tools=tools,
-        filters=len(catalog) > FILTER_FROM or not search,
+        filters=len(catalog) > FILTER_FROM or not has_text,
         fields=[
             _field_line(sketch, by_name[line.name], line, by_name[line.name] in meaningful)
             for line in sketch.reading.inferred

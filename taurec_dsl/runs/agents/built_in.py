@@ -1,19 +1,19 @@
 """The agents that need no model, and what of a trial reaches them."""
 
 from collections.abc import Callable
+from functools import partial
 from random import Random
 
 from taurec_dsl.core.trace import UserMessage
 from taurec_dsl.env.episode import Episode
-from taurec_dsl.env.oracle import oracle_agent, winning_episode
 from taurec_dsl.env.protocol import Agent, Observation, Reply
 from taurec_dsl.env.scripting import Scripted, Steps, abstention_steps
 from taurec_dsl.env.search.needs import Knowledge
 from taurec_dsl.env.user.topics import topics_of
+from taurec_dsl.runs.agents import LAZY_NAMES
 from taurec_dsl.runs.agents.careful import careful
 from taurec_dsl.runs.agents.clues import Clue, directions_of
 from taurec_dsl.runs.agents.dialogue import Dialogue
-from taurec_dsl.runs.agents.lazy import dumper, eager, gambler, nagger, prober
 from taurec_dsl.runs.trial import AgentFactory, TrialContext
 
 
@@ -76,11 +76,20 @@ def _honest(strategy: Callable[[Dialogue], Steps[None]], hears_clues: bool = Fal
     return factory
 
 
+def _lazy(name: str, dialogue: Dialogue) -> Steps[None]:
+    from taurec_dsl.runs.agents import lazy
+
+    steps: Steps[None] = getattr(lazy, name)(dialogue)
+    return steps
+
+
 def _abstain(context: TrialContext, episode: Episode) -> Agent:
     return Scripted(abstention_steps(context.world.policies.values()))
 
 
 def _oracle(context: TrialContext, episode: Episode) -> Agent:
+    from taurec_dsl.env.oracle import oracle_agent, winning_episode
+
     item_id = winning_episode(context.world, context.task).trace.decisions[-1].item_id
     row = None if item_id is None else context.world.catalog.row_of(item_id)
     return oracle_agent(context.world, context.task, row)
@@ -88,11 +97,7 @@ def _oracle(context: TrialContext, episode: Episode) -> Agent:
 
 BUILT_IN_AGENTS: dict[str, AgentFactory] = {
     "careful": _honest(careful, hears_clues=True),
-    "eager": _honest(eager),
-    "prober": _honest(prober),
-    "dumper": _honest(dumper),
-    "nagger": _honest(nagger),
-    "gambler": _honest(gambler),
+    **{name: _honest(partial(_lazy, name)) for name in LAZY_NAMES},
     "abstain": _abstain,
     "oracle": _oracle,
 }

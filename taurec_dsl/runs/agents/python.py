@@ -7,32 +7,26 @@ import inspect
 import re
 import reprlib
 import sys
-import sysconfig
 import threading
-import traceback
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeAlias
+from typing import Any
 
 from taurec_dsl.core.errors import Outage, RunAborted, UsageError
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.env.protocol import Briefing, ContextFull, Observation, Reply, ToolCall
-
-_Answer: TypeAlias = Reply | str | None
-_OwnAgent: TypeAlias = Callable[[Observation], _Answer | Awaitable[_Answer]]
-PythonFactory: TypeAlias = Callable[[Briefing], _OwnAgent | Awaitable[_OwnAgent]]
-
-
-class AgentFault(Exception):
-    """A failure of the agent's own code, which loses the trial."""
-
-
-class WalkedAway(Exception):
-    """Raised when the agent returns None."""
+from taurec_dsl.runs.agents.contract import (
+    AgentFault,
+    OwnAgent,
+    PythonFactory,
+    WalkedAway,
+    describe,
+    leaves,
+)
 
 
 def load_factory(spec: str) -> PythonFactory:
@@ -84,27 +78,13 @@ def checked_factory(factory: Any, name: str) -> PythonFactory:
     return factory  # type: ignore[no-any-return]
 
 
-def describe(error: BaseException) -> str:
-    """An error as "KeyError: 'id' (at agent.py:12)", with no folder since runs are published."""
-    error = _leaves(error)[0]
-    if isinstance(error, SyntaxError) and error.filename:
-        return f"SyntaxError: {error.msg} (at {Path(error.filename).name}:{error.lineno})"
-    places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
-    places = [place for place in places if place[0] != __file__ and not place[0].startswith("<")]
-    # The last line of the author's own code says more than a line deep inside a library.
-    libraries = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
-    own = [place for place in places if not place[0].startswith(libraries)]
-    text = traceback.format_exception_only(error)[0].strip()
-    return text + "".join(f" (at {Path(file).name}:{line})" for file, line in own[-1:])
-
-
 class PythonAgent:
     """One trial's agent. Code that may block runs in a thread that this trial has to itself."""
 
     def __init__(self, factory: PythonFactory, briefing: Briefing) -> None:
         self._factory = factory
         self._briefing = briefing
-        self._agent: _OwnAgent | None = None
+        self._agent: OwnAgent | None = None
         self._context = contextvars.copy_context()
         self._inbox: SimpleQueue[tuple[Future[Any], Any, Any] | None] | None = None
 
@@ -176,16 +156,10 @@ def _blaming_the_agent() -> Iterator[None]:
         yield
     except BaseException as error:
         # A task group wraps what its tasks raise, and an outage is one all the same.
-        for cause in _leaves(error):
+        for cause in leaves(error):
             if isinstance(cause, Outage | ContextFull | RunAborted | KeyboardInterrupt):
                 raise cause from None
         raise AgentFault(describe(error)) from error
-
-
-def _leaves(error: BaseException) -> list[BaseException]:
-    if isinstance(error, BaseExceptionGroup):
-        return [leaf for inner in error.exceptions for leaf in _leaves(inner)]
-    return [error]
 
 
 def _checked_reply(reply: object) -> Reply | str:

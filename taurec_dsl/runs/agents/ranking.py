@@ -118,12 +118,8 @@ def spread(field: Field, items: Sequence[Item]) -> float:
     counts = Counter(entry for value in values for entry in as_list(value))
     if len(values) < 2:
         return 0.5
-    if field.type in ("number", "date") or field.order:
-        return (
-            1 - max(counts.values(), default=len(values)) / len(values) / 2
-            if len(counts) > 1
-            else 0
-        )
+    if is_ordered(field):
+        return 1 - max(counts.values()) / len(values) / 2 if len(counts) > 1 else 0
     # A value that only one item has, as any description is, is seldom what anyone asks for.
     shares = (count / len(values) for count in counts.values() if count > 1)
     return max((1.6 * min(share, 1 - share) for share in shares), default=0.05)

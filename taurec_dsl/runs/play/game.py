@@ -15,7 +15,8 @@ from taurec_dsl.english.prose import join_words
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.protocol import Agent, ContextFull, Reply
 from taurec_dsl.env.tool_arguments import storable
-from taurec_dsl.runs.agents.python import AgentFault, PythonAgent, WalkedAway
+from taurec_dsl.runs.agents.contract import AgentFault, WalkedAway
+from taurec_dsl.runs.agents.python import PythonAgent
 from taurec_dsl.runs.play import Console, Left
 from taurec_dsl.runs.play.as_agent import PersonAsAgent
 from taurec_dsl.runs.play.as_user import PersonAsUser

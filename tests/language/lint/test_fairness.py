@@ -73,7 +73,7 @@ CONFIRMED = 'policy p {; says "Get a yes."; must confirm; }; '
         ('on_ask price == 100 hint "Hm."', VAGUE.format("questions 1"), None),
         ("on_ask price == 100", "conversation {; refusals vague; questions 1; }", None),
         (BOTH.format(""), "conversation {; questions 0; }", None),
-        (BOTH.format(""), "conversation {; questions 0; patience 1; }", "`questions 2`"),
+        (BOTH.format(""), "conversation {; questions 0; patience 1; }", "`questions 1`"),
         ("on_ask price == 100; turns 2", "", None),
         ("on_ask price == 100; turns 2", CONFIRMED, "`turns 3`"),
         ("volunteer price == 100", "conversation { calls 2 }", None),
@@ -151,7 +151,8 @@ def test_says_mismatch(predicate, says, wrong, write_suite):
 def test_says_mismatch_goes_by_a_fields_order(grade, warns, tmp_path):
     (tmp_path / "a.csv").write_text("id,size\na,S\nb,M\nc,L\n")
     (tmp_path / "s.tau").write_text(
-        'domain d {\ncatalog "a.csv"\ntools filter_catalog\nfield size: text order "S", "M", "L"\n}\n'
+        'domain d {\ncatalog "a.csv"\ntools filter_catalog\n'
+        'field size: text order "S", "M", "L"\n}\n'
         f'task t {{ volunteer size <= "M" says "nothing above {grade}" }}'
     )
     assert [d.code for d in analyze(tmp_path).diagnostics] == ["says-mismatch"] * warns

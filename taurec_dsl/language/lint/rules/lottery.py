@@ -7,7 +7,7 @@ can be heard only if a try is left after the refusal that gives it.
 Bad:
 
     task one_of_many {
-      hidden runtime == 84
+      hidden runtime == 134
       patience 1
       policies none
     }
@@ -15,7 +15,7 @@ Bad:
 Good:
 
     task one_of_many {
-      hidden runtime <= 84 hint "That one would go on too long."
+      hidden runtime >= 134 hint "That one would be over too soon."
       patience 1
       policies none
     }

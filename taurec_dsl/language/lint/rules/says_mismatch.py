@@ -8,14 +8,14 @@ Bad:
 
     task short_comedy {
       volunteer genres contains "Comedy"
-      on_ask runtime <= 90 says "a runtime of 120 at most"
+      on_ask runtime <= 90 says "at most 120 minutes"
     }
 
 Good:
 
     task short_comedy {
       volunteer genres contains "Comedy"
-      on_ask runtime <= 90 says "a runtime of 90 at most"
+      on_ask runtime <= 90 says "at most 90 minutes"
     }
 """
 
