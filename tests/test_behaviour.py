@@ -46,8 +46,9 @@ def test_the_user_and_the_tools_answer_as_recorded():
     suite = load_suite(DATA / "lamps.tau")
     scripts = tomllib.loads((DATA / "scripts.toml").read_text(encoding="utf-8"))["conversation"]
     lines = [asdict(tool) for tool in make_episode(suite, "shopper").briefing.tools]
+    lines += make_episode(load_suite(DATA / "limited.tau"), "rationed").briefing.rules
     for script in [*({"task": task_id, "replies": []} for task_id in suite.task_ids), *scripts]:
-        episode = make_episode(suite, script["task"])
+        episode = make_episode(load_suite(DATA / script.get("suite", "lamps.tau")), script["task"])
         episode.start()
         for step in script["replies"]:
             episode.step(as_reply(step))

@@ -4,6 +4,7 @@ from collections.abc import Awaitable
 from copy import deepcopy
 from functools import cached_property
 
+from taurec_dsl.core.conversation import NO_LIMITS
 from taurec_dsl.core.domain import RECOMMEND
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.suite import World
@@ -11,7 +12,6 @@ from taurec_dsl.core.task import Task
 from taurec_dsl.core.trace import AgentMessage, Event, Score, StopReason, Trace, UserMessage
 from taurec_dsl.env.protocol import Briefing, Observation, Reply, ToolCall, ToolResult, User
 from taurec_dsl.env.reward import score
-from taurec_dsl.env.rules import conversation_rules
 from taurec_dsl.env.tool_specs import tool_specs
 from taurec_dsl.env.tools import Toolbox
 from taurec_dsl.env.user.simulator import RuleUser
@@ -42,7 +42,11 @@ class Episode:
         user_id = self._task.persona.user_id
         # An agent that adapts the schemas to its provider must not change other trials' tools.
         tools = deepcopy(tool_specs(self._world))
-        rules = tuple(conversation_rules(self._world))
+        rules: tuple[str, ...] = ()
+        if self._world.conversation != NO_LIMITS:
+            from taurec_dsl.env.rules import conversation_rules
+
+            rules = tuple(conversation_rules(self._world))
         return Briefing(self._world.domain.noun, user_id, policies, tools, rules)
 
     @property

@@ -37,12 +37,12 @@ def task(*lines):
 @pytest.mark.parametrize(
     ("marked", "offered", "withheld"),
     [
-        ("‸", "task define include", "volunteer"),
+        ("‸", "task define include conversation", "volunteer"),
         (task() + "po‸", "policy", "policies"),
         (task("‸"), "volunteer expect allow", "task says runtime"),
         ("task t {\n  hidden short\n  h‸", "hidden hint says", "require"),
         ("policy p {\n  ‸\n}", "require must says", "hidden"),
-        ("policy p {\n  must ‸\n}", "call say not abstain", "runtime"),
+        ("policy p {\n  must ‸\n}", "call say not abstain confirm", "runtime"),
         ("policy p {\n  must call ‸\n}", "get_metadata rated", "filter_catalog runtime"),
         ("policy p {\n  must call rated(‸)\n}", "content_rating", "runtime"),
         ("policy p {\n  must call rated(content_rating: ‸\n}", '"PG" content_rating', "short"),
@@ -50,7 +50,7 @@ def task(*lines):
         (task("on_ask short and (‸"), "runtime short", "and"),
         (task("on_ask runtime ‸"), "<= in", "contains"),
         (task("on_ask genres ‸"), "contains excludes", "<="),
-        (task("on_ask runtime > 3 ‸"), "and or says hint", "runtime"),
+        (task("on_ask runtime > 3 ‸"), "and or says hint cue", "runtime"),
         (task("on_ask runtime <= ‸"), "88 user.age", '"Comedy" short'),
         (task("on_ask sponsored == ‸"), "true false", '"Comedy"'),
         (task("on_ask genres contains ‸"), '"Comedy" any all', '"Netflix"'),
@@ -70,6 +70,8 @@ def task(*lines):
         (task('about """\n ‸\n"""'), "", "on_ask"),
         ('task t for $g in ["a"],\n $h in [1] {\n  hidden genres contains $‸\n}', "$g $h", ""),
         ("define d = cast contains ‸", '"Zoë_Lindqvist"', '"Comedy"'),
+        ("conversation {\n  ‸\n}", "questions open refusals patience turns calls marks", "hidden"),
+        ("conversation {\n  refusals ‸\n}", "vague named", "runtime"),
         ("tool u(‸", "runtime", "short"),
     ],
 )

@@ -18,6 +18,8 @@ _MANY_VALUES = 10_000
 _MAX_VALUE_WORDS = 4
 _MAX_VALUE_LENGTH = 40
 _VAGUE_STEMS = frozenset(map(stem, understood()["vague_name_parts"]))
+_PRONOUNS = ("them", "their", "these")
+"""Words that share a stem with others, as "them" does with "theme"."""
 _SUBSTITUTIONS = (
     (re.compile("_"), " "),
     (re.compile(r"\b(?:usual|normal|typical|general|real|actual|current|most|safe)ly\b"), ""),
@@ -102,6 +104,8 @@ class Lexicon:
                 end = start + length
                 phrase = tuple(stemmed[start:end])
                 topics = self._names.get(phrase)
+                if length == 1 and padded[end] in _PRONOUNS:
+                    continue
                 if topics is None and length == 2:
                     topics = self._names.get((stem(padded[start + 1] + padded[end]),))
                 is_value = topics is None

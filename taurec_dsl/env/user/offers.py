@@ -47,6 +47,8 @@ def put_forward(
                     ranks.setdefault(row, []).append(_Rank.BACKUP)
     best = {row: _overall(found) for row, found in ranks.items()}
     top = max(best.values(), default=_Rank.RULED_OUT)
+    if top == _Rank.ASIDE and len(best) == 1 and pattern("offers.favourite_later").search(text):
+        return tuple(best)
     if top <= _Rank.ASIDE or (top <= _Rank.CONCEDED and not reading.wants_verdict):
         return ()
     if (

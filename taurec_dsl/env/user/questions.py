@@ -87,7 +87,7 @@ def _asked(sentences: list[str], labelled: bool) -> list[AskingPart]:
             parts += [AskingPart(recap, is_recap=True)] if recap and ITEM not in recap else []
             remark = None
         elif (
-            re.search("[?？]", sentence)
+            (re.search("[?？]", sentence) and not has("rhetorical", sentence))
             or _starts("unpunctuated", sentence)
             or has("asks_for", sentence)
         ):
