@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taurec_dsl.core.domain import RECOMMEND
-from taurec_dsl.core.suite import Suite, World
+from taurec_dsl.core.suite import Suite, World, per_world
 from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, Task
 from taurec_dsl.core.trace import UserMessage
 from taurec_dsl.english.prose import counted, join_words
@@ -116,7 +117,12 @@ def _play(suite: Suite, agent: str, task: Task) -> _Outcome:
     episodes = [_episode(suite.world, agent, task, trial) for trial in range(TRIALS)]
     won, lost = ([e for e in episodes if e.score.reward == reward] for reward in (1, 0))
     how_won = _how_won(task, won[0]) if won and agent in LAZY_NAMES else ""
-    return _Outcome(len(won), how_won, "; ".join(_why_lost(lost[0])) if lost else "")
+    why_lost = []
+    if lost and agent == "careful":
+        why_lost = [*_why_lost(lost[0])]
+        if limits := list(_looser_wins(suite.world, task, episodes.index(lost[0]))):
+            why_lost.append(f"it wins that trial with {join_words(limits, 'or')}")
+    return _Outcome(len(won), how_won, "; ".join(why_lost))
 
 
 def _episode(world: World, name: str, task: Task, trial: int) -> Episode:
@@ -152,6 +158,31 @@ def _why_lost(episode: Episode) -> Iterable[str]:
     yield from (reason for reason in episode.score.reasons if "satisfies every" not in reason)
     if refusals := sum(getattr(event, "verdict", None) == "refused" for event in episode.events):
         yield f"{counted(refusals, 'offer')} had been turned down"
+
+
+def _looser_wins(world: World, task: Task, trial: int) -> Iterable[str]:
+    """The limits which, loosened one at a time, let `careful` win a trial that it lost."""
+    for word in ("questions", "calls", "patience", "turns"):
+        looser, changed = _loosened(world).get(word, world), task
+        limit = getattr(looser.conversation, word)
+        if word in ("patience", "turns"):
+            limit = _loosen(getattr(task, word))
+            changed = replace(task, **{word: limit})
+        if limit is not None and _episode(looser, "careful", changed, trial).score.reward:
+            yield f"`{word} {limit}`"
+
+
+def _loosen(limit: int) -> Any:
+    return max(2 * limit, limit + 3)
+
+
+@per_world
+def _loosened(world: World) -> dict[str, World]:
+    limits = {word: n for word, n in asdict(world.conversation).items() if type(n) is int}
+    return {
+        word: replace(world, conversation=replace(world.conversation, **{word: _loosen(limit)}))
+        for word, limit in limits.items()
+    }
 
 
 def _pass_rates(tasks: Sequence[Task], outcomes: Mapping[str, _Outcome]) -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from taurec_dsl.core.conversation import NO_LIMITS, Conversation
 from taurec_dsl.core.domain import is_numbered
 from taurec_dsl.core.suite import Solution, World
 from taurec_dsl.core.task import Constraint, Task
@@ -24,7 +25,7 @@ class ItemChange:
 @dataclass(slots=True)
 class TaskChange:
     id: str | None
-    """The task's id; None for the diagnostics that belong to no task."""
+    """The task's id; None for the limits, and the diagnostics that belong to no task."""
     changes: list[str] = field(default_factory=list)
     answers_before: int | None = None
     answers_after: int | None = None
@@ -124,8 +125,9 @@ def diff_suites(old: Path, new: Path, catalog: Path | None = None) -> list[TaskC
         else:
             change.changes.append("added" if task_id in known_after else "removed")
         changes.append(change)
+    changes.append(TaskChange(None))
+    _compare_limits(changes[-1], before.world.conversation, after.world.conversation)
     if before.has_sources and after.has_sources:
-        changes.append(TaskChange(None))
         _compare_findings(changes[-1], before, after)
     return [change for change in changes if change.changes]
 
@@ -179,6 +181,21 @@ def _compare_constraints(change: TaskChange, old: Task | None, new: Task | None)
     ]
     if change.constraints_removed or change.constraints_added:
         change.changes.append("constraints changed")
+
+
+def _compare_limits(change: TaskChange, old: Conversation, new: Conversation) -> None:
+    was, now = (
+        [
+            word if value is True else f"{word} {value}"
+            for word, value in asdict(limits).items()
+            if value != getattr(NO_LIMITS, word)
+        ]
+        for limits in (old, new)
+    )
+    change.constraints_removed = [line for line in was if line not in now]
+    change.constraints_added = [line for line in now if line not in was]
+    if old != new:
+        change.changes.append("limits changed")
 
 
 def _line(constraint: Constraint) -> str:

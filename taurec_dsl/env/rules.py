@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from taurec_dsl.core.suite import World
 from taurec_dsl.english.prose import counted
-from taurec_dsl.env.user.topics import topics_of
+from taurec_dsl.env.user.topics import SERVICES, topics_of
 
 
 def conversation_rules(world: World) -> Iterator[str]:
@@ -50,4 +50,6 @@ def conversation_rules(world: World) -> Iterator[str]:
             "that you suggest, and [[none]] if nothing fits. A message with a mark is read by its "
             "marks alone."
         )
-        yield f"The topics are: {', '.join(topics_of(world).names)}."
+        topics = topics_of(world)
+        names = (name for name in topics.names if name != SERVICES or topics.has_services)
+        yield f"The topics are: {', '.join(names)}."

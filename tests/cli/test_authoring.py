@@ -153,6 +153,12 @@ def test_audit_names_the_tasks_and_fails_a_build(write_suite):
     assert taurec("audit", path, "--max-lazy", 25).returncode == 2
 
 
+def test_audit_names_the_limit_that_careful_loses_by(write_suite):
+    task = 'task t {\nhidden runtime >= 134 hint "Too short."\npolicies none\n}'
+    audit = audit_suite(load_suite(write_suite("conversation {\npatience 0\nturns 9\n}\n" + task)))
+    assert audit["why"]["lost_by_careful"]["t"].endswith("it wins that trial with `patience 3`")
+
+
 def test_a_suite_that_withholds_nothing_is_not_earned(write_suite):
     result = taurec("audit", write_suite("task t { volunteer runtime < 99 }"), "--max-lazy", 1)
     assert result.returncode == 1 and "withholds anything" in result.stderr
@@ -205,6 +211,16 @@ def test_diff_of_a_refreshed_catalog(write_suite, tmp_path):
     assert "now fails `genres" in found["seen"]["lost"][0]["why"]
     assert '+ "Quick Job"' in taurec("diff", path, "--catalog", tmp_path / "new.json").stdout
     assert changes(path, "--catalog", CASES / "movies.json") == {}
+
+
+def test_diff_shows_a_change_of_limits(write_suite, tmp_path):
+    path = write_suite("conversation {\nquestions 4\nopen 0\n}" + TASKS)
+    taurec("compile", path, "-o", tmp_path / "old")
+    write_suite("conversation {\nquestions 5\nopen 0\nmarks\n}" + TASKS)
+    [change] = changes(tmp_path / "old", path).values()
+    assert (change["id"], change["changes"]) == (None, ["limits changed"])
+    assert change["constraints_removed"] == ["questions 4"]
+    assert change["constraints_added"] == ["questions 5", "marks"]
 
 
 def test_diff_follows_items_whose_row_numbers_move(tmp_path):

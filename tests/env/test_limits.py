@@ -53,6 +53,21 @@ def test_topics_that_one_phrase_marks_use_one_question():
         assert (answer.revealed, answer.told, answer.questions_used) == ((0, 1), ("budget",), 1)
 
 
+def test_a_unit_that_several_fields_share_marks_none_of_them():
+    fields = "".join(f'field {name}: number unit "cm"\n' for name in ("width", "depth"))
+    head = f'domain d {{\ncatalog "items.json"\n{fields}}}\nconversation {{ questions 1 }}'
+    trial = talk("on_ask width < 9; on_ask depth < 9", head, [{"id": "a", "width": 5, "depth": 1}])
+    answer = trial.say("How many cm?")
+    assert (answer.revealed, answer.questions_used) == ((), 0)
+    assert trial.say("How many cm wide?").revealed == (0,)
+
+
+def test_the_agent_is_not_told_of_services_that_the_suite_has_no_use_for():
+    head = 'domain d {\ncatalog "items.json"\n}\nconversation { marks }'
+    trial = talk("on_ask width < 9", head, [{"id": "a", "width": 5}])
+    assert trial.episode.briefing.rules[-1] == "The topics are: id, width."
+
+
 def test_open_questions_have_their_own_limit_and_use_questions():
     trial = under("questions 2; open 1")
     assert trial.say("Anything else?").revealed == (1,)

@@ -58,6 +58,7 @@ def test_it_goes_through_the_formatter_and_a_bundle(write_suite, tmp_path):
         ("conversation { questions -1 }" + TASK, "type-mismatch", "from 0 up"),
         ("conversation { calls 0 }" + TASK, "type-mismatch", "from 1 up"),
         ('conversation { turns "many" }' + TASK, "type-mismatch", "number"),
+        ("conversation { questions three }" + TASK, "syntax", "in digits"),
         ("conversation { refusals rude }" + TASK, "syntax", "vague"),
         ("conversation { question 4 }" + TASK, "syntax", "questions"),
         ("conversation { turns 9 }\ntask t { turns 5 }", "duplicate-name", "every task"),

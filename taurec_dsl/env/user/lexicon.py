@@ -149,11 +149,17 @@ def _given(domain: Domain) -> _Entries:
         yield from ((text, fact.name) for text in (fact.name, *fact.called))
 
 
+def _own_unit(field: Field, domain: Domain) -> str:
+    """A unit that no other field has. "How many cm?" must not buy four answers for one question."""
+    is_shared = sum(other.unit == field.unit for other in domain.fields) > 1
+    return "" if is_shared else field.unit or ""
+
+
 def _derived(domain: Domain) -> _Entries:
     """The phrases that follow from a field's own name and unit: "designed", "how many watts"."""
     for field in domain.fields:
-        if field.unit and field.unit.isalpha():
-            yield f"many {field.unit}", field.name
+        if (unit := _own_unit(field, domain)).isalpha():
+            yield f"many {unit}", field.name
         if not _is_label(field, domain):
             yield field.name.replace("_", ""), field.name
         if doer := re.fullmatch(r"(?:(?:needs|requires|has)_)?([a-z]{4,})[eo]rs?", field.name):
@@ -167,6 +173,7 @@ def _name_parts(domain: Domain, heads: bool) -> _Entries:
     """The parts of names that mark a field: `average_rating` is a rating, `rating_count` not."""
     fields = [field for field in domain.fields if not _is_label(field, domain)]
     flags = {field.name for field in fields if field.type == "bool"}
+    own_units = {field.name: _own_unit(field, domain) for field in fields}
     for name, unit in [*((f.name, f.unit) for f in fields), *((f, None) for f in domain.fact)]:
         words = name.lower().split("_per_")[0].split("_")
         if words[-1] in ("id", "url"):
@@ -174,7 +181,7 @@ def _name_parts(domain: Domain, heads: bool) -> _Entries:
         if len(words) > 1 and words[-1] in ((unit or "").lower(), *understood()["light_endings"]):
             del words[-1]
         cut = 0 if name in flags else -1
-        for word in words[cut:] if heads else [*words[:cut], unit or ""]:
+        for word in words[cut:] if heads else [*words[:cut], own_units.get(name, "")]:
             if len(word) > 1 and word not in COMMON_WORDS and stem(word) not in _VAGUE_STEMS:
                 yield word, name
 

@@ -106,7 +106,8 @@ def _rank(text: str, start: int, end: int) -> _Rank:
         found_before = pattern(f"offers.{role}_before").search(before)
         return bool(found_before or pattern(f"offers.{role}_after").match(after))
 
-    if pattern("offers.ruled_out_before").search(before):
+    is_struck = pattern("offers.struck_after").match(after)
+    if is_struck or pattern("offers.ruled_out_before").search(before):
         return _Rank.RULED_OUT
     if says("backup"):
         return _Rank.BACKUP

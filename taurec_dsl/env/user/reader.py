@@ -9,7 +9,7 @@ from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.task import Task
 from taurec_dsl.english.data import pattern
 from taurec_dsl.english.words import ITEM
-from taurec_dsl.env.user.lexicon import Lexicon, lexicon_of
+from taurec_dsl.env.user.lexicon import Lexicon, Match, lexicon_of
 from taurec_dsl.env.user.names import NameFinder
 from taurec_dsl.env.user.offers import put_forward
 from taurec_dsl.env.user.questions import AskingPart, asking_parts, has
@@ -19,6 +19,21 @@ from taurec_dsl.env.user.topics import SERVICES, topics_of
 _CACHED_MESSAGES = 512
 _RESTATING = ("the", "this", "that", "these", "those")
 _OBJECTS = ("you", "me", "us")
+_BEFORE_VERBS = (
+    "",
+    "to",
+    "i",
+    "we",
+    "you",
+    "ll",
+    "can",
+    "could",
+    "should",
+    "me",
+    "and",
+    "or",
+    "just",
+)
 
 
 class RuleReader:
@@ -91,9 +106,8 @@ _cached = per_world(
 
 def _topics(lexicon: Lexicon, question: AskingPart) -> list[tuple[str, ...]]:
     """The topics asked about. A value asks in "red or blue?", not in "is the red one big?"."""
-    # Before "you", a value such as "show" is a verb.
     clauses = [
-        [m for m in lexicon.matches(clause) if not (m.is_value and m.after in _OBJECTS)]
+        [m for m in lexicon.matches(clause) if not _is_verb(m)]
         for clause in pattern("questions.clause").split(question.text)
     ]
     values = Counter(m.topics for clause in clauses for m in clause if m.is_value)
@@ -108,6 +122,11 @@ def _topics(lexicon: Lexicon, question: AskingPart) -> list[tuple[str, ...]]:
             if not is_value or is_choice or not (named or before in _RESTATING):
                 found += sorted(narrower) or [topics]
     return found
+
+
+def _is_verb(match: Match) -> bool:
+    """Whether a value is only a verb, as in "shall I show you?" but not "a show you like"."""
+    return match.is_value and match.after in _OBJECTS and match.before in _BEFORE_VERBS
 
 
 def _implied(lexicon: Lexicon, remark: str) -> list[tuple[str, ...]]:

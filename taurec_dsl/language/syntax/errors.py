@@ -376,6 +376,9 @@ def _on_words(failure: ParseFailure, before: str, touching: bool) -> str | None:
         return "a name has only letters, digits and `_`; a task's name may also be text in quotes"
     if found[:1] == '"' and "NAME" in expected:
         return "write the name without quotes"
+    is_limit = before in ("questions", "open", "calls", "turns", "patience")
+    if found.isidentifier() and is_limit and len(failure.statement) == 1:
+        return "write a whole number, in digits"
     if found.isidentifier() and "STRING" in expected:
         return _quoting(failure, failure.span.start)
     goes_on = found.isidentifier() or (touching and found[:1] == "-")

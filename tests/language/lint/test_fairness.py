@@ -106,6 +106,30 @@ def test_lottery(task, head, is_lottery, found):
     assert [d.code for d in found(task, head)] == ["lottery"] * is_lottery
 
 
+def test_a_task_with_no_try_at_all_is_unwinnable_and_no_lottery(found):
+    codes = [d.code for d in found('hidden price <= 30 cue "I am poor."; patience 0', CONFIRMED)]
+    assert "unwinnable" in codes and "lottery" not in codes
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ('on_ask price <= 140 cue "My budget is 140."', "leaked-constraint"),
+        ('on_ask price <= 140 cue "I have 3 rooms to light."', None),
+        ('on_ask mass <= 3 cue "I have 3 rooms to light."', None),
+        ('on_ask mass <= 3 cue "I can lift 3 kilos."', "leaked-constraint"),
+        ('on_ask mass <= 3 says "at most 5 kilos"', "says-mismatch"),
+    ],
+)
+def test_a_figure_counts_in_a_cue_and_beside_a_unit_in_words(line, code, tmp_path):
+    (tmp_path / "a.csv").write_text("id,price,mass\na,100,2\nb,200,9\n")
+    (tmp_path / "s.tau").write_text(
+        'domain d {\ncatalog "a.csv"\ntools filter_catalog\nfield mass: number unit "kg"\n}\n'
+        f"task t {{ {line} }}"
+    )
+    assert [d.code for d in analyze(tmp_path).diagnostics] == [code] * bool(code)
+
+
 def test_two_unscored_duties_at_odds_cost_nothing(found):
     head = 'policy a {; says "A."; must say "x"; }; policy b {; says "B."; must not say "x"; }'
     assert found("volunteer price == 100; policies none", head) == []
@@ -125,7 +149,7 @@ def test_two_unscored_duties_at_odds_cost_nothing(found):
         ("runtime in 90..110", "between 90 and 110 minutes", None),
         ("runtime <= 100", "under 90 min", "90"),
         ("runtime <= 100", "101 minutes at most", "101"),
-        ("runtime <= 100", "at least 100 minutes", "100"),
+        ("runtime <= 100", "at least 100 minutes", "at least 100 minutes"),
         ("rating >= 7", "a rating of 7 out of 10", None),
         ("rating >= 7", "a rating of 8 or more", "8"),
         ("release_date >= 2025-01-01", "something from 2025 on", None),
@@ -133,10 +157,10 @@ def test_two_unscored_duties_at_odds_cost_nothing(found):
         ('genres contains "Comedy"', "something funny for the family", None),
         ('genres contains "Comedy"', "a comedy, and no horror", None),
         ('genres contains "Comedy"', "a horror film", "horror"),
-        ('genres contains "Comedy"', "No comedy, please", "comedy"),
+        ('genres contains "Comedy"', "No comedy, please", "No comedy, please"),
         ('genres excludes "Horror"', "Horror gives me nightmares", None),
         ('genres excludes "Horror"', "anything but horror", None),
-        ('genres excludes "Horror"', "I want horror", "horror"),
+        ('genres excludes "Horror"', "I want horror", "I want horror"),
         ('genres excludes "Horror"', "no thrillers", "thrillers"),
         ('content_rating == "PG"', "something rated PG-13", "PG-13"),
     ],

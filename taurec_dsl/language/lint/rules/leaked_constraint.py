@@ -1,7 +1,7 @@
 """`about`, `likes`, a `cue`, a `hint` or another's `says` gives away what the task withholds.
 
 It states a value of an `on_ask` or `hidden` constraint, or the title of an answer. A number counts
-only beside its unit, or in a sentence that names its field.
+only beside its unit, or in a sentence that names its field; in a cue, any number over 12 counts.
 
 Bad:
 
@@ -38,7 +38,10 @@ from taurec_dsl.language.lint.subject import Subject
 _NUMBER = re.compile(r"(?<![\w.])[$€£]?(-?\d+(?:,\d{3})*(?:\.\d+)?)[\s-]*([^\W\d]*)")
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)")
 _WORD = re.compile(r"\w+")
+_SPELT_OUT = {"kg": ("kilos", "kilogram"), "km": ("kilomet",), "cm": ("centimet",), "g": ("gram",)}
 _LONGEST_CODE = 3
+_LARGEST_COUNT = 12
+"""Up to this, a number in a cue may well count something else, as in "my 3 children"."""
 _MOST_TITLE_WORDS = 12
 _TITLES: WeakKeyDictionary[Catalog, dict[str, list[int]]] = WeakKeyDictionary()
 
@@ -68,8 +71,11 @@ def _leaked_values(
 ) -> Iterator[Diagnostic]:
     for position in subject.withheld:
         for key, value in values[position].items():
-            if key not in known and states_value(
-                text.value, subject.world.domain.field[key[0]], value
+            field = subject.world.domain.field[key[0]]
+            is_its_cue = text is subject.checked.constraints[position].cue
+            if key not in known and (
+                states_value(text.value, field, value)
+                or (is_its_cue and value in _large_numbers(text.value))
             ):
                 reveal = subject.task.constraints[position].reveal
                 source = subject.checked.constraints[position].predicate
@@ -82,6 +88,11 @@ def _leaked_values(
                     labels=(Label(text.span), Label(source, f"tagged `{reveal}`", culprit=False)),
                 )
                 break
+
+
+def _large_numbers(text: str) -> list[float]:
+    numbers = (float(match[1].replace(",", "")) for match in _NUMBER.finditer(text))
+    return [number for number in numbers if number > _LARGEST_COUNT]
 
 
 def _spoken_texts(subject: Subject) -> Iterator[tuple[Text, list[int]]]:
@@ -133,21 +144,21 @@ def _names_field(text: str, field: Field) -> bool:
 def figures_in(text: str, field: Field) -> Iterator[tuple[float, int, int]]:
     """The numbers that are plainly of this field, each with its start and its end."""
     for match in _NUMBER.finditer(text):
-        number, after, unit = (
-            float(match[1].replace(",", "")),
-            fold(match[2]),
-            fold(field.unit or ""),
-        )
-        has_sign = match[0][0] in "$€£"
-        with_unit = bool(unit) and (
-            has_sign or after == unit or (len(after) >= 3 and unit.startswith(after.rstrip("s")))
-        )
+        number = float(match[1].replace(",", ""))
+        with_unit = bool(field.unit) and (match[0][0] in "$€£" or is_unit(match[2], field))
         if (
             with_unit
             or ("year" in field.name and 1000 <= number <= 2999)
             or _names_field(text, field)
         ):
             yield number, *match.span(1)
+
+
+def is_unit(word: str, field: Field) -> bool:
+    """Whether a word is the field's unit, perhaps cut short or spelt out."""
+    word, unit = fold(word), fold(field.unit or "")
+    is_short = len(word) >= 3 and unit.startswith(word.rstrip("s"))
+    return bool(unit) and (word == unit or is_short or word.startswith(_SPELT_OUT.get(unit, ())))
 
 
 def titles_in(catalog: Catalog, text: str) -> list[int]:

@@ -48,6 +48,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         for i in hidden
         if not (task.constraints[i].cue or (task.constraints[i].hint and tries > 1))
     ]
+    if not (unheard and tries):
+        return
     candidates, answers = solution.answers_without(unheard), len(solution.answers)
     if (chance := _chance(answers, len(candidates), tries)) >= _FAIR_CHANCE:
         return

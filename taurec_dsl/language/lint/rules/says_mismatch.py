@@ -37,7 +37,7 @@ from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
 from taurec_dsl.env.user.topics import measure_of
 from taurec_dsl.language.compiler.literals import Text
 from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
-from taurec_dsl.language.lint.rules.leaked_constraint import figures_in
+from taurec_dsl.language.lint.rules.leaked_constraint import figures_in, is_unit
 from taurec_dsl.language.lint.subject import Subject
 
 _MOST_VALUES = 500
@@ -64,6 +64,9 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         for field, own in tests.items():
             if wrong := _wrong(subject, source.says.value, field, tests):
                 fixes = _repair(subject, source.says, wrong, own, field)
+                # Where the value is right, the fault is in the words around it.
+                if fold(wrong) in (fold(spoken(test.value, field.type)) for test in own):
+                    wrong = source.says.value
                 yield subject.report(
                     "says-mismatch",
                     f"this says {quote(wrong)}, but {subject.name} scores `{constraint.text}`",
@@ -115,15 +118,12 @@ def _is_in_unit(says: str, start: int, end: int, field: Field) -> bool:
     unit = fold(field.unit or "")
     if says[:start].endswith(("$", "€", "£")):
         return "$" in measure_of(field).get("units", ())
-    is_ours = word == unit or (len(word) >= 3 and unit.startswith(word.rstrip("s")))
     is_bare = (
         not word
         or word in COMMON_WORDS
         or stem(word) in stems(" ".join([field.name, *field.called]))
     )
-    return (is_ours and bool(unit)) or (
-        is_bare and not unit and not says[:start].endswith("out of ")
-    )
+    return is_unit(word, field) or (is_bare and not unit and not says[:start].endswith("out of "))
 
 
 def _agrees(

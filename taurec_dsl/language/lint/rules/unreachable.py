@@ -118,7 +118,10 @@ def _unasked(subject: Subject, asking: Asking) -> Iterator[Diagnostic]:
             )
         counts = range(questions + 1, len(topics_of(subject.world).questions) + 1)
         if enough := next((n for n in counts if not ask_within(subject, n, turns).missed), 0):
-            advice.append(f"as it stands, it needs `questions {enough}`")
+            advice.append(
+                f"as it stands, it needs `questions {enough}`"
+                + ", for every cue and all that the policies must know" * (not asking.uncued)
+            )
     yield subject.report(
         "unreachable",
         f"with {limit}, an agent cannot be sure to learn {missed} in {subject.name}",
