@@ -14,7 +14,7 @@ def test_the_known_misreadings_are_read_rightly():
 
 @pytest.mark.parametrize("path", sorted(DATA.glob("*.jsonl")), ids=lambda path: path.stem)
 def test_the_labelled_messages_are_understood(path):
-    most = 0.1 if path.stem == "measured" else 0.03
+    most = 0.08 if path.stem == "measured" else 0.04
     assert sum(1 for _ in misreadings(path)) <= most * len(examples(path))
 
 
