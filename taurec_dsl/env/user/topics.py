@@ -1,7 +1,7 @@
 """A suite's topics, which are what an agent can ask about, and what each of them measures."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ Measure: TypeAlias = dict[str, Any]
 """An entry of `english/topics.toml`."""
 
 
+@lru_cache(4096)
 def measure_of(subject: Field | FactKind) -> Measure:
     """What a field or a fact measures, going by its name, unit and type; empty if unknown."""
     words = subject.name.lower().split("_")
