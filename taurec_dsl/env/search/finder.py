@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from taurec_dsl.core.normal_form import normal_form
-from taurec_dsl.core.policy import MustCall
+from taurec_dsl.core.policy import MustCall, Policy
 from taurec_dsl.core.predicate import AllOf, Predicate, as_field, conditions, inputs, inputs_of
 from taurec_dsl.core.task import Seen
 from taurec_dsl.core.values import Value, as_list
@@ -49,7 +49,6 @@ class Finder:
         self._known = known
         self._domain = known.domain
         self._tools = known.signatures
-        self._can_check = not self._tools.keys().isdisjoint({"get_metadata", "check_availability"})
         self._random = random
         self._history: tuple[Seen, ...] | None = None
         self._calls_left = known.limits.most_calls
@@ -88,7 +87,7 @@ class Finder:
             can_call = self._calls_left > (floor if fitting else 1)
             if len(fitting) >= count:
                 return fitting
-            if len(fitting) < len(hopeful) and (can_call or not self._can_check):
+            if len(fitting) < len(hopeful) and (can_call or "get_metadata" not in self._tools):
                 yield from self._check(next(i for i in hopeful if not self._hopeful[i]))
             elif can_call and (listing := self._next_listing()):
                 yield from self._list(listing, self._filters.are_exact)
@@ -125,8 +124,8 @@ class Finder:
             self.spare_calls or (is_new and is_needed and self._calls_left > 1)
         ):
             [item] = yield from self.look_up([item])
-        is_whole = item[self._domain.key] in self._looked_up
-        if self._needs.may_fit(item) and (not is_whole or self._is_lawful(item)):
+        is_known = len(self._decidable(item)) == len(self._known.policies)
+        if self._needs.may_fit(item) and (not is_known or self._is_lawful(item)):
             return item
         self.discard(item)
         return None
@@ -144,11 +143,16 @@ class Finder:
         if item is None:
             return abstention_steps(policies)
         whole = {**dict.fromkeys(self._domain.field), **item}
+        # Of duties that clash, those that are sure to apply come first.
+        policies = policies if self._is_lawful(item) else self._decidable(item)
         return recommendation_steps(policies, self._tools, whole, scope, self._made, may_offer)
 
     def discard(self, item: Item) -> None:
         self._discarded.add(item[self._domain.key])
         self._hopeful.pop(item[self._domain.key], None)
+
+    def _decidable(self, item: Item) -> tuple[Policy, ...]:
+        return tuple(p for p in self._known.policies if item.keys() >= {*inputs(p.when).fields})
 
     def _is_lawful(self, item: Item) -> bool:
         whole = {**dict.fromkeys(self._domain.field), **item}
@@ -165,7 +169,7 @@ class Finder:
         known = self._known
         if (state := (tuple(known.wishes), len(known.answered))) == self._state:
             return
-        self._state, self._fruitless = state, 0
+        self._state, self._fruitless, self._leads = state, 0, self._new_leads()
         needs = Needs(known, self._history or ())
         if self._history is None and needs.reads_history and "get_user_history" in self._tools:
             [found] = yield from self._call(
@@ -192,11 +196,10 @@ class Finder:
             # Even what is not wanted finds items, whose other values lead on.
             queries += sorted(v for v in inputs(needs.predicate).literals if isinstance(v, str))
             self._listings = deque(map(_search, filter(None, dict.fromkeys(queries))))
+        # One exact filter costs less than looking up each item that is left, if that can be done.
+        is_better = filters.are_exact or "get_metadata" not in self._tools
         for item in list(self._seen.values()):
-            # One exact filter costs less than looking up each item that is left.
-            if item.keys() >= needs.fields or not (
-                "filter_catalog" in self._tools and filters.are_exact
-            ):
+            if item.keys() >= needs.fields or not ("filter_catalog" in self._tools and is_better):
                 self._note(item, is_proved=False)
 
     def _note(self, item: Item, is_proved: bool) -> None:
@@ -260,7 +263,8 @@ class Finder:
             self._needs.scope.value(o, {}) for t in tests for o in t.operands if not as_field(o)
         )
         services = dict.fromkeys(entry for value in values for entry in as_list(value))
-        if "check_availability" in self._tools and name and name not in item and services:
+        can_call = "check_availability" in self._tools and self._calls_left > 1
+        if can_call and name and name not in item and services:
             call = ToolCall("check_availability", {"item_id": item_id, "services": list(services)})
             [answer] = yield from self._call([call])
             item = {

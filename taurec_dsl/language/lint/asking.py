@@ -1,5 +1,6 @@
 """What an agent that asks well is sure to learn of a task, within the conversation's limits."""
 
+from collections.abc import Sequence
 from sys import maxsize
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ class Asking(NamedTuple):
     """The positions of those constraints among it that have no cue."""
     refusals: int = 0
     """How many refusals it may take to learn the rest."""
+    unasked: Sequence[int] = ()
+    """The `on_ask` constraints that may still be unknown at the first search."""
 
 
 class _Asked(NamedTuple):
@@ -52,7 +55,7 @@ def ask_within(subject: Subject, questions: int | None, turns: int) -> Asking:
     else:
         learnt = tries
     if wrong <= tries or len(biting) <= learnt:
-        return Asking([], [], wrong if len(biting) > learnt else len(biting))
+        return Asking([], [], wrong if len(biting) > learnt else len(biting), asked.unknown)
     uncued = [i for i in biting if not task.constraints[i].cue]
     return Asking([f"`{task.constraints[i].text}`" for i in biting], uncued)
 
@@ -91,12 +94,14 @@ def _untold_facts(subject: Subject, asked: _Asked) -> list[str]:
         c for i, c in enumerate(task.constraints) if c.reveal != "hidden" and i not in asked.unknown
     )
     untold = has - asked.topics - {name for c in stated for name in inputs(c.predicate).user}
+    known = (rows for i, rows in enumerate(solution.fitting) if i not in asked.unknown)
+    seeming = subject.world.engine.intersection(known)
     found: list[str] = []
     for policy in subject.world.scored_policies(task):
         if settle(policy.when, solution.scope) == NEVER:
             continue
         if policy.duties:
             found += [*inputs(policy.when).user, *inputs_of(policy.call_arguments).user]
-        if policy.require is not None and solution.matches - solution.admitted[policy.name]:
+        if policy.require is not None and seeming - solution.admitted[policy.name]:
             found += inputs(admission(policy)).user
     return [name for name in dict.fromkeys(found) if name in untold]

@@ -1,6 +1,6 @@
 """What the tools can show of a task's answers, and in how many calls."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -76,15 +76,16 @@ def _lacking(subject: Subject, predicate: Predicate) -> list[str]:
     return list(dict.fromkeys(n for names in read for n in names if not _is_shown(subject, n)))
 
 
-def search_frugally(subject: Subject) -> Search | None:
-    """The search of an agent that knows every constraint; None where it plainly succeeds."""
+def search_frugally(subject: Subject, unknown: Collection[int] = ()) -> Search | None:
+    """The search of an agent that knows all constraints but these; None if it plainly succeeds."""
     world, task, solution = subject.world, subject.task, subject.solution
     rules = [admission(policy) for policy in subject.unscored if policy.require is not None]
     obedient = world.engine.intersection([solution.answers, *map(solution.passing, rules)])
-    if not obedient or (world.conversation.calls is None and _is_plain(subject, rules, obedient)):
+    is_free = world.conversation.calls is None and not unknown
+    if not obedient or (is_free and _is_plain(subject, rules, obedient)):
         return None
     known = replace(Knowledge.of(world, task.persona.user_id), limits=NO_LIMITS)
-    known.wishes = [constraint.predicate for constraint in task.constraints]
+    known.wishes = [c.predicate for i, c in enumerate(task.constraints) if i not in unknown]
     known.learn(task.persona, topics_of(world).names)
     finder, toolbox = Finder(known, frugal=True), Toolbox(world, task.persona)
     item, calls = _follow(finder.first(), toolbox)

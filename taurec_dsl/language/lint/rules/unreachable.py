@@ -133,18 +133,24 @@ def _unasked(subject: Subject, asking: Asking) -> Iterator[Diagnostic]:
 def _unfound(subject: Subject, asking: Asking) -> Iterator[Diagnostic]:
     if subject.task.impossible or is_buried(subject):
         return
-    if (search := search_frugally(subject)) is None:
+    search = search_frugally(subject)
+    # What questions may not draw out is no help in finding the first item to offer.
+    first = search_frugally(subject, asking.unasked) if asking.unasked else None
+    if first and (search is None or (search.found and not first.found)):
+        search = first
+    if search is None:
         return
     most = subject.world.conversation.calls
     # Each refusal that states a constraint starts the search again.
-    needed = search.calls + asking.refusals * search.calls_to_find
+    needed = max(search.calls, (first or search).calls) + asking.refusals * search.calls_to_find
     if not search.found:
         tried = counted(search.calls_to_find, "call")
+        knows = "all that it can ask for" if search is first else "every constraint"
         has_filters = "filter_catalog" in subject.world.domain.tools
         yield subject.report(
             "unreachable",
             f"the tools lead to no answer to {subject.name}",
-            f"an agent that knows every constraint finds none in {tried}",
+            f"an agent that knows {knows} finds none in {tried}",
             "add a constraint that a filter can test"
             if has_filters
             else "add `filter_catalog` to the domain's `tools`, or ask for a word to search by",
