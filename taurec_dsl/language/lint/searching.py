@@ -12,7 +12,7 @@ from taurec_dsl.core.operators import EMPTINESS
 from taurec_dsl.core.policy import admission
 from taurec_dsl.core.predicate import AllOf, Predicate, inputs, inputs_of, mentioned_fields
 from taurec_dsl.env.protocol import Observation, ToolResult
-from taurec_dsl.env.scripting import Steps
+from taurec_dsl.env.scripting import Steps, can_be_kept, duties_for
 from taurec_dsl.env.search.finder import Finder
 from taurec_dsl.env.search.needs import Knowledge
 from taurec_dsl.env.search.queries import alternatives
@@ -30,7 +30,7 @@ class Search(NamedTuple):
     """With the policies' calls and `recommend`."""
 
 
-def unshown(subject: Subject) -> Iterator[tuple[str, list[str]]]:
+def unshown(subject: Subject, unknown: Collection[int]) -> Iterator[tuple[str, list[str]]]:
     """Each constraint or policy that turns on what no tool shows, with the names of that."""
     domain, solution = subject.world.domain, subject.solution
     if {"get_metadata", "get_user_history"} <= {*domain.tools}:
@@ -40,7 +40,7 @@ def unshown(subject: Subject) -> Iterator[tuple[str, list[str]]]:
     demands += [(f"policy `{policy.name}`", admission(policy)) for policy in policies]
     lacking = [_lacking(subject, settle(predicate, solution.scope)) for _, predicate in demands]
     seen = (
-        solution.passing(p) for (_, p), names in zip(demands, lacking, strict=True) if not names
+        solution.passing(p) for i, (_, p) in enumerate(demands) if not (lacking[i] or i in unknown)
     )
     seeming = subject.world.engine.intersection(seen)
     for (demand, predicate), names in zip(demands, lacking, strict=True):
@@ -81,6 +81,10 @@ def search_frugally(subject: Subject, unknown: Collection[int] = ()) -> Search |
     world, task, solution = subject.world, subject.task, subject.solution
     rules = [admission(policy) for policy in subject.unscored if policy.require is not None]
     obedient = world.engine.intersection([solution.answers, *map(solution.passing, rules)])
+    for group in solution.answer_groups(world.policies.values()) if subject.may_clash else ():
+        sample = world.catalog.item(int(group.rows()[0]))
+        if not can_be_kept(duties_for(world.policies.values(), sample, solution.scope)):
+            obedient -= group
     is_free = world.conversation.calls is None and not unknown
     if not obedient or (is_free and _is_plain(subject, rules, obedient)):
         return None

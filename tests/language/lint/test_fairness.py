@@ -25,7 +25,7 @@ def silent_tasks(folder, seed):
 def test_careful_wins_where_check_is_silent_and_nothing_is_hidden(tmp_path):
     played = []
     # The large seeds have rare cases: the last tool call, no turn to ask in, clashing duties.
-    for seed in [*range(80), 1200, 2126, 2146, 2187, 2432, 2617, 2880, 2937, 3060, 3737]:
+    for seed in [*range(80), 1200, 2126, 2146, 2187, 2432, 2617, 2880, 2937, 3060, 3737, 3955]:
         world, tasks = silent_tasks(tmp_path, seed)
         played += [(seed, task.id, play("careful", world, task, seed).score) for task in tasks]
     assert len(played) > 600

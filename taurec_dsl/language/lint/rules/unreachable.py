@@ -52,7 +52,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     if bool(subject.solution.answers) != subject.task.impossible:
         asking = ask_within(subject, subject.world.conversation.questions, subject.task.turns)
         yield from islice(
-            chain(_unseen(subject), _unasked(subject, asking), _unfound(subject, asking)), 1
+            chain(_unseen(subject, asking), _unasked(subject, asking), _unfound(subject, asking)), 1
         )
 
 
@@ -75,7 +75,7 @@ def check_suite(compilation: Compilation) -> Iterator[Diagnostic]:
             )
 
 
-def _unseen(subject: Subject) -> Iterator[Diagnostic]:
+def _unseen(subject: Subject, asking: Asking) -> Iterator[Diagnostic]:
     tools = subject.world.domain.tools
     if subject.solution.answers and not {"search_catalog", "filter_catalog"}.intersection(tools):
         yield subject.report(
@@ -83,7 +83,7 @@ def _unseen(subject: Subject) -> Iterator[Diagnostic]:
             f"no tool lists items, so nothing leads to an answer to {subject.name}",
             "add `search_catalog` or `filter_catalog` to the domain's `tools`",
         )
-    for demand, names in unshown(subject):
+    for demand, names in unshown(subject, asking.unasked):
         is_history = names == ["user.history"]
         tool = "get_user_history" if is_history else "get_metadata"
         yield subject.report(
