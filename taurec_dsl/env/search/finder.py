@@ -196,6 +196,9 @@ class Finder:
             # Even what is not wanted finds items, whose other values lead on.
             queries += sorted(v for v in inputs(needs.predicate).literals if isinstance(v, str))
             self._listings = deque(map(_search, filter(None, dict.fromkeys(queries))))
+            # What a new word finds is likelier to fit than what was found without it.
+            if self._seen and self._calls_left > 2 and self._listings[0] not in self._made:
+                yield from self._list(self._listings.popleft(), is_exact=False)
         # One exact filter costs less than looking up each item that is left, if that can be done.
         is_better = filters.are_exact or "get_metadata" not in self._tools
         for item in list(self._seen.values()):

@@ -21,6 +21,8 @@ class Asking(NamedTuple):
     """How many refusals it may take to learn the rest."""
     unasked: Sequence[int] = ()
     """The `on_ask` constraints that may still be unknown at the first search."""
+    untold: Sequence[str] = ()
+    """The policies' facts that it has no question or turn for."""
 
 
 class _Asked(NamedTuple):
@@ -55,7 +57,8 @@ def ask_within(subject: Subject, questions: int | None, turns: int) -> Asking:
     else:
         learnt = tries
     if wrong <= tries or len(biting) <= learnt:
-        return Asking([], [], wrong if len(biting) > learnt else len(biting), asked.unknown)
+        untold = [name for name in topics_of(subject.world).of_policies if name not in asked.topics]
+        return Asking([], [], wrong if len(biting) > learnt else len(biting), asked.unknown, untold)
     uncued = [i for i in biting if not task.constraints[i].cue]
     return Asking([f"`{task.constraints[i].text}`" for i in biting], uncued)
 

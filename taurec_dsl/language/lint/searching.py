@@ -76,8 +76,10 @@ def _lacking(subject: Subject, predicate: Predicate) -> list[str]:
     return list(dict.fromkeys(n for names in read for n in names if not _is_shown(subject, n)))
 
 
-def search_frugally(subject: Subject, unknown: Collection[int] = ()) -> Search | None:
-    """The search of an agent that knows all constraints but these; None if it plainly succeeds."""
+def search_frugally(
+    subject: Subject, unknown: Collection[int] = (), untold: Collection[str] = ()
+) -> Search | None:
+    """The search of an agent that knows all but these things; None if it plainly succeeds."""
     world, task, solution = subject.world, subject.task, subject.solution
     rules = [admission(policy) for policy in subject.unscored if policy.require is not None]
     obedient = world.engine.intersection([solution.answers, *map(solution.passing, rules)])
@@ -85,12 +87,13 @@ def search_frugally(subject: Subject, unknown: Collection[int] = ()) -> Search |
         sample = world.catalog.item(int(group.rows()[0]))
         if not can_be_kept(duties_for(world.policies.values(), sample, solution.scope)):
             obedient -= group
-    is_free = world.conversation.calls is None and not unknown
+    is_free = world.conversation.calls is None and not (unknown or untold)
     if not obedient or (is_free and _is_plain(subject, rules, obedient)):
         return None
     known = replace(Knowledge.of(world, task.persona.user_id), limits=NO_LIMITS)
     known.wishes = [c.predicate for i, c in enumerate(task.constraints) if i not in unknown]
-    known.learn(task.persona, topics_of(world).names)
+    stated = {name for wish in known.wishes for name in inputs(wish).user}
+    known.learn(task.persona, [n for n in topics_of(world).names if n in stated or n not in untold])
     finder, toolbox = Finder(known, frugal=True), Toolbox(world, task.persona)
     item, calls = _follow(finder.first(), toolbox)
     # A search that fails for a policy's duties is `policy-conflict`'s to report.

@@ -12,6 +12,8 @@ from tests.support import CASES
 UNFAIR = CASES / "unfair"
 # These say that a task is too easy. Leaving them out only widens the property.
 HARMLESS = {"inert-constraint", "nothing-to-elicit", "untested-policy", "duplicate-task", "unused"}
+# Seeds with a rare case, such as the last tool call, no turn to ask in, or clashing duties.
+RARE_CASES = [1200, 2126, 2146, 2187, 2432, 2617, 2880, 2937, 3060, 3737, 3955, 7454, 9603]
 
 
 def silent_tasks(folder, seed):
@@ -24,8 +26,7 @@ def silent_tasks(folder, seed):
 
 def test_careful_wins_where_check_is_silent_and_nothing_is_hidden(tmp_path):
     played = []
-    # The large seeds have rare cases: the last tool call, no turn to ask in, clashing duties.
-    for seed in [*range(80), 1200, 2126, 2146, 2187, 2432, 2617, 2880, 2937, 3060, 3737, 3955]:
+    for seed in [*range(80), *RARE_CASES]:
         world, tasks = silent_tasks(tmp_path, seed)
         played += [(seed, task.id, play("careful", world, task, seed).score) for task in tasks]
     assert len(played) > 600

@@ -135,7 +135,8 @@ def _unfound(subject: Subject, asking: Asking) -> Iterator[Diagnostic]:
         return
     search = search_frugally(subject)
     # What questions may not draw out is no help in finding the first item to offer.
-    first = search_frugally(subject, asking.unasked) if asking.unasked else None
+    lacks = asking.unasked, asking.untold
+    first = search_frugally(subject, *lacks) if any(lacks) else None
     if first and (search is None or (search.found and not first.found)):
         search = first
     if search is None:
