@@ -37,6 +37,10 @@ def is_year(field: Field) -> bool:
     return field.type == "number" and not field.unit and "year" in field.name.split("_")
 
 
+def is_timely(field: Field) -> bool:
+    return field.type == "date" or is_year(field)
+
+
 def spoken(value: Scalar, kind: FieldType) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"

@@ -142,7 +142,7 @@ class Finder:
         policies, scope = self._known.policies, self._needs.scope
         if item is None:
             return abstention_steps(policies)
-        whole = {**dict.fromkeys(self._domain.field), **item}
+        whole = self._padded(item)
         # Of duties that clash, those that are sure to apply come first.
         policies = policies if self._is_lawful(item) else self._decidable(item)
         return recommendation_steps(policies, self._tools, whole, scope, self._made, may_offer)
@@ -154,9 +154,11 @@ class Finder:
     def _decidable(self, item: Item) -> tuple[Policy, ...]:
         return tuple(p for p in self._known.policies if item.keys() >= {*inputs(p.when).fields})
 
+    def _padded(self, item: Item) -> Item:
+        return {**dict.fromkeys(self._domain.field), **item}
+
     def _is_lawful(self, item: Item) -> bool:
-        whole = {**dict.fromkeys(self._domain.field), **item}
-        return can_be_kept(duties_for(self._known.policies, whole, self._needs.scope))
+        return can_be_kept(duties_for(self._known.policies, self._padded(item), self._needs.scope))
 
     def _call(self, calls: list[ToolCall]) -> Steps[list[dict[str, Any]]]:
         self._calls_left -= len(calls)

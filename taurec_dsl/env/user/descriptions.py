@@ -20,7 +20,7 @@ from taurec_dsl.core.predicate import Condition, Operand, UserRef, as_field
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.values import Scalar, as_list, is_missing
 from taurec_dsl.english.data import understood
-from taurec_dsl.english.phrases import in_quotes, is_year, label, spoken, with_unit
+from taurec_dsl.english.phrases import in_quotes, is_timely, label, spoken, with_unit
 from taurec_dsl.english.prose import join_words, plural, with_article
 from taurec_dsl.env.user.topics import measure_of, topics_of
 
@@ -206,10 +206,6 @@ class Descriptions:
     def _title(self, item_id: str) -> str:
         row = self._world.catalog.row_of(item_id)
         return item_id if row is None else self._world.catalog.title_of(row)
-
-
-def is_timely(field: Field) -> bool:
-    return field.type == "date" or is_year(field)
 
 
 def name_of(field: Field) -> str:

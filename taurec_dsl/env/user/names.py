@@ -12,7 +12,7 @@ from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.text import fold
 from taurec_dsl.core.values import as_list
 from taurec_dsl.english.data import pattern
-from taurec_dsl.english.phrases import is_year
+from taurec_dsl.english.phrases import is_timely
 from taurec_dsl.english.words import COMMON_WORDS, ITEM, Token, tokens
 from taurec_dsl.env.user.lexicon import lexicon_of
 
@@ -186,7 +186,7 @@ class NameFinder:
 
     def _years_of(self, row: int) -> set[str]:
         item, fields = self._world.catalog.item(row), self._world.domain.fields
-        return {str(item[f.name])[:4] for f in fields if f.type == "date" or is_year(f)}
+        return {str(item[f.name])[:4] for f in fields if is_timely(f)}
 
     def _words_of(self, row: int) -> str:
         values = self._world.catalog.item(row).values()

@@ -96,7 +96,7 @@ def search_frugally(
     known.learn(task.persona, [n for n in topics_of(world).names if n in stated or n not in untold])
     finder, toolbox = Finder(known, frugal=True), Toolbox(world, task.persona)
     item, calls = _follow(finder.first(), toolbox)
-    # A search that fails for a policy's duties is `policy-conflict`'s to report.
+    # An answer that was shown and can be looked up is within reach, even if this search gave up.
     found = item is not None or any(
         row in obedient and "get_metadata" in known.signatures for row in toolbox.shown
     )

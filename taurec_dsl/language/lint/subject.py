@@ -59,7 +59,7 @@ class Subject:
             d for p in policies if settle(p.when, self.solution.scope) != NEVER for d in p.duties
         ]
 
-    @property
+    @cached_property
     def may_clash(self) -> bool:
         """Whether the duties could not all be kept, if they all applied to one item."""
         return not can_be_kept(self.duties)

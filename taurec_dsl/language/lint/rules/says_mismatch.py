@@ -31,7 +31,7 @@ from taurec_dsl.core.predicate import Predicate
 from taurec_dsl.core.text import fold, quote, whole_word_starts
 from taurec_dsl.core.values import Scalar, as_list
 from taurec_dsl.english.bounds import NEGATION, bound_between
-from taurec_dsl.english.phrases import is_year, spoken
+from taurec_dsl.english.phrases import is_timely, spoken
 from taurec_dsl.english.prose import plural
 from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
 from taurec_dsl.env.user.topics import measure_of
@@ -97,7 +97,7 @@ def _wrong(subject: Subject, says: str, field: Field, tests: _Tests) -> str | No
 
 
 def _wrong_figure(subject: Subject, says: str, field: Field, tests: _Tests) -> str | None:
-    if field.type == "date" or is_year(field):
+    if is_timely(field):
         figures = [(float(found[0]), *found.span()) for found in _YEAR.finditer(says)]
     else:
         figures = [
