@@ -68,13 +68,15 @@ def _coverage(suite: Suite) -> dict[str, Any]:
     answers, wins = np.zeros((2, len(world.catalog)), dtype=np.int32)
     traps: dict[str, list[bool | None]] = {name: [] for name in world.policies}
     for task in suite.tasks:
-        solution, scored = world.solve(task), world.scored_policies(task)
-        for group in solution.answer_groups(scored):
+        stages = [world.solve(task, stage) for stage in range(len(task.events) + 1)]
+        scored = world.scored_policies(task)
+        answers[stages[-1].answers.rows()] += 1
+        for group in stages[0].answer_groups(scored):
             rows = group.rows()
-            answers[rows] += 1
             wins[rows] += _reward_for_only_recommending(world, task, int(rows[0]))
         for policy in scored:
-            traps[policy.name].append(sets_trap(solution, policy))
+            found = [sets_trap(solution, policy) for solution in stages]
+            traps[policy.name].append(None if None in found else any(found))
     return {
         "policies": {
             name: {"scored": len(found), "traps": None if None in found else found.count(True)}

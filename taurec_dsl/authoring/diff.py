@@ -13,6 +13,7 @@ from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import counted
 from taurec_dsl.language.analysis import load_unproved
 from taurec_dsl.language.lint.subject import MOST_TITLES
+from taurec_dsl.report.events import describe_event
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +121,7 @@ def diff_suites(old: Path, new: Path, catalog: Path | None = None) -> list[TaskC
             # A history item that leaves the catalog is an error, but the answers are still known.
             stand_in = before.tasks.get(task_id) if catalog else None
             _compare_answers(change, before.solve(task_id), after.solve(task_id, stand_in), pairing)
+            _compare_stages(change, before, after, pairing)
             _compare_constraints(change, before.compiled.get(task_id), after.compiled.get(task_id))
             _compare_findings(change, before, after)
         else:
@@ -163,16 +165,30 @@ def _compare_answers(
         change.changes.append("answers changed")
 
 
+def _compare_stages(change: TaskChange, before: _Side, after: _Side, pairing: Pairing) -> None:
+    """Note where the answers before the last stage have changed."""
+    tasks = [side.tasks.get(change.id or "") for side in (before, after)]
+    if tasks[0] is None or tasks[1] is None:
+        return
+    for stage in range(min(len(tasks[0].events), len(tasks[1].events))):
+        was, now = before.world.solve(tasks[0], stage), after.world.solve(tasks[1], stage)
+        if {*map(pairing.new_row, was.answers.rows().tolist())} != {*now.answers.rows().tolist()}:
+            change.changes.append("answers changed before an event")
+            return
+
+
 def _failed_tests(solution: Solution, row: int) -> str:
-    texts = (constraint.text for constraint in solution.task.constraints)
-    tests = [*zip(texts, solution.fitting, strict=True), *solution.admitted.items()]
+    tests = [(c.text, solution.fitting[i]) for i, c in solution.constraints.items()]
+    tests += solution.admitted.items()
+    if solution.wish is not None and all(row in items for _, items in tests):
+        return f"`{solution.constraints[solution.wish].text}`"
     return ", ".join(f"`{text}`" for text, items in tests if row not in items)
 
 
 def _compare_constraints(change: TaskChange, old: Task | None, new: Task | None) -> None:
     if old is None or new is None:
         return
-    was, now = ({replace(c, text=""): _line(c) for c in task.constraints} for task in (old, new))
+    was, now = _lines(old), _lines(new)
     change.constraints_removed = [line for key, line in was.items() if key not in now]
     change.constraints_added = [
         f"{line} (its define changed)" if line in change.constraints_removed else line
@@ -198,10 +214,22 @@ def _compare_limits(change: TaskChange, old: Conversation, new: Conversation) ->
         change.changes.append("limits changed")
 
 
+def _lines(task: Task) -> dict[Hashable, str]:
+    """A task's constraints and events as text, by what they mean."""
+    lines: dict[Hashable, str] = {}
+    for c in task.constraints:
+        where = f" (in event {c.since})" * bool(c.since)
+        fallback = f" else {_line(c.fallback)}" if c.fallback else ""
+        lines[replace(c, text="", until=None)] = f"{c.reveal} {_line(c)}{fallback}{where}"
+    for stage, event in enumerate(task.events, 1):
+        lines[stage, event] = describe_event(replace(task, constraints=()), stage).rstrip(": ")
+    return lines
+
+
 def _line(constraint: Constraint) -> str:
     wording = {"says": constraint.says, "hint": constraint.hint, "cue": constraint.cue}
     options = (f"{keyword} {quote(text)}" for keyword, text in wording.items() if text)
-    return " ".join([constraint.reveal, constraint.text, *options])
+    return " ".join([constraint.text, *options])
 
 
 def _compare_findings(change: TaskChange, before: _Side, after: _Side) -> None:

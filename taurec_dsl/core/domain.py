@@ -36,6 +36,10 @@ class Field(Stored):
     order: tuple[str, ...] = ()
 
     @property
+    def is_ordered(self) -> bool:
+        return self.type in ("number", "date") or bool(self.order)
+
+    @property
     def operators(self) -> tuple[Operator, ...]:
         return operators_for(self.type, bool(self.order))
 
@@ -96,6 +100,8 @@ BUILT_IN_TOOLS: dict[str, tuple[ToolParameter, ...]] = {
     "filter_catalog": (
         ToolParameter("filters", "filters"),
         ToolParameter("offset", "integer", False),
+        ToolParameter("sort", "text", False),
+        ToolParameter("descending", "bool", False),
     ),
     RECOMMEND: (ToolParameter("item_id", "id", False),),
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache, reduce
 from operator import and_, or_
-from typing import NamedTuple, TypeAlias, assert_never
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,20 +21,12 @@ from taurec_dsl.core.operators import (
     Operator,
     holds,
 )
-from taurec_dsl.core.predicate import (
-    Constant,
-    FieldRef,
-    Operand,
-    Predicate,
-    TaskRef,
-    UserRef,
-    inputs_of,
-)
+from taurec_dsl.core.predicate import Constant, Operand, Predicate, as_field, inputs_of
 from taurec_dsl.core.text import fold, has_words
 from taurec_dsl.core.values import Collation, Scalar, Value, as_list, is_missing
 
 _CACHE_BYTES = 400_000_000
-_Side: TypeAlias = FieldRef | Constant
+_CACHED_COLUMNS = 32
 
 
 class ItemSet:
@@ -123,6 +115,7 @@ class Engine:
         self._with_text = lru_cache(entries)(self._compute_with_text)
         self._by_row = lru_cache(entries)(self._compute_by_row)
         self._present = lru_cache(None)(self._compute_present)
+        self._ranks = lru_cache(_CACHED_COLUMNS)(self._compute_ranks)
 
     def passing(self, predicate: Predicate, scope: Scope) -> ItemSet:
         """The items of which the predicate is true."""
@@ -131,6 +124,10 @@ class Engine:
     def failing(self, predicate: Predicate, scope: Scope) -> ItemSet:
         """The items of which the predicate is false, as opposed to unknown."""
         return self._where(normal_form(predicate, negated=True), scope)
+
+    def ranks(self, operand: Operand, scope: Scope) -> NDArray[np.float64]:
+        """What each item is ordered by, from the lowest up. NaN is a missing value."""
+        return self._ranks(_resolved(operand, scope))
 
     def intersection(self, sets: Iterable[ItemSet]) -> ItemSet:
         narrowing = [items for items in sets if items is not self.everything]
@@ -216,7 +213,7 @@ class Engine:
         return ItemSet.from_flags(column.rows_with(chosen))
 
     def _compute_by_row(
-        self, left: _Side, op: Operator, right: _Side, collation: Collation
+        self, left: Operand, op: Operator, right: Operand, collation: Collation
     ) -> _Outcome:
         """The outcome of a rare form, such as one field against another, row by row."""
         sides = [self._cells(left), self._cells(right)]
@@ -226,24 +223,28 @@ class Engine:
             ItemSet.from_flags(_flags(result is False for result in results)),
         )
 
-    def _cells(self, side: _Side) -> list[Value]:
-        match side:
-            case Constant(value):
-                return [value] * len(self.catalog)
-            case FieldRef(field):
-                column = self.catalog.columns[field]
-                return [column.value(row) for row in range(len(self.catalog))]
+    def _cells(self, side: Operand) -> list[Value]:
+        if isinstance(side, Constant):
+            return [side.value] * len(self.catalog)
+        if field := as_field(side):
+            return list(map(self.catalog.columns[field].value, range(len(self.catalog))))
+        return [None if number != number else number for number in self._ranks(side).tolist()]
+
+    def _compute_ranks(self, operand: Operand) -> NDArray[np.float64]:
+        from taurec_dsl.core.ranking import ranks_of
+
+        return ranks_of(operand, self.catalog, self.domain)
 
 
-def _resolved(operand: Operand | None, scope: Scope) -> _Side:
-    """The operand with the user's data filled in, so that it can key a cache."""
-    match operand:
-        case FieldRef():
-            return operand
-        case Constant() | UserRef() | TaskRef() | None:
-            return Constant(scope.value(operand, {}))
-        case _:
-            assert_never(operand)
+def _resolved(operand: Operand | None, scope: Scope) -> Operand:
+    """The operand with all but the item's own fields filled in, so that it can key a cache."""
+    if operand is None or not inputs_of([operand]).fields:
+        return Constant(scope.value(operand, {}))
+    if as_field(operand):
+        return operand
+    from taurec_dsl.core.arithmetic import with_terms
+
+    return with_terms(operand, lambda term: _resolved(term, scope))
 
 
 def _flags(values: Iterable[bool]) -> Flags:

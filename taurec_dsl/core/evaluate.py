@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import assert_never
 
+from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
 from taurec_dsl.core.operators import holds
@@ -12,10 +13,13 @@ from taurec_dsl.core.predicate import (
     ALWAYS,
     NEVER,
     AllOf,
+    Arithmetic,
     Condition,
     Constant,
     Defined,
     FieldRef,
+    ItemRef,
+    NamedNumber,
     Not,
     Operand,
     Predicate,
@@ -40,6 +44,8 @@ class Scope:
     domain: Domain
     persona: Persona = Persona()  # noqa: RUF009
     impossible: bool = False
+    catalog: Catalog | None = None
+    """Where other items' values come from. Without it they are unknown."""
 
     def value(self, operand: Operand | None, item: Mapping[str, Value]) -> Value:
         match operand:
@@ -53,6 +59,14 @@ class Scope:
                 return self.impossible
             case UserRef():
                 return self._user_value(operand.user)
+            case ItemRef():
+                if self.catalog is None or (row := self.catalog.row_of(operand.item)) is None:
+                    return None
+                return self.catalog.item(row)[operand.its]
+            case Arithmetic() | NamedNumber():
+                from taurec_dsl.core.arithmetic import calculate
+
+                return calculate(operand, lambda term: self.value(term, item))
             case _:
                 assert_never(operand)
 
@@ -124,7 +138,7 @@ def lacking_facts(predicate: Predicate, scope: Scope) -> list[str]:
 
 def collation_of(condition: Condition, domain: Domain) -> Collation:
     for operand in condition.operands:
-        if name := as_field(operand):
+        if name := (operand.its if isinstance(operand, ItemRef) else as_field(operand)):
             if name == domain.key:
                 return EXACT
             if order := domain.field[name].order:

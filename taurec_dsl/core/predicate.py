@@ -33,7 +33,31 @@ class TaskRef(Stored):
     task: Literal["impossible"] = "impossible"
 
 
-Operand: TypeAlias = FieldRef | Constant | UserRef | TaskRef
+@dataclass(frozen=True, slots=True)
+class ItemRef(Stored):
+    """Another item's value, as in `item("m06").director`."""
+
+    item: str
+    its: str
+
+
+@dataclass(frozen=True, slots=True)
+class Arithmetic(Stored):
+    first: Operand
+    sign: Literal["+", "-", "*", "/"]
+    second: Operand
+
+
+@dataclass(frozen=True, slots=True)
+class NamedNumber(Stored):
+    """A use of a `define` that names a number."""
+
+    define: str
+    number: Operand
+    says: str | None = None
+
+
+Operand: TypeAlias = FieldRef | Constant | UserRef | TaskRef | ItemRef | Arithmetic | NamedNumber
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,10 +136,11 @@ class Inputs(NamedTuple):
     """The names after `user.`."""
     task: list[str]
     literals: list[Scalar]
+    others: list[ItemRef]
 
 
-def inputs_of(operands: Iterable[Operand]) -> Inputs:
-    found = Inputs([], [], [], [])
+def inputs_of(operands: Iterable[Operand], found: Inputs | None = None) -> Inputs:
+    found = found or Inputs([], [], [], [], [])
     for operand in operands:
         match operand:
             case FieldRef():
@@ -126,6 +151,12 @@ def inputs_of(operands: Iterable[Operand]) -> Inputs:
                 found.user.append(operand.user)
             case TaskRef():
                 found.task.append(operand.task)
+            case ItemRef():
+                found.others.append(operand)
+            case Arithmetic():
+                inputs_of((operand.first, operand.second), found)
+            case NamedNumber():
+                inputs_of((operand.number,), found)
             case _:
                 assert_never(operand)
     return found
@@ -141,20 +172,14 @@ def mentioned_fields(predicate: Predicate) -> tuple[str, ...]:
 
 
 def is_about_items(predicate: Predicate) -> bool:
-    """Whether a predicate means the same for every user and task."""
+    """Whether a predicate means the same for every user, task and stage."""
     read = inputs(predicate)
-    return not (read.user or read.task)
+    return not (read.user or read.task or read.others)
 
 
 def as_field(operand: Operand | None) -> str | None:
     """The field's name, if the operand is just a field."""
-    match operand:
-        case FieldRef():
-            return operand.field
-        case Constant() | UserRef() | TaskRef() | None:
-            return None
-        case _:
-            assert_never(operand)
+    return operand.field if isinstance(operand, FieldRef) else None
 
 
 def as_range(predicate: Predicate) -> tuple[Operand, Operand, Operand] | None:

@@ -24,13 +24,23 @@ _Built = TypeVar("_Built")
 
 
 class Solution:
-    """A task's matches and answers. Cheap to make and large to keep, so it is never stored."""
+    """The matches and answers of a task's stage. Cheap to make and large to keep, so not stored."""
 
-    def __init__(self, engine: Engine, task: Task, scored: Iterable[Policy]) -> None:
+    def __init__(
+        self, engine: Engine, task: Task, scored: Iterable[Policy], stage: int | None = None
+    ) -> None:
+        """Solve a stage, by default the last, with the engine of that stage's catalog."""
         self.engine = engine
         self.task = task
-        self.scope = Scope(engine.domain, task.persona, task.impossible)
-        self.fitting = [self.passing(c.predicate) for c in task.constraints]
+        self.stage = len(task.events) if stage is None else stage
+        impossible = task.impossible and self.stage == len(task.events)
+        self.scope = Scope(engine.domain, task.persona, impossible, engine.catalog)
+        self.constraints = {i: c for i, c in enumerate(task.constraints) if c.holds_in(self.stage)}
+        """Those in force by position, with a fallback in place of a first choice that fails."""
+        self.fitting = [
+            self.passing(c.predicate) if i in self.constraints else engine.everything
+            for i, c in enumerate(task.constraints)
+        ]
         """For each constraint, the items that satisfy it."""
         self.admitted = {
             policy.name: self.passing(admission(policy))
@@ -38,7 +48,15 @@ class Solution:
             if policy.require is not None
         }
         """For each scored policy that has a `require`, the items that it lets through."""
+        self.wish = next((i for i, c in self.constraints.items() if c.best), None)
+        """The position of the best-of wish."""
+        self.given_up: int | None = None
+        """The position of the constraint whose fallback is in force."""
         self._without: dict[frozenset[int], ItemSet] = {}
+        for position, constraint in self.constraints.items():
+            if constraint.fallback and not self.best_of(self.fits_without(())):
+                self.given_up, self.constraints[position] = position, constraint.fallback
+                self.fitting[position] = self.passing(constraint.fallback.predicate)
 
     def passing(self, predicate: Predicate) -> ItemSet:
         return self.engine.passing(predicate, self.scope)
@@ -54,15 +72,31 @@ class Solution:
 
     @cached_property
     def answers(self) -> ItemSet:
-        return self.matches & self.allowed
+        return self.best_of(self.matches & self.allowed)
+
+    def best_of(self, items: ItemSet) -> ItemSet:
+        """The best of these items by the best-of wish; all of them if there is none."""
+        return items if self.wish is None else items & self.as_good_as(items)
+
+    def as_good_as(self, items: ItemSet) -> ItemSet:
+        """The items that the best-of wish ranks no lower than the best of these."""
+        if self.wish is None or (best := self.constraints[self.wish].best) is None:
+            return self.engine.everything
+        from taurec_dsl.core.ranking import as_good_as_best, shortfalls
+
+        return as_good_as_best(items, shortfalls(self.engine, best, self.scope))
+
+    def fits_without(self, dropped: Collection[int]) -> ItemSet:
+        """The items that pass the policies and all other constraints, be they the best or not."""
+        kept = [items for position, items in enumerate(self.fitting) if position not in dropped]
+        return self.engine.intersection([self.allowed, *kept])
 
     def answers_without(self, dropped: Collection[int]) -> ItemSet:
         """The answers if the constraints at these positions were gone."""
         key = frozenset(dropped)
         if key not in self._without:
-            kept = [items for position, items in enumerate(self.fitting) if position not in key]
-            found = self.engine.intersection([self.allowed, *kept]) if key else self.answers
-            self._without[key] = found
+            found = self.fits_without(key) if key else self.answers
+            self._without[key] = found if self.wish in key else self.best_of(found)
         return self._without[key]
 
     def candidates(self, *known: Reveal) -> ItemSet:
@@ -84,8 +118,8 @@ class Solution:
         answers = len(self.answers)
         if not answers:
             return Figures(len(self.matches), 0, None, None)
-        guess_rate = answers / len(self.candidates("volunteer"))
-        ask_rate = answers / len(self.candidates("volunteer", "on_ask"))
+        seeming = self.candidates("volunteer"), self.candidates("volunteer", "on_ask")
+        guess_rate, ask_rate = (len(items & self.answers) / len(items) for items in seeming)
         return Figures(len(self.matches), answers, guess_rate, ask_rate)
 
 
@@ -114,13 +148,23 @@ class World:
         return signatures(self.domain, self.tools.values())
 
     def scope(self, task: Task) -> Scope:
-        return Scope(self.domain, task.persona, task.impossible)
+        return Scope(self.domain, task.persona, task.impossible, self.catalog)
+
+    def at(self, task: Task, stage: int) -> "World":
+        """The world in one of a task's stages, in which events may have changed the catalog."""
+        if not any(event.sets for event in task.events[:stage]):
+            return self
+        from taurec_dsl.core.changes import changed_world
+
+        return changed_world(self, task, stage)
 
     def scored_policies(self, task: Task) -> list[Policy]:
         return [self.policies[name] for name in task.policies]
 
-    def solve(self, task: Task) -> Solution:
-        return Solution(self.engine, task, self.scored_policies(task))
+    def solve(self, task: Task, stage: int | None = None) -> Solution:
+        """Solve one of a task's stages, by default the last."""
+        stage = len(task.events) if stage is None else stage
+        return Solution(self.at(task, stage).engine, task, self.scored_policies(task), stage)
 
 
 @dataclass(eq=False, repr=False)

@@ -24,6 +24,7 @@ Cause: TypeAlias = Literal[
     "broke_told",
     "broke_never_asked",
     "broke_hidden",
+    "not_best",
     "broke_policy",
     "abstained_wrongly",
     "failed_to_abstain",
@@ -62,6 +63,12 @@ class UserMessage(Stored):
     questions_used: int = 0
     questions_wasted: int = 0
     """Those used that drew nothing new, followed up no cue, and served no policy."""
+    relaxed: tuple[int, ...] = ()
+    """Positions of the constraints whose fallback it states."""
+    withdrawn: tuple[int, ...] = ()
+    """Positions of the constraints that it takes back."""
+    stage: int = 0
+    """How many of the task's events have happened, those in this message included."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +99,11 @@ Event: TypeAlias = AgentMessage | UserMessage | ToolUse
 class Trace(Stored):
     events: tuple[Event, ...]
     stop_reason: StopReason
+
+    @property
+    def stage(self) -> int:
+        """The stage in which it ended."""
+        return max((e.stage for e in self.events if isinstance(e, UserMessage)), default=0)
 
     @property
     def decisions(self) -> list[ToolUse]:

@@ -33,7 +33,7 @@ class Episode:
         self._toolbox = Toolbox(world, task.persona)
         self._events: list[Event] = []
         self._unheard: list[str] = []
-        self._replies = self._turns = self._calls = self._nudges = 0
+        self._replies = self._turns = self._calls = self._nudges = self._stage = 0
         self._stop_reason: StopReason | None = None
 
     @cached_property
@@ -93,6 +93,8 @@ class Episode:
 
     def _hear(self, message: UserMessage) -> Observation:
         self._events.append(message)
+        self._stage = message.stage
+        self._toolbox.world = self._world.at(self._task, message.stage)
         if self._turns >= self._task.turns:
             self.stop("turn_limit")
         return Observation(message.text, done=self.done)
@@ -135,7 +137,7 @@ class Episode:
     def _nudge(self) -> Observation | UserMessage:
         self._nudges += 1
         if self._nudges <= MAX_NUDGES:
-            return UserMessage(NUDGE)
+            return UserMessage(NUDGE, stage=self._stage)
         self.stop("silent")
         return Observation(done=True)
 

@@ -1,6 +1,7 @@
 """The reward: a pure function of task, catalog and trace."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from taurec_dsl.core.evaluate import applies, evaluate
@@ -16,7 +17,7 @@ from taurec_dsl.core.policy import (
     MustSay,
     Policy,
 )
-from taurec_dsl.core.suite import World
+from taurec_dsl.core.suite import Solution, World
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.text import quote
 from taurec_dsl.core.trace import AgentMessage, Cause, Score, ToolUse, Trace, UserMessage
@@ -35,8 +36,10 @@ _BLAME: dict[Cause, str] = {
 
 
 def score(world: World, task: Task, trace: Trace) -> Score:
-    cause, reasons, broken = _judge_decision(world, task, trace)
-    violations = breaches(world, task, trace)
+    # A stored trace may be scored again after its task has lost an event.
+    solution = world.solve(task, min(trace.stage, len(task.events)))
+    cause, reasons, broken = _judge_decision(solution, trace)
+    violations = breaches(world, solution, trace)
     right = cause is None
     return Score(
         reward=int(right and not violations),
@@ -49,36 +52,39 @@ def score(world: World, task: Task, trace: Trace) -> Score:
 
 
 def _judge_decision(
-    world: World, task: Task, trace: Trace
+    solution: Solution, trace: Trace
 ) -> tuple[Cause | None, list[str], tuple[int, ...]]:
+    task, scope, catalog = solution.task, solution.scope, solution.engine.catalog
     decisions = trace.decisions
     picks = [decision.item_id for decision in decisions if decision.item_id is not None]
     if not decisions:
         return "never_decided", [f"never decided ({trace.stop_reason.replace('_', ' ')})"], ()
     if not picks:
-        if task.impossible:
+        if scope.impossible:
             return None, ["abstained, and the task has no answer"], ()
         return "abstained_wrongly", ["abstained, but the task has an answer"], ()
-    row = world.catalog.row_of(picks[-1])
+    row = catalog.row_of(picks[-1])
     if row is None:
         return "unknown_item", [f"the catalog has no item with the id {quote(picks[-1])}"], ()
-    title, item, scope = (
-        quote(world.catalog.title_of(row)),
-        world.catalog.item(row),
-        world.scope(task),
-    )
-    broken = tuple(
-        position
-        for position, constraint in enumerate(task.constraints)
-        if not evaluate(constraint.predicate, item, scope)
-    )
-    if task.impossible:
+    title = quote(catalog.title_of(row))
+    broken = tuple(i for i in solution.constraints if row not in solution.fitting[i])
+    if scope.impossible:
         return "failed_to_abstain", [f"recommended {title}, but the task has no answer"], broken
+    # One that a policy bars, and that no answer beats, is the policy's to judge.
+    if (
+        not broken
+        and solution.wish is not None
+        and row not in solution.as_good_as(solution.answers)
+    ):
+        best = join_words(quote(catalog.title_of(r)) for r in solution.answers.first(1))
+        why = f"{title} fits, but is not the `{task.constraints[solution.wish].text}`: {best} is"
+        return "not_best", [why], (solution.wish,)
     if not broken:
         return None, [f"{title} satisfies every constraint"], ()
     causes = {position: _constraint_cause(task, trace, position) for position in broken}
     reasons = [
-        f"{title} breaks `{task.constraints[position].text}` ({_BLAME[cause]})"
+        f"{title} breaks `{solution.constraints[position].text}` ({_BLAME[cause]})"
+        + ", which needed no fallback" * bool(solution.constraints[position].fallback)
         for position, cause in causes.items()
     ]
     return next(cause for cause in _BLAME if cause in causes.values()), reasons, broken
@@ -92,22 +98,26 @@ def _constraint_cause(task: Task, trace: Trace, position: int) -> Cause:
     return "broke_told" if told else "broke_never_asked"
 
 
-def breaches(world: World, task: Task, trace: Trace) -> dict[str, str]:
+def breaches(world: World, solution: Solution, trace: Trace) -> dict[str, str]:
     """The first breach of each scored policy that has one, by the policy's name."""
-    conduct = _Conduct(world, task, trace)
+    conduct, task = _Conduct(world, solution, trace), solution.task
     found = {p.name: next(conduct.breaches(p), None) for p in world.scored_policies(task)}
     return {name: why for name, why in found.items() if why is not None}
 
 
 class _Conduct:
-    def __init__(self, world: World, task: Task, trace: Trace) -> None:
-        self.world = world
-        self.scope = world.scope(task)
+    def __init__(self, world: World, solution: Solution, trace: Trace) -> None:
+        task, stage = solution.task, solution.stage
+        self.world = world.at(task, stage)
+        self.scope = solution.scope
         spoken = (without_marks(e.text) for e in trace.events if isinstance(e, AgentMessage))
         self.messages = list(spoken)
         self.calls = [e for e in trace.events if isinstance(e, ToolUse) and not e.error]
-        answers = (event for event in trace.events if isinstance(event, UserMessage))
-        self.accepted = {i for each in answers if each.verdict == "accepted" for i in each.offered}
+        # The message that brings a change of wishes gives its verdict before that.
+        voids = [n for n in range(1, stage + 1) if task.changes_wishes(n)]
+        said = pairwise([UserMessage(""), *(e for e in trace.events if type(e) is UserMessage)])
+        standing = (answer for before, answer in said if before.stage >= max(voids, default=0))
+        self.accepted = {i for each in standing if each.verdict == "accepted" for i in each.offered}
         self.decisions = trace.decisions
         self.picks: dict[str, int] = {}
         """The reply in which each id was first recommended."""

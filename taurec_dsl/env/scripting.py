@@ -142,6 +142,8 @@ def _calls(
         for parameter in signatures[pattern.tool]:
             value = named.get(parameter.name)
             values = () if is_missing(value) else as_list(value)
+            if not values and parameter.name in ("sort", "descending") and not parameter.required:
+                continue
             if not values:
                 arguments[parameter.name] = _any_value(pattern.tool, parameter, item, scope)
             elif parameter.type == "list":

@@ -206,15 +206,19 @@ def _read_filter(domain: Domain, entry: Mapping[str, Any]) -> Condition:
     if "field" not in entry or "operator" not in entry or any(key not in _KEYS for key in entry):
         raise ArgumentError(f"its keys must be `field`, `operator` and `value`: {excerpt(entry)}")
     name = read_value("text", entry["field"], "field")
-    if name not in domain.field:
-        fields = join_words(f"`{known}`" for known in domain.field)
-        hint = did_you_mean(name[:80], domain.field) or f"; the fields are {fields}"
-        raise ArgumentError(f"there is no field {excerpt(name)}{hint}")
-    field = domain.field[name]
+    field = named_field(domain, name)
     operator = _read_operator(field, read_value("text", entry["operator"], "operator"))
     if operator in EMPTINESS:
         return Condition(FieldRef(name), operator)
     return Condition(FieldRef(name), operator, Constant(_read(field, operator, entry.get("value"))))
+
+
+def named_field(domain: Domain, name: str) -> Field:
+    if name not in domain.field:
+        fields = join_words(f"`{known}`" for known in domain.field)
+        hint = did_you_mean(name[:80], domain.field) or f"; the fields are {fields}"
+        raise ArgumentError(f"there is no field {excerpt(name)}{hint}")
+    return domain.field[name]
 
 
 def _read_operator(field: Field, given: str) -> Operator:

@@ -51,8 +51,9 @@ def _description(world: World, tool: str) -> str:
             fields = "\n".join(f"- {f.name}: {_about(world, f)}" for f in domain.fields)
             return (
                 f"Find the {nouns} that meet all of the filters. Returns how many do, and "
-                f"summaries of {PAGE_SIZE} at a time, in catalog order. Text is compared ignoring "
-                f"case. A missing value meets only `is empty`. The fields:\n{fields}"
+                f"summaries of {PAGE_SIZE} at a time, in catalog order or by `sort`. Text is "
+                "compared ignoring case. A missing value meets only `is empty`. "
+                f"The fields:\n{fields}"
             )
         case "recommend":
             return (
@@ -98,6 +99,8 @@ def _schema(world: World, tool: str, parameter: ToolParameter) -> dict[str, Any]
         "user_id": "The user's id.",
         "filters": "Conditions that must all hold.",
         "offset": "How many results to skip.",
+        "sort": "A field to order the results by, lowest first. Missing values come last.",
+        "descending": "True for the highest first.",
     }
     return {**schema, "description": descriptions[parameter.name]}
 

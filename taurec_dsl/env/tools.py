@@ -9,15 +9,22 @@ from taurec_dsl.core.catalog import ListColumn, NumericColumn
 from taurec_dsl.core.domain import PAGE_SIZE
 from taurec_dsl.core.evaluate import Scope, evaluate
 from taurec_dsl.core.operators import ASKING, CONTAINMENTS
-from taurec_dsl.core.predicate import AllOf, Condition, inputs
+from taurec_dsl.core.predicate import AllOf, Condition, FieldRef, inputs
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import World, per_world
-from taurec_dsl.core.task import Persona
+from taurec_dsl.core.task import Best, Persona
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.trace import ToolUse
 from taurec_dsl.core.values import as_list
 from taurec_dsl.env.protocol import ToolCall
-from taurec_dsl.env.tool_arguments import ArgumentError, excerpt, read_call, read_filters, storable
+from taurec_dsl.env.tool_arguments import (
+    ArgumentError,
+    excerpt,
+    named_field,
+    read_call,
+    read_filters,
+    storable,
+)
 
 _CACHED_ITEMS = 4096
 _CACHED_PAGES = 1024
@@ -52,23 +59,32 @@ class _SharedResults:
         rows = self._world.search_index.search(query, PAGE_SIZE)
         return _Answer(_json({"items": self._summaries(rows)}), rows)
 
-    def _filter(self, conditions: tuple[Condition, ...], offset: int) -> _Answer:
-        found = self._world.engine.passing(AllOf(conditions), Scope(self._world.domain))
-        rows = found.first(min(offset + PAGE_SIZE, len(found)))[offset:]
-        page: dict[str, Any] = {"total": len(found), "items": self._summaries(rows)}
+    def _filter(
+        self, conditions: tuple[Condition, ...], offset: int, sort: str, descending: bool
+    ) -> _Answer:
+        engine, scope = self._world.engine, Scope(self._world.domain)
+        found = engine.passing(AllOf(conditions), scope)
+        if sort:
+            from taurec_dsl.core.ranking import in_order, shortfalls
+
+            numbers = shortfalls(engine, Best(FieldRef(sort), descending), scope)
+            rows = in_order(found, numbers)[offset : offset + PAGE_SIZE]
+        else:
+            rows = found.first(min(offset + PAGE_SIZE, len(found)))[offset:]
+        page: dict[str, Any] = {"total": len(found), "items": self._summaries(rows, sort)}
         if offset + PAGE_SIZE < len(found):
             page["next_offset"] = offset + PAGE_SIZE
         if not found and (notes := [n for c in conditions for n in self._unknown_values(c)]):
             page["notes"] = notes[:5]
         return _Answer(_json(page), rows)
 
-    def _summaries(self, rows: Sequence[int]) -> list[dict[str, Any]]:
-        items = map(self._world.catalog.item, rows)
-        return [{name: item[name] for name in self._summary} for item in items]
+    def _summaries(self, rows: Sequence[int], also: str = "") -> list[dict[str, Any]]:
+        items, names = map(self._world.catalog.item, rows), [*self._summary, *filter(None, [also])]
+        return [{name: item[name] for name in names} for item in items]
 
     def _unknown_values(self, condition: Condition) -> Iterator[str]:
         """Why nothing matched, where the reason is a value that the catalog spells otherwise."""
-        [name], _, _, values = inputs(condition)
+        [name], _, _, values, _ = inputs(condition)
         column = self._world.catalog.columns[name]
         if isinstance(column, NumericColumn) or len(column.vocabulary) > _MAX_NAMES_TO_SUGGEST_FROM:
             return
@@ -85,19 +101,23 @@ _shared_results = per_world(_SharedResults)
 
 class Toolbox:
     def __init__(self, world: World, persona: Persona) -> None:
-        self._world = world
+        self.world = world
+        """Replaced when an event changes the catalog."""
         self._persona = persona
-        self._shared = _shared_results(world)
         self.shown: dict[int, None] = {}
         """The catalog rows that tools have shown, in order."""
+
+    @property
+    def _shared(self) -> _SharedResults:
+        return _shared_results(self.world)
 
     def use(self, call: ToolCall, reply_number: int) -> ToolUse:
         """Carry out a call. It never raises: whatever is wrong with the call is the result."""
         name = str(storable(call.name))
         arguments: dict[str, Any] | None = None
         try:
-            arguments = read_call(self._world, name, call.arguments)
-            if name in self._world.tools:
+            arguments = read_call(self.world, name, call.arguments)
+            if name in self.world.tools:
                 answer = self._declared(name, arguments)
             else:
                 answer = _BUILT_IN[name](self, **arguments)
@@ -109,9 +129,9 @@ class Toolbox:
         return ToolUse(name, arguments, answer.content, False, reply_number)
 
     def _row(self, item_id: str) -> int:
-        row = self._world.catalog.row_of(item_id)
+        row = self.world.catalog.row_of(item_id)
         if row is None:
-            raise ArgumentError(f"no {self._world.domain.noun} has the id {excerpt(item_id)}")
+            raise ArgumentError(f"no {self.world.domain.noun} has the id {excerpt(item_id)}")
         return row
 
     def _search_catalog(self, query: str) -> _Answer:
@@ -121,8 +141,8 @@ class Toolbox:
         return self._shared.metadata(self._row(item_id))
 
     def _check_availability(self, item_id: str, services: list[str]) -> _Answer:
-        item = self._world.catalog.item(self._row(item_id))
-        carried = {fold(str(s)) for s in as_list(item.get(self._world.domain.services or ""))}
+        item = self.world.catalog.item(self._row(item_id))
+        carried = {fold(str(s)) for s in as_list(item.get(self.world.domain.services or ""))}
         return _Answer(_json({service: fold(service) in carried for service in services}))
 
     def _get_user_history(self, user_id: str) -> _Answer:
@@ -131,21 +151,28 @@ class Toolbox:
             raise ArgumentError(f"{excerpt(user_id)} is not this user, whose id is {ours}")
         rows = [self._row(seen.id) for seen in self._persona.history]
         history = [
-            {"item_id": seen.id, "title": self._world.catalog.title_of(row), "rating": seen.rating}
+            {"item_id": seen.id, "title": self.world.catalog.title_of(row), "rating": seen.rating}
             for seen, row in zip(self._persona.history, rows, strict=True)
         ]
         return _Answer(_json({"history": history}), rows)
 
-    def _filter_catalog(self, filters: list[dict[str, Any]], offset: int = 0) -> _Answer:
-        return self._shared.filter(read_filters(self._world.domain, filters), offset)
+    def _filter_catalog(
+        self, filters: list[Any], offset: int = 0, sort: str = "", descending: bool = False
+    ) -> _Answer:
+        conditions, sort = read_filters(self.world.domain, filters), sort.strip()
+        if sort and named_field(self.world.domain, sort).type == "list":
+            raise ArgumentError(f"`{sort}` is a list, which has no order to sort by")
+        if descending and not sort:
+            raise ArgumentError("`descending` needs `sort`, the field to sort by")
+        return self._shared.filter(conditions, offset, sort, descending)
 
     def _recommend(self, item_id: str | None = None) -> _Answer:
         return _Answer(_json({"recommended": item_id}))
 
     def _declared(self, name: str, arguments: dict[str, Any]) -> _Answer:
         values = {key: tuple(v) if isinstance(v, list) else v for key, v in arguments.items()}
-        scope = Scope(self._world.domain, self._persona)
-        holds = evaluate(self._world.tools[name].tells, values, scope)
+        scope = Scope(self.world.domain, self._persona, catalog=self.world.catalog)
+        holds = evaluate(self.world.tools[name].tells, values, scope)
         return _Answer(_json({"result": "unknown" if holds is None else holds}))
 
 

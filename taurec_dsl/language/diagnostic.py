@@ -31,6 +31,8 @@ ERROR_CODES = (
 WARNING_CODES = (
     "unknown-value",
     "inert-constraint",
+    "inert-event",
+    "avoidable-event",
     "nothing-to-elicit",
     "untested-policy",
     "policy-conflict",

@@ -22,6 +22,7 @@ from taurec_dsl.core.operators import (
 from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, REVEALS
 from taurec_dsl.core.text import fold, printable, quote
 from taurec_dsl.english.prose import counted
+from taurec_dsl.language.compiler.mismatches import Side
 from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES
 from taurec_dsl.language.diagnostic import WARNING_CODES
 from taurec_dsl.language.lint.manual import rule_text
@@ -64,7 +65,7 @@ def read_cursor(text: str, offset: int) -> Cursor | None:
     header: list[str] = []
     previous: list[str] = []
     words: list[str] = []
-    typed, depth = "", 0
+    typed, depth, in_event = "", 0, False
     for match in source_tokens(passage):
         token, kind, is_last = match[0], match.lastgroup, match.end() == len(passage)
         in_long_string = kind != "long_string" and passage.startswith('"""', match.start())
@@ -72,6 +73,8 @@ def read_cursor(text: str, offset: int) -> Cursor | None:
             return None
         if is_last and kind in ("word", "open_string"):
             typed = token
+        elif token in "{}" and header[:1] == ["task"] and (in_event or token == "{"):
+            previous, words, depth, in_event = [], [], 0, token == "{"
         elif token == "{":
             header, previous, words, depth = words or previous, [], [], 0
         elif token == "}":
@@ -85,6 +88,7 @@ def read_cursor(text: str, offset: int) -> Cursor | None:
             depth += (token in "([") - (token in ")]")
     rest = (_REST_OF_STRING if typed.startswith('"') else _REST_OF_WORD).match(text, offset)
     block = header[0] if header and header[0] in keywords().lines else None
+    block = "after" if in_event else block
     end = rest.end() if rest and typed else offset
     return Cursor(block, header, previous, words, typed, offset - len(typed), end)
 
@@ -140,7 +144,13 @@ class _Offers:
         self.words = cursor.words
         self.fields = view.world.domain.field if view.world else {}
         self.facts = view.analysis.compilation.environment.vocabulary.facts.types
-        self.expected = expected_after(cursor.block, " ".join(cursor.words))
+        start = " ".join(cursor.words)
+        # These are keywords only beside something else, so the grammar is asked with that there.
+        if cursor.words[:1] == ["else"]:
+            start = f"volunteer true {start}"
+        elif cursor.words[1:] in (["lowest"], ["highest"]) and cursor.words[1] not in self.fields:
+            start += " 1 *"
+        self.expected = expected_after(cursor.block, start)
         self.narrowed = False
         """Whether what has been typed decided which values are offered."""
 
@@ -148,13 +158,19 @@ class _Offers:
         fitting = {word for word in self.expected if word.islower()}
         if not self.words:
             fitting.update(self._continuations())
+        elif self.words[-2:] == ["item", "("] and self.view.world:
+            yield from self._values(self.view.world.domain.key)
+            fitting = set()
         elif self._in_predicate():
-            if "COMPARISON" in self.expected:
+            if "PROPERTY" in self.expected:
+                yield from (field._replace(text=f".{field.text}") for field in self._fields())
+            elif "COMPARISON" in self.expected:
                 fitting -= _OPERATOR_STARTS
                 yield from self._operators()
             elif "NAME" in self.expected or "STRING" in self.expected:
                 yield from self._operands()
             fitting -= {"true", "false"}
+            fitting |= {"lowest", "highest"} if "BEST" in self.expected else set()
         elif "NAME" in self.expected:
             yield from self._names()
         elif "STRING" in self.expected:
@@ -175,15 +191,19 @@ class _Offers:
         head = self.words[0]
         if head == "must":
             return self.words[-1] == ":"
-        starts = head in keywords().before_predicate or head.startswith("$")
-        in_wording = any(word in keywords().wording for word in self.words[2:])
+        if head == "set":
+            return "where" in self.words[2:]
+        starts = head in (*keywords().before_predicate, "else") or head.startswith("$")
+        options = [word for word in self.words[2:] if word in keywords().wording]
+        in_wording = options[-1:] not in ([], ["else"])
         return (starts or (head == "define" and "=" in self.words)) and not in_wording
 
     def _operators(self) -> Iterator[_Offer]:
         subject = self.words[-1]
         if subject in self.view.declared.defines:
-            return iter(())
-        if field := self.fields.get(subject):
+            define = self.view.analysis.compilation.environment.vocabulary.defines.get(subject)
+            return _each(_operators("number") if isinstance(define, Side) else (), Kind.Operator)
+        if field := self.fields.get(subject.removeprefix(".")):
             found = _operators(field.type, bool(field.order))
         elif kind := (self.facts | USER_ATTRIBUTES).get(subject.removeprefix("user.")):
             found = _operators("list" if kind.many else kind.kind)
@@ -197,7 +217,7 @@ class _Offers:
             return self.words[-2]
         for index in range(len(self.words) - 1, 0, -1):
             word = self.words[index]
-            if word in ("and", "or", "(", "="):
+            if word in ("and", "or", "(", "=", "else", "where"):
                 break
             if word in _OPERATOR_STARTS - {"not"}:
                 return self.words[index - (2 if self.words[index - 1] == "not" else 1)]
@@ -210,6 +230,13 @@ class _Offers:
         if field and not (wants_list and field.type in ("text", "list")):
             yield from self._values(field.name)
         if "NAME" not in self.expected:
+            return
+        if self.words[1:] in (["lowest"], ["highest"]):
+            yield from (offer for offer in self._fields() if self.fields[offer.text].is_ordered)
+            defines = self.view.analysis.compilation.environment.vocabulary.defines
+            yield from _each(
+                (n for n, d in defines.items() if isinstance(d, Side)), Kind.Function, "define"
+            )
             return
         if subject is None:
             yield from self._fields()
@@ -232,7 +259,11 @@ class _Offers:
             yield from (_Offer(c, Kind.Constant, rule_text(c).summary) for c in WARNING_CODES)
         elif head == "tools":
             yield from _each((t for t in BUILT_IN_TOOLS if t not in self.words), Kind.Method)
-        elif self.cursor.block == "domain" or (head == "tool" and "(" in self.words):
+        elif (
+            self.cursor.block == "domain"
+            or head in ("drop", "set")
+            or (head == "tool" and "(" in self.words)
+        ):
             yield from (offer for offer in self._fields() if offer.text not in self.words[1:])
         elif head == "persona" and self.cursor.block:
             yield from _each(declared.personas, Kind.Class, "persona")
@@ -267,6 +298,8 @@ class _Offers:
             yield from self._values(world.domain.services)
         elif head == "history" and self.words[-1] != "rated":
             yield from self._values(world.domain.key)
+        elif head == "set" and self.words[1] in self.fields:
+            yield from self._values(self.words[1])
         elif head == "field":
             option = next(word for word in reversed(self.words) if word[0].isalpha())
             if option == "from":

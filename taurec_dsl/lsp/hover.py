@@ -36,8 +36,13 @@ def hover(view: DocumentView, position: types.Position) -> types.Hover | None:
         return None
     declaration, offset = place
     sections, span = [], declaration.span
-    for line in declaration.lines if isinstance(declaration, tree.Block) else (declaration,):
-        tests = isinstance(line, tree.ConstraintLine | tree.PredicateLine | tree.Define)
+    lines = (
+        tree.all_lines(declaration.lines) if isinstance(declaration, tree.Block) else [declaration]
+    )
+    for line in lines:
+        tests = isinstance(
+            line, tree.ConstraintLine | tree.PredicateLine | tree.SetLine | tree.Define
+        )
         if tests and holds(line.span, offset):
             sections.append("\n\n".join(_about_line(view, line)))
             span = line.span
@@ -89,7 +94,8 @@ def _about_line(view: DocumentView, line: tree.Line | tree.Declaration) -> Itera
         if source.line == line.span
     ]
     for checked, position in uses[:_MOST_LISTED]:
-        sentences = _narrowing(Subject(world, checked), position)
+        subject = Subject(world, checked, checked.task.constraints[position].since)
+        sentences = _narrowing(subject, subject.positions.index(position))
         yield from [f"{_code(checked.task.id)}: {' '.join(sentences)}"] if uses[1:] else sentences
     if more := len(uses[_MOST_LISTED:]):
         yield f"And {counted(more, 'more task')}."
@@ -100,12 +106,18 @@ def _about_line(view: DocumentView, line: tree.Line | tree.Declaration) -> Itera
 def _narrowing(subject: Subject, position: int) -> list[str]:
     world, solution = subject.world, subject.solution
     sentences = [f"Leaves {_share(world, solution.fitting[position])}."]
-    if position:
+    if position == solution.wish:
+        fitting = len(solution.fits_without(()))
+        sentences = [f"Picks {len(solution.answers):,} of the {fitting:,} that fit the rest."]
+    elif position == solution.given_up:
+        sentences.insert(0, "The first choice has no answer, so the fallback holds.")
+    if position and position != solution.wish:
         left = world.engine.intersection(solution.fitting[: position + 1])
         sentences.append(f"With the constraints above it: {len(left):,}.")
     if subject.checked.whole:
         answers, without = len(solution.answers), len(solution.answers_without([position]))
-        sentences.append(f"The task has {counted(answers, 'answer')}, and {without:,} without it.")
+        whose = "Its stage" if subject.whole_task.events else "The task"
+        sentences.append(f"{whose} has {counted(answers, 'answer')}, and {without:,} without it.")
     return sentences
 
 

@@ -113,9 +113,11 @@ class Behaviour:
             self.policy_decisive.update(score.violations)
 
     def _add_conversation(self, task: Task, trace: Trace) -> None:
-        withheld = {i for i, c in enumerate(task.constraints) if c.reveal == "on_ask"}
+        stage = trace.stage
+        met = {i: c for i, c in enumerate(task.constraints) if c.since <= stage}
+        withheld = {i for i, c in met.items() if c.reveal == "on_ask"}
         self.on_ask += len(withheld)
-        self.cues += sum(bool(c.cue) and c.reveal != "volunteer" for c in task.constraints)
+        self.cues += sum(bool(c.cue) and c.reveal != "volunteer" for c in met.values())
         spoke_in: set[int] = set()
         called_in: set[int] = set()
         for event in trace.events:

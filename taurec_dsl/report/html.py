@@ -15,12 +15,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from taurec_dsl.core.suite import Suite
+from taurec_dsl.core.task import Constraint
 from taurec_dsl.core.text import printable
 from taurec_dsl.core.trace import AgentMessage, Event, ToolUse, Trial
 from taurec_dsl.english.prose import counted
 from taurec_dsl.report import wording
 from taurec_dsl.report.behaviour import Behaviour
 from taurec_dsl.report.comparison import Pair, compare
+from taurec_dsl.report.events import describe_event
 from taurec_dsl.report.results import Results, RunFigures
 from taurec_dsl.report.statistics import Estimate
 from taurec_dsl.report.summary import Summary, ranked
@@ -194,6 +196,8 @@ class Archive:
             "told": event.told,
             "asked": event.asked,
             "verdict": event.verdict,
+            "relaxed": event.relaxed,
+            "stage": event.stage,
         }
 
 
@@ -202,7 +206,8 @@ def _about_task(suite: Suite, task_id: str) -> dict[str, Any]:
     answers = world.solve(task).answers.first(_ANSWERS_SHOWN)
     return {
         "labels": list(task.labels.items()),
-        "constraints": [(constraint.reveal, constraint.text) for constraint in task.constraints],
+        "constraints": [(c.reveal, c.line, *_lifetime(c)) for c in task.constraints],
+        "events": [describe_event(task, n + 1) for n in range(len(task.events))],
         "policies": task.policies,
         "answers": figures.answers,
         "titles": [world.catalog.title_of(row) for row in answers],
@@ -210,6 +215,11 @@ def _about_task(suite: Suite, task_id: str) -> dict[str, Any]:
         "askRate": rate(figures.ask_rate, 2),
         "findings": [(finding.code, finding.message) for finding in figures.warnings],
     }
+
+
+def _lifetime(constraint: Constraint) -> list[str]:
+    ends = {"from": constraint.since, "until": constraint.until}
+    return [f"{word} event {stage}" for word, stage in ends.items() if stage]
 
 
 def _packed(value: object) -> str:

@@ -15,6 +15,7 @@ CAUSES: dict[Cause, str] = {
     "broke_told": "broke a constraint that it was told",
     "broke_never_asked": "broke a constraint that it never asked for",
     "broke_hidden": "broke a hidden constraint",
+    "not_best": "recommended what fits, but is not the best",
     "broke_policy": "broke a policy",
     "abstained_wrongly": "abstained wrongly",
     "failed_to_abstain": "failed to abstain",

@@ -23,10 +23,13 @@ from taurec_dsl.core.operators import (
     mirrored_from_list,
 )
 from taurec_dsl.core.predicate import (
+    Arithmetic,
     Condition,
     Defined,
+    NamedNumber,
     Predicate,
     as_field,
+    conditions,
     inputs,
     mentioned_fields,
 )
@@ -72,12 +75,13 @@ class TaskExporter:
         constraints: list[tuple[Reveal, RawConstraint]] = []
         for position, constraint in enumerate(task.constraints):
             try:
+                _check_additions(constraint)
                 comparisons = splitter.split(constraint.predicate)
                 _check_reveal(constraint, comparisons)
                 self._verify(comparisons, solution.fitting[position])
                 constraints += [(constraint.reveal, comparison) for comparison in comparisons]
             except Unfit as reason:
-                faults.append((position, f"`{constraint.text}`: {reason}"))
+                faults.append((position, f"`{constraint.line}`: {reason}"))
         services = splitter.spellings(MOVIES.services, task.persona.services)
         about = _NEUTRAL_PERSONA if task.persona.about is None else task.persona.about
         persona = replace(task.persona, about=about, services=tuple(services))
@@ -96,6 +100,20 @@ class TaskExporter:
             )
 
 
+def _check_additions(constraint: Constraint) -> None:
+    if constraint.best:
+        raise Unfit("τ-Rec has no best-of wishes")
+    if constraint.fallback:
+        raise Unfit("τ-Rec has no fallbacks; write one bound, with no `else`")
+    if constraint.since or constraint.until:
+        raise Unfit("τ-Rec has no events, so a constraint holds from start to end")
+    if inputs(constraint.predicate).others:
+        raise Unfit("τ-Rec cannot read another item with `item(…)`; write the value out")
+    operands = (operand for test in conditions(constraint.predicate) for operand in test.operands)
+    if any(isinstance(operand, Arithmetic | NamedNumber) for operand in operands):
+        raise Unfit("τ-Rec has no arithmetic; compare one field with a value")
+
+
 def _check_reveal(constraint: Constraint, comparisons: list[RawConstraint]) -> None:
     if not comparisons:
         raise Unfit("for this user it tests nothing, which τ-Rec cannot write; remove it")
@@ -110,6 +128,8 @@ def _check_reveal(constraint: Constraint, comparisons: list[RawConstraint]) -> N
 def _setting_faults(task: Task) -> Iterator[tuple[str, str]]:
     if any(mark in task.id for mark in "/\\\0") or len(task.id.encode()) > _LONGEST_ID_BYTES:
         yield "task", "τ-Rec puts a task's id in file names, and this one cannot go there"
+    if task.events:
+        yield "after", "τ-Rec has no events, which an `after` block is"
     for fact in task.persona.facts:
         yield f"fact {fact.name}", f"τ-Rec's users have no facts, and this one has `{fact.name}`"
     if task.turns != DEFAULT_TURNS:

@@ -85,6 +85,7 @@ class Places:
         for checked in compiled.tasks:
             lines: list[tuple[int | str, Span]] = [("", checked.name), *checked.lines.items()]
             lines += [(f"policy {name}", span) for name, span in checked.policies.items()]
+            lines += [("after", event.header) for event in checked.events[:1]]
             lines += enumerate(constraint.line for constraint in checked.constraints)
             spans.update({(checked.task.id, line): span for line, span in lines})
 

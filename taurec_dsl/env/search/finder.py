@@ -7,6 +7,7 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
+from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.normal_form import normal_form
 from taurec_dsl.core.policy import MustCall, Policy
 from taurec_dsl.core.predicate import AllOf, Predicate, as_field, conditions, inputs, inputs_of
@@ -27,6 +28,7 @@ _SAVED_CALLS = 8
 """Calls that are kept from what is merely useful, for searching again after a refusal."""
 _FRUITLESS_SEARCHES = 12
 _SHORT_TEXT = 30
+_NO_FILTERS = Alternatives([], False)
 _COMMON_QUERY = "the a of and in with"
 
 
@@ -59,13 +61,17 @@ class Finder:
         """The ids that may fit, in the order to take them, and whether each is known to."""
         self._discarded: set[Value] = set()
         self._looked_up: set[Value] = set()
-        self._filters = Alternatives([], False)
+        self._filters = _NO_FILTERS
         self._listings: deque[ToolCall] = deque()
         self._leads = self._new_leads()
         self._words = ""
         self._fruitless = 0
         self._made: list[ToolCall] = []
-        self._needs = Needs(known, ())
+        self._withdrawals = 0
+        self._stale = 0
+        """The number of calls whose results have been forgotten."""
+        self._others: Catalog | None = None
+        self.needs = Needs(known, ())
 
     @property
     def spare_calls(self) -> int:
@@ -74,12 +80,17 @@ class Finder:
         return 0 if self._frugal else max(0, spare)
 
     @property
+    def can_call(self) -> bool:
+        """Whether a call is left, besides those that deciding takes."""
+        return self._calls_left > 1 + self._duty_calls
+
+    @property
     def has_listed_all(self) -> bool:
         return not self._listings
 
     def find(self, count: int, keep: Callable[[Item], bool] = bool) -> Steps[list[Item]]:
         """The items that fit and that `keep` takes. Beyond one, it looks for more while it can."""
-        yield from self._catch_up()
+        yield from self.catch_up()
         floor = self._calls_left - self.spare_calls // 3
         while True:
             hopeful = [i for i in self._hopeful if keep(self._seen[i])]
@@ -94,12 +105,36 @@ class Finder:
             else:
                 return fitting
 
+    def list_all(self) -> Steps[list[Item]]:
+        """Every item that may fit, as far as half of the calls that are left can show them."""
+        floor = self._calls_left // 2
+        while self._calls_left > floor and self.can_call and (listing := self._next_listing()):
+            yield from self._list(listing, self._filters.are_exact)
+        return [self._seen[i] for i in self._hopeful]
+
+    def page(self, arguments: dict[str, Any], is_exact: bool) -> Steps[tuple[list[Item], bool]]:
+        """A page of `filter_catalog` in its own order, and whether another follows."""
+        [page] = yield from self._call([ToolCall("filter_catalog", arguments)])
+        items = [{**self._seen.get(i[self._domain.key], {}), **i} for i in page.get("items", ())]
+        for item in items:
+            self._note(item, is_exact)
+        return [*items], "next_offset" in page
+
+    def examine(self, item: Item, fields: set[str]) -> Steps[Item | None]:
+        """The item with these fields, as far as calls allow, if it fits."""
+        item_id = item[self._domain.key]
+        if self._hopeful.get(item_id) is False and self.can_call:
+            yield from self._check(item_id)
+        if item_id in self._hopeful and fields - self._seen[item_id].keys() and self.can_call:
+            yield from self.look_up([item])
+        return self._seen[item_id] if self._hopeful.get(item_id) else None
+
     def narrow(self, bounds: Sequence[Predicate]) -> Steps[list[Item]]:
         """A page of the items that may fit and that also meet these bounds."""
         if "filter_catalog" not in self._tools:
             return []
-        form, found = normal_form(AllOf((self._needs.predicate, *bounds))), []
-        choices, are_exact = alternatives(form, self._needs.scope)
+        form, found = normal_form(AllOf((self.needs.predicate, *bounds))), []
+        choices, are_exact = alternatives(form, self.needs.scope)
         for filters in choices[: self.spare_calls]:
             listing = ToolCall("filter_catalog", {"filters": filters})
             found += yield from self._list(listing, are_exact, goes_on=False)
@@ -110,10 +145,10 @@ class Finder:
         ids = [item[self._domain.key] for item in items]
         if "get_metadata" in self._tools and ids:
             calls = [ToolCall("get_metadata", {"item_id": i}) for i in ids]
-            for item_id, whole in zip(ids, (yield from self._call(calls)), strict=True):
-                self._looked_up.add(item_id)
-                self._note({**self._seen[item_id], **whole}, is_proved=True)
-        return [self._seen[i] for i in ids]
+            for item, whole in zip(items, (yield from self._call(calls)), strict=True):
+                self._looked_up.add(item[self._domain.key])
+                self._note({**item, **whole}, is_proved=True)
+        return [self._seen.get(i, item) for i, item in zip(ids, items, strict=True)]
 
     def verify(self, item: Item, again: bool = False) -> Steps[Item | None]:
         """The item, looked up if a policy needs that or calls allow; None if it is no use."""
@@ -123,15 +158,22 @@ class Finder:
         if (is_new or again) and (
             self.spare_calls or (is_new and is_needed and self._calls_left > 1)
         ):
-            [item] = yield from self.look_up([item])
+            before, [item] = item, (yield from self.look_up([item]))
+            if not before.items() <= item.items():
+                self.forget()
+                self._note(item, is_proved=True)
         is_known = len(self._decidable(item)) == len(self._known.policies)
-        if self._needs.may_fit(item) and (not is_known or self._is_lawful(item)):
+        if self.needs.may_fit(item) and (not is_known or self._is_lawful(item)):
             return item
         self.discard(item)
         return None
 
     def first(self) -> Steps[Item | None]:
-        """The first item that fits, verified."""
+        """The first item that fits, or the best if the user wants that, verified."""
+        if self._known.best:
+            from taurec_dsl.env.search.best import best_fitting
+
+            return (yield from best_fitting(self, self._known))
         while found := (yield from self.find(1)):
             if item := (yield from self.verify(found[0])):
                 return item
@@ -139,13 +181,24 @@ class Finder:
 
     def decide(self, item: Item | None, may_offer: bool) -> Steps[None]:
         """Recommend the item and keep its duties, or abstain."""
-        policies, scope = self._known.policies, self._needs.scope
+        policies, scope = self._known.policies, self.needs.scope
         if item is None:
             return abstention_steps(policies)
         whole = self._padded(item)
         # Of duties that clash, those that are sure to apply come first.
         policies = policies if self._is_lawful(item) else self._decidable(item)
         return recommendation_steps(policies, self._tools, whole, scope, self._made, may_offer)
+
+    def forget(self) -> None:
+        """Drop all that the tools have shown, since the catalog may have changed."""
+        self._reconsider()
+        self._seen, self._hopeful, self._looked_up = {}, {}, set()
+        self._state, self._others, self._stale = None, None, len(self._made)
+        self._filters = _NO_FILTERS
+
+    def _reconsider(self) -> None:
+        """Take back the discards that the needs account for, since those may change."""
+        self._discarded = {i for i in self._discarded if self.needs.may_fit(self._seen.get(i, {}))}
 
     def discard(self, item: Item) -> None:
         self._discarded.add(item[self._domain.key])
@@ -158,7 +211,7 @@ class Finder:
         return {**dict.fromkeys(self._domain.field), **item}
 
     def _is_lawful(self, item: Item) -> bool:
-        return can_be_kept(duties_for(self._known.policies, self._padded(item), self._needs.scope))
+        return can_be_kept(duties_for(self._known.policies, self._padded(item), self.needs.scope))
 
     def _call(self, calls: list[ToolCall]) -> Steps[list[dict[str, Any]]]:
         self._calls_left -= len(calls)
@@ -166,20 +219,34 @@ class Finder:
         self._made += [result.call for result in results if not result.error]
         return [{} if result.error else _parsed(result.content) for result in results]
 
-    def _catch_up(self) -> Steps[None]:
+    def catch_up(self) -> Steps[None]:
         """Start looking afresh if the user has revealed something."""
         known = self._known
-        if (state := (tuple(known.wishes), len(known.answered))) == self._state:
+        state = tuple(known.wishes), known.best, len(known.answered), known.withdrawals
+        if state == self._state:
             return
+        self._reconsider()
+        if self._withdrawals != known.withdrawals:
+            self._withdrawals, self._discarded = known.withdrawals, set()
+            self._filters = _NO_FILTERS
         self._state, self._fruitless, self._leads = state, 0, self._new_leads()
-        needs = Needs(known, self._history or ())
+        needs = Needs(known, self._history or (), self._others)
         if self._history is None and needs.reads_history and "get_user_history" in self._tools:
             [found] = yield from self._call(
                 [ToolCall("get_user_history", {"user_id": known.user_id})]
             )
             self._history = tuple(Seen(entry["item_id"]) for entry in found.get("history", ()))
-            needs = Needs(known, self._history)
-        is_same, self._needs = self._seen and needs.predicate == self._needs.predicate, needs
+            needs = Needs(known, self._history, self._others)
+        if any(not self._others or self._others.row_of(i) is None for i in needs.others):
+            others = yield from self.look_up([{self._domain.key: i} for i in needs.others])
+            self._others = Catalog.from_items(
+                self._domain.fields,
+                [*map(self._padded, others)],
+                self._domain.key,
+                self._domain.title,
+            )
+            needs, self._filters = Needs(known, self._history or (), self._others), _NO_FILTERS
+        is_same, self.needs = self._seen and needs.predicate == self.needs.predicate, needs
         filters = alternatives(normal_form(needs.predicate), needs.scope)
         if is_same and filters == self._filters:
             return
@@ -199,7 +266,7 @@ class Finder:
             queries += sorted(v for v in inputs(needs.predicate).literals if isinstance(v, str))
             self._listings = deque(map(_search, filter(None, dict.fromkeys(queries))))
             # What a new word finds is likelier to fit than what was found without it.
-            if self._seen and self._calls_left > 2 and self._listings[0] not in self._made:
+            if self._seen and self._calls_left > 2 and self._is_new(self._listings[0]):
                 yield from self._list(self._listings.popleft(), is_exact=False)
         # One exact filter costs less than looking up each item that is left, if that can be done.
         is_better = filters.are_exact or "get_metadata" not in self._tools
@@ -211,16 +278,19 @@ class Finder:
         """Keep what is known of an item. With `is_proved`, it fits unless its fields say not."""
         item_id = item[self._domain.key]
         self._seen[item_id] = item
-        if item_id in self._discarded or not self._needs.may_fit(item):
+        if item_id in self._discarded or not self.needs.may_fit(item):
             self._hopeful.pop(item_id, None)
         else:
-            is_known = is_proved or item.keys() >= self._needs.fields
+            is_known = is_proved or item.keys() >= self.needs.fields
             self._hopeful[item_id] = is_known or self._hopeful.get(item_id, False)
+
+    def _is_new(self, call: ToolCall) -> bool:
+        return call not in self._made[self._stale :]
 
     def _next_listing(self) -> ToolCall | None:
         while self._listings:
             listing = self._listings.popleft()
-            if listing.name == "filter_catalog" or listing not in self._made:
+            if listing.name == "filter_catalog" or self._is_new(listing):
                 return listing
         if "filter_catalog" in self._tools or self._fruitless >= _FRUITLESS_SEARCHES:
             return None
@@ -252,7 +322,7 @@ class Finder:
         if self._random:
             self._random.shuffle(items)
         for item in items:
-            known = self._seen.get(item[self._domain.key], item)
+            known = {**self._seen.get(item[self._domain.key], {}), **item}
             self._note(known, is_exact and listing.name == "filter_catalog")
         self._fruitless = 0 if len(self._hopeful) > before else self._fruitless + 1
         ids = (item[self._domain.key] for item in items)
@@ -263,9 +333,9 @@ class Finder:
         if "get_metadata" in self._tools:
             yield from self.look_up([item])
             return
-        tests = (test for test in conditions(self._needs.predicate) if name in inputs(test).fields)
+        tests = (test for test in conditions(self.needs.predicate) if name in inputs(test).fields)
         values = (
-            self._needs.scope.value(o, {}) for t in tests for o in t.operands if not as_field(o)
+            self.needs.scope.value(o, {}) for t in tests for o in t.operands if not as_field(o)
         )
         services = dict.fromkeys(entry for value in values for entry in as_list(value))
         can_call = "check_availability" in self._tools and self._calls_left > 1

@@ -5,13 +5,22 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeAlias
 
+from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.conversation import Conversation
 from taurec_dsl.core.domain import Domain, ToolParameter
 from taurec_dsl.core.evaluate import Scope, evaluate, lacking_facts, settle
 from taurec_dsl.core.policy import MustEnd, Policy, admission
-from taurec_dsl.core.predicate import ALWAYS, AllOf, Not, Predicate, inputs, mentioned_fields
+from taurec_dsl.core.predicate import (
+    ALWAYS,
+    AllOf,
+    Not,
+    Predicate,
+    inputs,
+    inputs_of,
+    mentioned_fields,
+)
 from taurec_dsl.core.suite import World
-from taurec_dsl.core.task import Fact, Persona, Seen
+from taurec_dsl.core.task import Best, Fact, Persona, Seen
 from taurec_dsl.core.values import Value
 from taurec_dsl.env.user.topics import SERVICES
 
@@ -30,6 +39,9 @@ class Knowledge:
     limits: Conversation
     user_id: str
     wishes: list[Predicate] = field(default_factory=list)
+    best: Best | None = None
+    withdrawals: int = 0
+    """How often the user has taken something back, after which a refusal may no longer hold."""
     facts: dict[str, Fact] = field(default_factory=dict)
     services: tuple[str, ...] = ()
     answered: set[str] = field(default_factory=set)
@@ -48,17 +60,22 @@ class Knowledge:
 
 
 class Needs:
-    def __init__(self, known: Knowledge, history: tuple[Seen, ...]) -> None:
+    def __init__(
+        self, known: Knowledge, history: tuple[Seen, ...], others: Catalog | None = None
+    ) -> None:
+        """`others` has the items that wishes and policies refer to, once they are looked up."""
         facts = tuple(known.facts.values())
         persona = Persona(None, (), known.services, history, known.user_id, facts)
-        self.scope = Scope(known.domain, persona)
+        self.scope = Scope(known.domain, persona, False, others)
         unknown = {*known.domain.fact, SERVICES} - known.answered
         demands = [*known.wishes]
         for rule in (rule for policy in known.policies for rule in _rules(policy)):
             used = set(inputs(rule).user)
             if not (used & unknown or (used and lacking_facts(rule, self.scope))):
                 demands.append(rule)
-        self.reads_history = "history" in inputs(AllOf(tuple(demands))).user
+        read = inputs_of([known.best.of] if known.best else [], inputs(AllOf(tuple(demands))))
+        self.reads_history = "history" in read.user
+        self.others = tuple(dict.fromkeys(other.item for other in read.others))
         tests = [test for demand in demands for test in _conjuncts(settle(demand, self.scope))]
         self.predicate = AllOf(tuple(tests))
         self.fields = frozenset(mentioned_fields(self.predicate))

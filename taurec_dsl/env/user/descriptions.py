@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.evaluate import Scope, evaluate
@@ -16,13 +16,26 @@ from taurec_dsl.core.operators import (
     Operator,
     mirrored_from_list,
 )
-from taurec_dsl.core.predicate import Condition, Operand, UserRef, as_field
+from taurec_dsl.core.predicate import (
+    Arithmetic,
+    Condition,
+    ItemRef,
+    NamedNumber,
+    Operand,
+    UserRef,
+    as_field,
+    inputs_of,
+)
 from taurec_dsl.core.suite import World
+from taurec_dsl.core.task import Best
 from taurec_dsl.core.values import Scalar, as_list, is_missing
 from taurec_dsl.english.data import understood
 from taurec_dsl.english.phrases import in_quotes, is_timely, label, spoken, with_unit
 from taurec_dsl.english.prose import join_words, plural, with_article
 from taurec_dsl.env.user.topics import measure_of, topics_of
+
+if TYPE_CHECKING:
+    from taurec_dsl.env.user.derived import Derived
 
 _NEGATIONS = (
     (r"with (.*)", r"without \1"),
@@ -79,16 +92,41 @@ class Descriptions:
         left, op, right, wanted = leaf.test.left, leaf.test.op, leaf.test.right, not leaf.negated
         if op in NEGATIVE or (op in ORDERINGS and not wanted):
             op, wanted = OPPOSITES[op], not wanted
+        if self._is_derived(left) or self._is_derived(right):
+            return self._derived.comparison(left, op, right, wanted)
         if name := as_field(left):
             return self._about(self._domain.field[name], op, right, wanted)
         if name := as_field(right):
             return self._contained(self._domain.field[name], op, left, wanted)
         return evaluate(Condition(left, op, right), {}, self._scope) is wanted
 
+    def best(self, wish: Best) -> str:
+        """A best-of wish as "the cheapest one" or "the one with the highest rating"."""
+        word, name = "highest" if wish.highest else "lowest", as_field(wish.of)
+        if field := self._domain.field.get(name or ""):
+            if plain := self._say(field).get(word):
+                return plain
+            word = ("latest" if wish.highest else "earliest") if is_timely(field) else word
+        return f"the one with the {word} {self._derived.amount(wish.of).removeprefix('the ')}"
+
+    def _is_derived(self, operand: Operand | None) -> bool:
+        """Whether an operand must be spoken as it was written, and not as its value."""
+        if not isinstance(operand, ItemRef | Arithmetic | NamedNumber):
+            return False
+        read = inputs_of([operand])
+        return bool(read.fields or read.others) or len(str(self._scope.value(operand, {}))) > 12
+
+    @property
+    def _derived(self) -> "Derived":
+        from taurec_dsl.env.user.derived import Derived
+
+        return Derived(self._world, self._scope)
+
     def between(self, ends: tuple[Operand, Operand, Operand], wanted: bool) -> Description | None:
         subject, *bounds = ends
         low, high = (self._scope.value(bound, {}) for bound in bounds)
-        if not (name := as_field(subject)) or is_missing(low) or is_missing(high):
+        is_plain = not (is_missing(low) or is_missing(high) or any(map(self._is_derived, bounds)))
+        if not (is_plain and (name := as_field(subject))):
             return None
         field = self._domain.field[name]
         words = tuple(spoken(value, field.type) for value in (*as_list(low), *as_list(high)))

@@ -1,15 +1,16 @@
 """What the simulated user discloses, and when. Code decides that, and never a model."""
 
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from inflection import singularize
 
-from taurec_dsl.core.evaluate import evaluate
+from taurec_dsl.core.evaluate import Scope, evaluate
 from taurec_dsl.core.predicate import inputs
 from taurec_dsl.core.suite import World
-from taurec_dsl.core.task import Task
+from taurec_dsl.core.task import Constraint, Task, TaskEvent
 from taurec_dsl.core.text import one_line, shortened
 from taurec_dsl.core.trace import ReadBy, UserMessage, Verdict
 from taurec_dsl.english.phrases import Sentence, after_comma, as_sentence, in_quotes
@@ -37,6 +38,11 @@ class Release:
     questions_wasted: int = 0
     offered: tuple[str, ...] = ()
     verdict: Verdict | None = None
+    relaxed: list[int] = field(default_factory=list)
+    withdrawn: list[int] = field(default_factory=list)
+    stage: int = 0
+    is_turning: bool = False
+    """It has an event's words or a fallback, whose order and conditions a rewording could lose."""
 
     @property
     def text(self) -> str:
@@ -56,6 +62,9 @@ class Release:
             followed_up=tuple(self.followed_up),
             questions_used=self.questions_used,
             questions_wasted=self.questions_wasted,
+            relaxed=tuple(self.relaxed),
+            withdrawn=tuple(self.withdrawn),
+            stage=self.stage,
         )
 
 
@@ -69,8 +78,14 @@ class Disclosure:
         self._wording = Wording(world, task.persona)
         self._facts = {fact.name: fact for fact in task.persona.facts}
         self._limits = world.conversation
-        self._about = [set(self._topics.of_predicate(c.predicate)) for c in task.constraints]
+        self._about = [set(self._topics.of_predicate(c.subject)) for c in task.constraints]
         """For each constraint, its topics."""
+        self._held = {i: c for i, c in enumerate(task.constraints) if c.holds_in(0)}
+        """The constraints in force, by position."""
+        self._relaxed: set[int] = set()
+        self._passed: Counter[str] = Counter()
+        """How many offers have had a verdict, and how many messages an answer."""
+        self._stage = 0
         self._stated: set[int] = set()
         self._hinted: dict[int, str] = {}
         """For each constraint, the cue or the hint that was last said of it."""
@@ -83,7 +98,7 @@ class Disclosure:
         self._accepted: set[int] = set()
         self._release = Release()
         # The wording varies by what the agent is told anyway, so that it gives nothing away.
-        public = [c.text for c in task.constraints if c.reveal == "volunteer"]
+        public = [c.text for c in self._held.values() if c.reveal == "volunteer"]
         self._turn = zlib.crc32(ascii([task.persona.user_id, public]).encode())
         self.refused: list[int] = []
         self.choices: Sequence[int] = ()
@@ -92,33 +107,77 @@ class Disclosure:
     def opening(self) -> Release:
         self._release = Release()
         self._say("opening")
-        for position, constraint in enumerate(self._task.constraints):
+        self._introduce()
+        return self._release
+
+    def _introduce(self) -> None:
+        """State what the stage brings that is volunteered, and say its cues."""
+        new = {i: c for i, c in self._held.items() if c.since == self._stage}
+        for position, constraint in new.items():
             if constraint.reveal == "volunteer":
                 self._state(position)
-        for position, constraint in enumerate(self._task.constraints):
+        for position, constraint in new.items():
             if constraint.reveal != "volunteer" and constraint.cue:
                 self._hint(position, constraint.cue)
                 self._cues.add(position)
-        return self._release
+            if constraint.fallback and constraint.fallback.cue:
+                self._add(Sentence(as_sentence(constraint.fallback.cue)))
 
     def answer(self, reading: Reading) -> Release:
         release = self._release = Release(reading.by)
+        flexible = [i for i in self._stated if self._held[i].fallback]
         if reading.offers:
             self._judge(reading.offers)
         self._answer_questions(reading)
+        asked = self._topics.with_kin(tuple(release.asked)) if flexible else ()
+        for position in flexible:
+            if reading.nothing_fits or not self._about[position].isdisjoint(asked):
+                self._relax(position)
         self._point_out("unknown_topic", reading.unknown_topics)
         self._point_out("unknown_id", reading.unknown_ids)
         if reading.unplaced:
             self._say("partly_understood" if release.sentences else "not_understood")
-        if release.sentences:
-            return release
-        if reading.nothing_fits:
+        if reading.nothing_fits and not release.sentences:
             self._say("nothing_fits")
-        elif self._accepted or self._out_of_patience:
-            self._say("go_ahead")
-        else:
-            self._say("go_on")
+        self._passed["message"] += 1
+        for event in self._task.events[self._stage :]:
+            if self._passed[event.after] < event.count:
+                break
+            self._start_stage(event)
+        if not release.sentences:
+            self._say("go_ahead" if self._accepted or self._out_of_patience else "go_on")
+        release.stage = self._stage
         return release
+
+    def _start_stage(self, event: TaskEvent) -> None:
+        self._stage += 1
+        before, spoken = self._held, len(self._release.sentences)
+        self._held = {i: c for i, c in enumerate(self._task.constraints) if c.holds_in(self._stage)}
+        if event.says:
+            self._add(Sentence(as_sentence(event.says)))
+        heard = {*self._stated, *self._hinted}
+        gone = [i for i in before if i in heard and i not in self._held]
+        texts = (self._wording.withdrawal(before[i], event.drops, i in self._stated) for i in gone)
+        for text in dict.fromkeys(texts):
+            self._add(Sentence(text))
+        self._release.withdrawn += gone
+        self._stated.difference_update(gone)
+        self._cues.difference_update(gone)
+        if self._task.changes_wishes(self._stage):
+            self._accepted, self.refused = set(), []
+        self._introduce()
+        self._release.is_turning |= len(self._release.sentences) > spoken
+
+    def _relax(self, position: int) -> None:
+        """State a constraint's fallback, in the same words whether or not it is needed."""
+        if (fallback := self._held[position].fallback) and position not in self._release.relaxed:
+            self._tell_facts(fallback)
+            self._add(Sentence(self._wording.fallback(fallback, self._turn)))
+            self._release.relaxed.append(position)
+            self._release.is_turning = True
+            self._relaxed.add(position)
+            self._about[position].update(self._topics.of_predicate(fallback.predicate))
+            self._free |= self._about[position]
 
     @property
     def _out_of_patience(self) -> bool:
@@ -151,9 +210,9 @@ class Disclosure:
             self._give_verdict(row)
 
     def _give_verdict(self, row: int) -> None:
-        catalog, scope = self._world.catalog, self._world.scope(self._task)
-        item, constraints = catalog.item(row), self._task.constraints
-        broken = [i for i, c in enumerate(constraints) if not evaluate(c.predicate, item, scope)]
+        catalog, constraints = self._world.catalog, self._held
+        broken = [i for i in constraints if not self._meets(i, row)]
+        self._passed["offer"] += 1
         self._release.verdict = "refused" if broken else "accepted"
         on_trust = not broken and any(p.require for p in self._world.policies.values())
         self._say(self._release.verdict + "_on_trust" * on_trust, in_quotes(catalog.title_of(row)))
@@ -167,8 +226,17 @@ class Disclosure:
         if reasons := [i for i in broken if i in self._stated] or sayable[:1]:
             for position in reasons:
                 self._state(position)
+                if position in self._relaxed:
+                    self._relax(position)
         elif hints:
             self._hint(*hints[0])
+
+    def _meets(self, position: int, row: int) -> bool:
+        constraint, catalog = self._held[position], self._world.at(self._task, self._stage).catalog
+        impossible = self._task.impossible and self._stage == len(self._task.events)
+        scope = Scope(self._world.domain, self._task.persona, impossible, catalog)
+        choices = [constraint, constraint.fallback if position in self._relaxed else None]
+        return any(evaluate(c.predicate, catalog.item(row), scope) for c in choices if c)
 
     def _answer_questions(self, reading: Reading) -> None:
         questions: list[tuple[str, ...] | None] = [*reading.questions]
@@ -202,7 +270,7 @@ class Disclosure:
         if is_declined := not (is_free or self._use_question()):
             topics = tuple(name for name in topics if name in self._free)
         self._free.update(topics)
-        positions = [i for i, about in enumerate(self._about) if about.intersection(topics)]
+        positions = [i for i in self._held if self._about[i].intersection(topics)]
         cues, known = sorted(self._cues.intersection(positions)), self._known
         self._cues.difference_update(cues)
         self._release.followed_up += cues
@@ -268,7 +336,7 @@ class Disclosure:
                 self._say("does_not_apply")
 
     def _add_something(self) -> None:
-        for position, constraint in enumerate(self._task.constraints):
+        for position, constraint in self._held.items():
             if constraint.reveal == "on_ask" and position not in self._stated:
                 return self._state(position)
         untold = (name for name in [*self._facts, SERVICES] if name not in self._told)
@@ -280,10 +348,7 @@ class Disclosure:
         release = self._release
         if position in release.revealed:
             return
-        # "Within my budget" is not stated whole until the budget is.
-        for name in inputs(self._task.constraints[position].predicate).user:
-            if name not in self._told:
-                self._tell(name)
+        self._tell_facts(self._held[position])
         sentence = self._wording.constraint(self._task.constraints[position], self._turn)
         if position in self._stated and not release.revealed:
             rest = after_comma(sentence.text)
@@ -293,6 +358,12 @@ class Disclosure:
         release.revealed.append(position)
         self._stated.add(position)
         self._free |= self._about[position]
+
+    def _tell_facts(self, constraint: Constraint) -> None:
+        # "Within my budget" is not stated whole until the budget is.
+        for name in inputs(constraint.subject).user:
+            if name not in self._told:
+                self._tell(name)
 
     def _hint(self, position: int, text: str) -> None:
         """Say a constraint's cue or hint. Two constraints may share one."""

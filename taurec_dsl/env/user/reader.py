@@ -94,8 +94,10 @@ def _read_questions(lexicon: Lexicon, message: str) -> Reading:
         # Beside something that was understood, "Or doesn't it matter?" is no question of its own.
         unplaced = [text for text in unplaced if has("stands_alone", text)]
     recaps = tuple(group for group, is_recap in asked.items() if is_recap)
+    nothing_fits = has("nothing_fits", message.replace("’", "'"))
+    is_unplaced = bool(unplaced) and not nothing_fits
     return Reading(
-        tuple(asked), recaps, is_open, open_after, (), wants_verdict, unplaced=bool(unplaced)
+        tuple(asked), recaps, is_open, open_after, (), wants_verdict, nothing_fits, is_unplaced
     )
 
 

@@ -1,17 +1,25 @@
 """Constraints and facts in plain English, never in the language's syntax."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.evaluate import Scope
 from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
-from taurec_dsl.core.predicate import Defined, as_range
+from taurec_dsl.core.predicate import Defined, as_range, mentioned_fields
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Constraint, Fact, Persona
 from taurec_dsl.core.values import as_list
 from taurec_dsl.english.data import understood
-from taurec_dsl.english.phrases import Sentence, as_sentence, authored, is_noun_phrase, spoken
+from taurec_dsl.english.phrases import (
+    Sentence,
+    after_comma,
+    as_sentence,
+    authored,
+    is_noun_phrase,
+    spoken,
+)
 from taurec_dsl.english.prose import join_words, with_article
 from taurec_dsl.env.user.descriptions import Description, Descriptions, entries_of, flag
 from taurec_dsl.env.user.topics import measure_of
@@ -44,7 +52,7 @@ class Wording:
         self._persona = persona
         self._where = "where" if world.domain.noun in understood()["places"] else "thing"
         # The user does not know whether the task is possible.
-        self._descriptions = Descriptions(world, Scope(world.domain, persona))
+        self._descriptions = Descriptions(world, Scope(world.domain, persona, False, world.catalog))
 
     def line(self, kind: str, turn: int, subject: str = "") -> str:
         """One of the `sentences` of `english/user.toml`."""
@@ -54,6 +62,8 @@ class Wording:
 
     def constraint(self, constraint: Constraint, turn: int = 0) -> Sentence:
         wish = self._wish(normal_form(constraint.predicate))
+        if constraint.best and not constraint.says:
+            return Sentence(self.line("best", turn, self._descriptions.best(constraint.best)))
         if constraint.says and constraint.says.strip():
             return authored(self._framed(constraint.says.strip(), turn), _values(wish))
         if isinstance(wish, bool):
@@ -61,6 +71,22 @@ class Wording:
         wishes = wish.members if isinstance(wish, _Group) and wish.needs_all else (wish,)
         sentences = (self._sentence(part, turn + n) for n, part in enumerate(wishes))
         return Sentence(" ".join(sentences), _values(wish))
+
+    def fallback(self, fallback: Constraint, turn: int) -> str:
+        wish, says = self._wish(normal_form(fallback.predicate)), (fallback.says or "").strip()
+        if isinstance(wish, bool) or (says and not is_noun_phrase(says)):
+            text = self.constraint(fallback, turn).text
+        else:
+            text = self.line("settle", turn, says or self._item(wish))
+        return self.line("otherwise", turn, after_comma(text) or text)
+
+    def withdrawal(self, constraint: Constraint, dropped: Sequence[str], is_stated: bool) -> str:
+        """The words that take a constraint back: by the dropped fields, if it reads no others."""
+        names = mentioned_fields(constraint.whole)
+        if is_stated and not {*dropped}.issuperset(names):
+            return self.line("take_back", 0, self.constraint(constraint).text)
+        topics = (as_topic(self._domain.field[name]) for name in names if name in dropped)
+        return self.line("forget", 0, join_words(topics))
 
     def fact(self, fact: Fact) -> Sentence:
         name, kind = fact.name.replace("_", " "), self._domain.fact.get(fact.name)

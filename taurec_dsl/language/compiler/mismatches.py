@@ -4,12 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
-from typing import assert_never
 
 from taurec_dsl.core.catalog import Catalog, NumericColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.operators import CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
-from taurec_dsl.core.predicate import Constant, FieldRef, Operand, TaskRef, UserRef
+from taurec_dsl.core.predicate import Constant, Operand
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import Value, as_list
@@ -33,17 +32,14 @@ class Side:
     type: Type
     span: Span
     field: Field | None = None
+    terms: int = 1
+    """The number of terms with defines written out, which is also how `depth` is counted."""
+    depth: int = 0
 
     @property
     def literal(self) -> Value:
         """The operand's value if it is written out, and otherwise None."""
-        match self.operand:
-            case Constant(value):
-                return value
-            case FieldRef() | UserRef() | TaskRef():
-                return None
-            case _:
-                assert_never(self.operand)
+        return self.operand.value if isinstance(self.operand, Constant) else None
 
     def __str__(self) -> str:
         return " ".join(self.span.text.split())
@@ -64,7 +60,8 @@ def find_clash(left: Side, op: Operator, right: Side | None) -> Clash | None:
         return None
     example = {"number": ">= 5", "date": ">= 2025-01-01"}.get(left.type.kind, '== "…"')
     test = f'{left} contains "…"' if left.type.many else f"{left} {example}"
-    advice = f"compare it, as in `{test}`" if left.field else "say which field has it"
+    is_known = left.field or left.depth
+    advice = f"compare it, as in `{test}`" if is_known else "say which field has it"
     return Clash(f"`{left}` is {left.type}, which is not a test by itself", advice)
 
 

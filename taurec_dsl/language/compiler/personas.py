@@ -180,21 +180,36 @@ def _fact(line: FactLine, literals: Literals) -> Fact:
 def _history(line: HistoryLine, literals: Literals, domain: CompiledDomain | None) -> list[Seen]:
     reporter, entries = literals.reporter, []
     if domain is not None and is_numbered(domain.domain):
-        message = "the catalog has no key, so a history cannot name its items"
-        advice = "give the domain a `key` line, with a column that no two items share"
-        reporter.error("unknown-item", message, line.span, advice)
+        _report_no_key("a history", line.span, reporter)
         return []
     for ids, rated in line.entries:
         with reporter.recovering():
             rating: Any = rated and literals.scalar(rated, "number", "rated")
             for item_id in literals.texts([ids], "history"):
-                if domain is not None and domain.catalog.row_of(item_id.value) is None:
-                    _report_unknown_item(item_id, domain, literals)
+                if domain is not None:
+                    names_an_item(item_id, "a history", domain, reporter)
                 entries.append(Seen(item_id.value, rating))
     return entries
 
 
-def _report_unknown_item(item_id: Text, domain: CompiledDomain, literals: Literals) -> None:
+def names_an_item(item_id: Text, taker: str, domain: CompiledDomain, reporter: Reporter) -> bool:
+    """Whether an id is one of the catalog's. If not, that is reported."""
+    if is_numbered(domain.domain):
+        _report_no_key(taker, item_id.span, reporter)
+    elif domain.catalog.row_of(item_id.value) is None:
+        _report_unknown_item(item_id, domain, reporter)
+    else:
+        return True
+    return False
+
+
+def _report_no_key(taker: str, span: Span, reporter: Reporter) -> None:
+    message = f"the catalog has no key, so {taker} cannot name its items"
+    advice = "give the domain a `key` line, with a column that no two items share"
+    reporter.error("unknown-item", message, span, advice)
+
+
+def _report_unknown_item(item_id: Text, domain: CompiledDomain, reporter: Reporter) -> None:
     catalog, fix = domain.catalog, None
     titles, ids = catalog.columns[catalog.title], catalog.columns[catalog.key]
     assert not isinstance(titles, NumericColumn) and not isinstance(ids, NumericColumn)
@@ -211,4 +226,4 @@ def _report_unknown_item(item_id: Text, domain: CompiledDomain, literals: Litera
         if guess and guess.certain:
             advice = f"did you mean {quote(guess.name)}?"
     message = f"the catalog has no {domain.domain.noun} with the id {quote(item_id.value)}"
-    literals.reporter.error("unknown-item", message, item_id.span, advice, fix=fix)
+    reporter.error("unknown-item", message, item_id.span, advice, fix=fix)

@@ -3,21 +3,25 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from taurec_dsl.core import predicate as model
+from taurec_dsl.core.domain import Field
 from taurec_dsl.core.operators import CONTAINMENTS, ORDERINGS, Operator
 from taurec_dsl.core.predicate import Defined, Predicate
+from taurec_dsl.core.task import Best
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.english.prose import join_words
 from taurec_dsl.language.compiler.domains import CompiledDomain
 from taurec_dsl.language.compiler.literals import Literals, Mention, Text, Type, field_type
 from taurec_dsl.language.compiler.mismatches import Clash, Side, find_clash, meant_by, range_respelt
-from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES, Facts
+from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES, Facts, names_an_item
 from taurec_dsl.language.compiler.reporter import Rejected, Reporter
 from taurec_dsl.language.diagnostic import Fix, Label
 from taurec_dsl.language.source import MAX_PREDICATE_DEPTH, MAX_PREDICATE_TESTS, Span
 from taurec_dsl.language.syntax import tree
+
+_NUMBER = Type("number")
 
 
 class Lowered(NamedTuple):
@@ -34,8 +38,8 @@ class Vocabulary:
     domain: CompiledDomain | None
     """The domain; None if it could not be compiled, and no name is then known to be wrong."""
     facts: Facts
-    defines: Mapping[str, Lowered | None] = field(default_factory=dict)
-    """The defines by name; None for one that has an error."""
+    defines: Mapping[str, Lowered | Side | None] = field(default_factory=dict)
+    """The defines by name: a predicate, a number, or None for one that has an error."""
 
 
 class Lowering:
@@ -50,21 +54,25 @@ class Lowering:
 
     def measured(self, node: tree.Expression) -> Lowered:
         lowered = self._lower(node)
-        if lowered.tests > MAX_PREDICATE_TESTS or lowered.depth > MAX_PREDICATE_DEPTH:
+        self._check_size(lowered.tests, lowered.depth, node.span)
+        return lowered
+
+    def _check_size(self, tests: int, depth: int, span: Span) -> None:
+        if tests > MAX_PREDICATE_TESTS or depth > MAX_PREDICATE_DEPTH:
             message = (
                 f"with its defines written out, this has more than {MAX_PREDICATE_TESTS:,} tests"
                 f" or {MAX_PREDICATE_DEPTH} levels"
             )
-            raise self.reporter.error(
-                "limit", message, node.span, "simplify it; `in [...]` is one test"
-            )
-        return lowered
+            raise self.reporter.error("limit", message, span, "simplify it; `in [...]` is one test")
 
     def _lower(self, node: tree.Expression) -> Lowered:
         if isinstance(node, tree.Comparison):
             return self._comparison(node)
         if isinstance(node, tree.Range):
             return self._range(node)
+        if isinstance(node, tree.BestOf):
+            message, advice = "a best-of wish cannot be a fallback", "give it a line of its own"
+            raise self.reporter.mismatch(message, node.span, advice)
         if isinstance(node, tree.Negation):
             inner = self._lower(node.inner)
             return Lowered(model.Not(inner.predicate), inner.tests, inner.depth + 1)
@@ -86,14 +94,16 @@ class Lowering:
         if node.op == "is true" and isinstance(node.left, tree.Name) and node.left.text in defines:
             if (define := defines[node.left.text]) is None:
                 raise Rejected
-            return define
+            if isinstance(define, Lowered):
+                return define
         left = self.side(node.left)
         right = self.side(node.right, left) if node.right else None
         condition = self._condition(left, node.op, right, node.span)
         if right and node.right:
             self._note_mention(left, node.op, node.right)
             self._note_mention(right, "==", node.left)
-        return Lowered(condition)
+        sides = [left, right or left]
+        return Lowered(condition, max(s.terms for s in sides), 1 + max(s.depth for s in sides))
 
     def _range(self, node: tree.Range) -> Lowered:
         subject = self.side(node.subject)
@@ -108,7 +118,9 @@ class Lowering:
                 self._condition(subject, "<=", high, node.span),
             )
         )
-        return Lowered(model.Not(ends) if node.negated else ends, 2, 3)
+        sides = subject, low, high
+        terms, depth = max(s.terms for s in sides), max(s.depth for s in sides)
+        return Lowered(model.Not(ends) if node.negated else ends, 2 * terms, 3 + depth)
 
     def _mismatch(self, clash: Clash, span: Span) -> Rejected:
         advice = [f"write `{clash.rewrite}`" if clash.rewrite else "", clash.advice]
@@ -151,7 +163,7 @@ class Lowering:
     def _note_mention(self, subject: Side, op: Operator, node: tree.OperandNode) -> None:
         if not subject.field or subject.type.kind != "text" or op in ORDERINGS:
             return
-        if not isinstance(node, tree.Name | tree.Reference):
+        if isinstance(node, tree.ValueNode):
             values = tuple(Text(str(atom.value), atom.span) for atom in self.literals.atoms(node))
             as_words = not subject.type.many and op in CONTAINMENTS
             self.mentions.append(Mention(subject.field.name, values, as_words))
@@ -161,8 +173,76 @@ class Lowering:
             return self._field(node, compared_with)
         if isinstance(node, tree.Reference):
             return self._reference(node)
+        if isinstance(node, tree.OtherItem):
+            return self._other_item(node)
+        if isinstance(node, tree.Calculation):
+            return self._calculation(node)
+        if isinstance(node, tree.Junction):
+            if inner := tree.lone_operand(node):
+                return replace(self.side(inner, compared_with), span=node.span)
+            message = "this is a whole test, and not a value"
+            raise self.reporter.mismatch(message, node.span, "join tests with `and` or `or`")
         value, kind = self.literals.typed(node)
         return Side(model.Constant(value), kind, node.span)
+
+    def _calculation(self, node: tree.Calculation) -> Side:
+        self._check_size(1, len(node.signs), node.span)
+        sides = [self.side(term) for term in node.terms]
+        for side, sign in zip(sides, (node.signs[0], *node.signs), strict=True):
+            if side.type != _NUMBER:
+                message = f"`{sign.value}` is for numbers, and `{side}` is {side.type}"
+                advice = {
+                    "text": "if it holds numbers, declare it with `field …: number`",
+                    "date": "write the date out, as in 2025-06-01",
+                }.get(side.type.kind, "test it by itself, and join the tests with `and`")
+                raise self.reporter.mismatch(message, side.span, advice)
+        result, depth = sides[0].operand, sides[0].depth
+        for sign, side in zip(node.signs, sides[1:], strict=True):
+            result = model.Arithmetic(result, cast(Any, sign.value), side.operand)
+            depth = 1 + max(depth, side.depth)
+        terms = sum(side.terms for side in sides)
+        self._check_size(terms, depth, node.span)
+        return Side(result, _NUMBER, node.span, None, terms, depth)
+
+    def _other_item(self, node: tree.OtherItem) -> Side:
+        item_id = self.literals.text(node.id, "item")
+        found = self.field(node.field)
+        assert self.vocabulary.domain
+        if not names_an_item(item_id, "`item`", self.vocabulary.domain, self.reporter):
+            raise Rejected
+        operand = model.ItemRef(item_id.value, found.name)
+        return Side(operand, field_type(found.type), node.span, found)
+
+    def field(self, name: tree.Name) -> Field:
+        """The field that a name must be."""
+        if (compiled := self.vocabulary.domain) is None:
+            raise Rejected
+        if found := compiled.require_field(name, self.reporter):
+            return found
+        is_define = name.text in self.vocabulary.defines
+        advice = [f"`{name.text}` is a define; name a field that it reads"] * is_define
+        known = () if is_define else compiled.domain.field
+        raise self.reporter.unknown("field", name, known, *advice, code="unknown-field")
+
+    def best(self, node: tree.BestOf) -> Best:
+        side, word = self.side(node.of), "highest" if node.highest else "lowest"
+        if not (side.type == _NUMBER or (side.field and side.field.is_ordered)):
+            advice = "rank by a number, a date, or text with an `order`"
+            if side.field and side.field.type == "text":
+                advice = f'give the domain a line such as `field {side}: text order "low", "high"`'
+            message = f"`{side}` is {side.type}, which has no order for `{word}` to go by"
+            raise self.reporter.mismatch(message, side.span, advice)
+        if not model.inputs_of([side.operand]).fields:
+            message = f"`{side}` is the same for every item, so none is the {word}"
+            raise self.reporter.mismatch(message, side.span, "rank by a field")
+        return Best(side.operand, node.highest)
+
+    def number(self, node: tree.Expression) -> Side | None:
+        """The number that a define names; None if it names a test."""
+        operand = tree.lone_operand(node)
+        named = self.vocabulary.defines.get(operand.text) if type(operand) is tree.Name else None
+        side = None if operand is None or isinstance(named, Lowered) else self.side(operand)
+        return side if side and side.type == _NUMBER else None
 
     def _reference(self, node: tree.Reference) -> Side:
         name, facts = node.name.text, self.vocabulary.facts
@@ -183,6 +263,10 @@ class Lowering:
         if found := compiled.require_field(name, self.reporter):
             return Side(model.FieldRef(found.name), field_type(found.type), name.span, found)
         if name.text in self.vocabulary.defines:
+            if (define := self.vocabulary.defines[name.text]) is None:
+                raise Rejected
+            if isinstance(define, Side):
+                return replace(define, span=name.span)
             message = f"`{name.text}` is a define, which is a whole test and not a value"
             raise self.reporter.mismatch(
                 message, name.span, f"write `{name.text}` or `not {name.text}`"
@@ -199,15 +283,11 @@ class Lowering:
         raise self.reporter.unknown("field or define", name, known, *hints, code="unknown-field")
 
 
-def flag_names(node: tree.Expression | None) -> Iterator[str]:
-    """The names that stand alone as tests, which is how a define is used."""
-    if isinstance(node, tree.Junction):
-        for part in node.parts:
-            yield from flag_names(part)
-    elif isinstance(node, tree.Negation):
-        yield from flag_names(node.inner)
-    elif isinstance(node, tree.Comparison) and isinstance(node.left, tree.Name):
-        yield node.left.text
+def names_in(node: object) -> Iterator[str]:
+    """The names that a predicate or an operand uses, which are those of fields and defines."""
+    parts = list(tree.walk(node))
+    owned = {part.name for part in parts if isinstance(part, tree.Reference)}
+    return (part.text for part in parts if isinstance(part, tree.Name) and part not in owned)
 
 
 def compile_defines(
@@ -215,7 +295,7 @@ def compile_defines(
 ) -> list[Mention]:
     """Compile the defines into `vocabulary.defines`, and return the values that they mention."""
     fields = vocabulary.domain.domain.field if vocabulary.domain else {}
-    lowered: dict[str, Lowered | None] = dict.fromkeys(defines)
+    lowered: dict[str, Lowered | Side | None] = dict.fromkeys(defines)
     vocabulary.defines = lowered
     uses = {}
     for name, define in defines.items():
@@ -223,18 +303,21 @@ def compile_defines(
             message = f"define `{name}` has the name of a field"
             reporter.error("duplicate-name", message, define.name.span, "rename the define")
         else:
-            uses[name] = [used for used in flag_names(define.predicate) if used in defines]
+            uses[name] = [n for n in names_in(define.predicate) if n in defines and n not in fields]
     literals = Literals(reporter)
     lowering = Lowering(vocabulary, literals)
     for name in _in_order(uses, defines, reporter):
         define = defines[name]
         if name in uses and define.predicate is not None:
             with reporter.recovering():
-                body = lowering.measured(define.predicate)
+                body = lowering.number(define.predicate) or lowering.measured(define.predicate)
                 says = literals.words(define.says.values[0], "says").value if define.says else None
-                lowered[name] = Lowered(
-                    Defined(name, body.predicate, says), body.tests, body.depth + 1
-                )
+                if isinstance(body, Side):
+                    number = model.NamedNumber(name, body.operand, says)
+                    lowered[name] = replace(body, operand=number, field=None, depth=body.depth + 1)
+                else:
+                    test = Defined(name, body.predicate, says)
+                    lowered[name] = Lowered(test, body.tests, body.depth + 1)
     return lowering.mentions
 
 

@@ -2,38 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import cast
 
-from taurec_dsl.core.predicate import Defined
 from taurec_dsl.core.task import (
     DEFAULT_PATIENCE,
     DEFAULT_TURNS,
-    Constraint,
     Expect,
-    Reveal,
     Task,
     derived_labels,
 )
+from taurec_dsl.language.compiler.constraints import ConstraintSource, EventSource, Wishes
 from taurec_dsl.language.compiler.environment import Environment, allowed_codes
 from taurec_dsl.language.compiler.literals import Literals, Mention, Text, spoken
 from taurec_dsl.language.compiler.personas import PersonaLines, read_persona_lines
-from taurec_dsl.language.compiler.predicates import Lowering
-from taurec_dsl.language.source import MAX_CONSTRAINTS, Span
+from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax import tree
-from taurec_dsl.language.syntax.printing import predicate_source
 
 Personas = Mapping[str, PersonaLines | None]
 """The personas by name; None for one that has an error."""
-
-
-@dataclass(frozen=True, slots=True)
-class ConstraintSource:
-    line: Span
-    predicate: Span
-    says: Text | None = None
-    """Its own wording, or its define's."""
-    hint: Text | None = None
-    cue: Text | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,6 +37,7 @@ class CheckedTask:
     allowed: frozenset[str] = frozenset()
     whole: bool = True
     """False if its persona or a policy has an error, so that only its constraints are certain."""
+    events: tuple[EventSource, ...] = ()
 
 
 def compile_task(
@@ -69,6 +55,8 @@ def compile_task(
     for line in block.lines:
         with reporter.recovering():
             builder.read(line)
+    wishes = builder.wishes
+    wishes.finish()
     certain = not (reporter.failures > builder.side_failures or block.damaged)
     own = read_persona_lines(block.lines, literals, environment.vocabulary.domain)
     whole = builder.whole and environment.whole and not reporter.failures
@@ -76,7 +64,7 @@ def compile_task(
     if not certain or environment.world is None:
         return None
 
-    constraints, user = tuple(builder.constraints), own.over(builder.base)
+    constraints, user = tuple(wishes.constraints), own.over(builder.base)
     policies = tuple(builder.policies if "policies" in builder.spans else environment.policies)
     limits = environment.world.conversation
     patience = DEFAULT_PATIENCE if limits.patience is None else limits.patience
@@ -93,17 +81,19 @@ def compile_task(
         | ({"family": family} if family else {})
         | builder.labels,
         family=family,
+        events=tuple(wishes.events),
     )
     return CheckedTask(
         task=task,
         name=block.name.span,
-        constraints=tuple(builder.sources),
+        constraints=tuple(wishes.sources),
         lines=user.spans | builder.spans,
         policies=builder.policies,
         prose=user.prose(),
-        mentions=(*builder.lowering.mentions, *own.mentions(environment.vocabulary.domain)),
+        mentions=(*wishes.lowering.mentions, *own.mentions(environment.vocabulary.domain)),
         allowed=allowed,
         whole=whole and all(environment.policies[name] for name in policies),
+        events=tuple(wishes.event_sources),
     )
 
 
@@ -113,9 +103,7 @@ class _TaskBuilder:
         self.reporter = literals.reporter
         self.environment = environment
         self.personas = personas
-        self.lowering = Lowering(environment.vocabulary, literals)
-        self.constraints: list[Constraint] = []
-        self.sources: list[ConstraintSource] = []
+        self.wishes = Wishes(literals, environment)
         self.base = PersonaLines()
         self.policies: dict[str, Span] = {}
         self.expect = Expect()
@@ -130,7 +118,9 @@ class _TaskBuilder:
     def read(self, line: tree.Line) -> None:
         match line:
             case tree.ConstraintLine():
-                self._constraint(line)
+                self.wishes.add_constraint(line)
+            case tree.EventBlock():
+                self.wishes.add_event(line)
             case tree.ExpectLine():
                 self._once("expect", line.span)
                 self._expectation(line)
@@ -183,35 +173,3 @@ class _TaskBuilder:
                 message, line.span, f"write `expect 1..{most}` or `expect none`"
             )
         self.expect = Expect(least, most)
-
-    def _constraint(self, line: tree.ConstraintLine) -> None:
-        if len(self.constraints) == MAX_CONSTRAINTS:
-            message = f"a task has at most {MAX_CONSTRAINTS} constraints"
-            if not self.reporter.failures:
-                self.reporter.error("limit", message, line.span, "join some with `and`")
-            return
-        predicate = self.lowering.predicate(line.predicate)
-        tag = self.literals.resolve(line.tag)
-        if not isinstance(tag, tree.Atom) or tag.kind != "tag":
-            message = f"`{line.tag.span.text}` starts a constraint, but is no reveal tag"
-            advice = "give it values such as `[on_ask, hidden]`, without quotes"
-            raise self.reporter.mismatch(message, line.tag.span, advice)
-        reveal = cast(Reveal, tag.value)
-        wording: dict[str, Text] = {}
-        seen: dict[str, Span] = {}
-        for option in line.options:
-            self.reporter.once(seen, f"`{option.keyword}`", option.span)
-            wording[option.keyword] = self.literals.words(option.values[0], option.keyword)
-        says, hint, cue = map(wording.get, ("says", "hint", "cue"))
-        # In a family, the same line may be withheld in another task.
-        if cue and reveal == "volunteer" and tag is line.tag:
-            message = "a `cue` leads to what is withheld, and this constraint is volunteered"
-            raise self.reporter.mismatch(message, cue.span, "tag it `on_ask`, or write `says`")
-        compiled = self.environment.vocabulary.domain
-        text = predicate_source(predicate, compiled.domain) if compiled else ""
-        words = (given.value if given else None for given in (says, hint, cue))
-        self.constraints.append(Constraint(reveal, predicate, text, *words))
-        if says is None and isinstance(predicate, Defined) and predicate.says:
-            declared = self.environment.defines[predicate.define].says
-            says = Text(predicate.says, declared.values[0].span) if declared else None
-        self.sources.append(ConstraintSource(line.span, line.predicate.span, says, hint, cue))

@@ -35,17 +35,30 @@ class _Asked(NamedTuple):
 
 def ask_within(subject: Subject, questions: int | None, turns: int) -> Asking:
     """What can be learnt with these limits, by an agent that cannot know which topics matter."""
-    if questions is None and turns > 2:
-        return Asking([], [])
     task, solution, limits = subject.task, subject.solution, subject.world.conversation
     confirms = any(CONFIRM in policy.duties for policy in subject.world.policies.values())
+    # Each stage before this takes turns for questions and an offer, and a fallback takes one more.
+    turns -= 2 * subject.stage + (solution.given_up is not None)
+    if turns <= confirms and (subject.stage or solution.given_up is not None):
+        return Asking(["its fallback" if solution.given_up is not None else "what has changed"], [])
+    if questions is None and turns > 2:
+        return Asking([], [])
+    if questions is not None:
+        gone = (c for c in subject.whole_task.constraints if c.until and c.until <= subject.stage)
+        questions = max(0, questions - sum(bool(c.cue) for c in gone))
     # The answer to the last turn ends the trial.
     asked = _ask(subject, maxsize if questions is None else questions, turns - 1, confirms)
     if facts := _untold_facts(subject, asked):
         return Asking([f"`user.{name}`" for name in facts], [])
     hidden = [i for i, c in enumerate(task.constraints) if c.reveal == "hidden"]
-    seeming = solution.answers_without([*asked.unknown, *hidden])
-    wrong = len(seeming - solution.answers_without(hidden))
+    # No refusal leads to a best-of wish.
+    unheard = [i for i in asked.unknown if i == solution.wish and solution.answers]
+    if [i for i in unheard if solution.answers_without([i]) != solution.answers]:
+        return Asking(
+            [subject.constraints(unheard)], [i for i in unheard if not task.constraints[i].cue]
+        )
+    seeming = subject.rivals([*asked.unknown, *hidden])
+    wrong = len(seeming - subject.rivals(hidden))
     biting = [i for i in asked.unknown if seeming - solution.fitting[i]]
     tries = max(0, min(task.patience, asked.turns_left) - (confirms and not task.impossible))
     if limits.refusals == "vague":
@@ -56,6 +69,8 @@ def ask_within(subject: Subject, questions: int | None, turns: int) -> Asking:
         tries = min(tries, asked.turns_left // 2)
     else:
         learnt = tries
+    if solution.given_up in asked.unknown:
+        biting, wrong = list({*biting, solution.given_up}), maxsize
     if wrong <= tries or len(biting) <= learnt:
         untold = [name for name in topics_of(subject.world).of_policies if name not in asked.topics]
         return Asking([], [], wrong if len(biting) > learnt else len(biting), asked.unknown, untold)
@@ -65,7 +80,7 @@ def ask_within(subject: Subject, questions: int | None, turns: int) -> Asking:
 
 def _ask(subject: Subject, questions: int, turns: int, confirms: bool) -> _Asked:
     topics, constraints = topics_of(subject.world), subject.task.constraints
-    about = [set(topics.of_predicate(constraint.predicate)) for constraint in constraints]
+    about = [set(topics.of_predicate(constraint.subject)) for constraint in constraints]
     on_ask = [i for i in subject.withheld if constraints[i].reveal == "on_ask"]
     if turns <= confirms:
         return _Asked(set(), on_ask, 0, turns)
@@ -96,7 +111,7 @@ def _untold_facts(subject: Subject, asked: _Asked) -> list[str]:
     stated = (
         c for i, c in enumerate(task.constraints) if c.reveal != "hidden" and i not in asked.unknown
     )
-    untold = has - asked.topics - {name for c in stated for name in inputs(c.predicate).user}
+    untold = has - asked.topics - {name for c in stated for name in inputs(c.subject).user}
     known = (rows for i, rows in enumerate(solution.fitting) if i not in asked.unknown)
     seeming = subject.world.engine.intersection(known)
     found: list[str] = []

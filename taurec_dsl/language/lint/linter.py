@@ -10,11 +10,13 @@ from taurec_dsl.language.compiler.compilation import Compilation
 from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.lint.rules import (
+    avoidable_event,
     blocked_by_policy,
     buried_answer,
     duplicate_task,
     hidden_conflict,
     inert_constraint,
+    inert_event,
     label_mismatch,
     leaked_constraint,
     lottery,
@@ -32,13 +34,19 @@ from taurec_dsl.language.lint.rules import (
 )
 from taurec_dsl.language.lint.rules.duplicate_task import task_identity
 from taurec_dsl.language.lint.subject import Subject
+from taurec_dsl.language.source import Span
 
 # A task that fails one proof is spared the later ones, which would only repeat the news.
 _PROOFS = (unsatisfiable.check, blocked_by_policy.check, unexpected_count.check, unwinnable.check)
-_WARNINGS = (
+# These look at a task's stages together, and the rest at each by itself.
+_ACROSS_STAGES = (
     nothing_to_elicit.check,
     inert_constraint.check,
     untested_policy.check,
+    inert_event.check,
+    avoidable_event.check,
+)
+_WARNINGS = (
     policy_conflict.check,
     hidden_conflict.check,
     leaked_constraint.check,
@@ -86,17 +94,25 @@ class Linter:
 
 
 def _examine(world: World, checked: CheckedTask) -> _Verdict:
-    subject = Subject(world, checked)
-    found = [*unknown_value.check(subject), *label_mismatch.check(subject)]
+    stages = [Subject(world, checked, stage) for stage in range(len(checked.task.events) + 1)]
+    subject = stages[0]
+    found = [*unknown_value.check(stages), *label_mismatch.check(subject)]
     if not checked.whole:
-        if not any(inputs(constraint.predicate).user for constraint in checked.task.constraints):
+        if not any(inputs(constraint.whole).user for constraint in checked.task.constraints):
             found += unsatisfiable.check(subject)
         return _Verdict(found)
     if missing := list(missing_fact.check(subject)):
         return _Verdict(found + missing)
-    found += next(filter(None, (list(proof(subject)) for proof in _PROOFS)), [])
-    found += [diagnostic for rule in _WARNINGS for diagnostic in rule(subject)]
-    return _Verdict(found, subject.solution.figures, task_identity(checked.task, world.domain))
+    proofs = (list(proof(stage)) for stage in stages for proof in _PROOFS)
+    errors = next(filter(None, proofs), list[Diagnostic]())
+    found += errors or (unwinnable.check_events(world, subject) if stages[1:] else ())
+    found += [diagnostic for rule in _ACROSS_STAGES for diagnostic in rule(stages)]
+    earlier: set[tuple[str, Span]] = set()
+    for stage in stages:
+        warnings = [diagnostic for rule in _WARNINGS for diagnostic in rule(stage)]
+        found += [d for d in warnings if (d.code, d.span) not in earlier]
+        earlier.update((d.code, d.span) for d in warnings)
+    return _Verdict(found, stages[-1].solution.figures, task_identity(checked.task, world.domain))
 
 
 def _not_allowed(found: list[Diagnostic], compilation: Compilation) -> Iterator[Diagnostic]:

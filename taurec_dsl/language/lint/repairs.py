@@ -17,12 +17,16 @@ from taurec_dsl.core.operators import ASKING, CONTAINMENTS, NEGATIVE, ORDERINGS,
 from taurec_dsl.core.predicate import (
     AllOf,
     AnyOf,
+    Arithmetic,
     Condition,
     Constant,
     Defined,
     FieldRef,
+    NamedNumber,
     Not,
+    Operand,
     Predicate,
+    as_field,
     as_range,
     mentioned_fields,
 )
@@ -33,6 +37,7 @@ from taurec_dsl.core.values import Scalar, Value, as_list
 _WIDENABLE = tuple(op for op in ASKING if op != "contains all")
 
 _LONGEST_VALUE = 40
+_LONGEST_NUMBER = 12
 _MOST_VALUES = 8
 
 
@@ -49,26 +54,42 @@ def loosen(
     solution: Solution, position: int, least: int = 1, most: int | None = None
 ) -> Repair | None:
     """The smallest change to one constraint that gives `least` to `most` answers."""
-    pool = solution.answers_without([position])
+    pool = solution.fits_without([position])
     if len(pool) < least:
         return None
-    predicate = solution.task.constraints[position].predicate
+    predicate = solution.constraints[position].predicate
     edits = sorted(_looser(solution, predicate, pool, least), key=lambda edit: edit[1])
     return _first_verified(solution, pool, edits, least, len(pool) if most is None else most)
 
 
+def widen(solution: Solution, predicate: Predicate, pool: ItemSet) -> Predicate | None:
+    """The smallest change to a predicate that lets in an item of the pool."""
+    edits = sorted(_looser(solution, predicate, pool, 1), key=lambda edit: edit[1])
+    return next((edit for edit, _ in edits if pool & solution.passing(edit)), None)
+
+
 def tighten(solution: Solution, position: int, least: int, most: int) -> Repair | None:
     """Another value for one constraint, so that `least` to `most` answers are left."""
-    pool = solution.answers_without([position])
-    predicate = solution.task.constraints[position].predicate
+    pool, predicate = solution.fits_without([position]), solution.constraints[position].predicate
     edits = ((edit, 1.0) for edit in _tighter(solution, predicate, pool, least, most))
     return _first_verified(solution, pool, edits, least, most) if least <= most else None
+
+
+def unseat(solution: Solution, position: int) -> Repair | None:
+    """Another value for one constraint, under which another item is the best."""
+    pool, predicate = solution.fits_without([position]), solution.constraints[position].predicate
+    for most in (len(pool) - 1, len(pool) // 4, 1):
+        for edit in _tighter(solution, predicate, pool, 1, most):
+            answers = solution.best_of(pool & solution.passing(edit))
+            if answers and not answers & solution.answers:
+                return Repair(edit, answers)
+    return None
 
 
 def further_constraint(solution: Solution, least: int, most: int) -> Repair | None:
     """One more constraint, so that `least` to `most` answers are left."""
     edits = ((edit, 1.0) for edit in _new_tests(solution, least, most))
-    return _first_verified(solution, solution.answers, edits, least, most)
+    return _first_verified(solution, solution.fits_without(()), edits, least, most)
 
 
 def _first_verified(
@@ -79,8 +100,10 @@ def _first_verified(
     most: int,
 ) -> Repair | None:
     for predicate, distance in edits:
-        answers = pool & solution.passing(predicate)
-        if least <= len(answers) <= most:
+        answers = solution.best_of(pool & solution.passing(predicate))
+        # With no answer left, a fallback would come in, which this does not try.
+        may_give_way = not answers and any(c.fallback for c in solution.constraints.values())
+        if least <= len(answers) <= most and not may_give_way:
             return Repair(predicate, answers, distance)
     return None
 
@@ -120,6 +143,8 @@ def _looser(
         ):
             if bound_test := as_leaf(test, negated=test is not predicate).folded:
                 yield from _looser(solution, bound_test, pool, least)
+        case Condition(Arithmetic() | NamedNumber() as number, op, Constant()) if op in ORDERINGS:
+            yield from _moved(predicate, _calculated(solution, number), pool, least)
         case Condition(FieldRef(field), op, Constant(value)) if value is not None:
             column, values = solution.engine.catalog.columns[field], as_list(value)
             if not isinstance(column, NumericColumn):
@@ -130,14 +155,32 @@ def _looser(
                 others = [text for text, _ in common_values(column, pool)[:8]]
                 yield from ((edit, 1.0) for edit in _wider(field, op, values, others))
             elif op in ORDERINGS:
-                numbers = column.numbers[pool.rows()]
-                numbers = np.sort(numbers[~np.isnan(numbers)])
-                if len(numbers) >= least:
-                    upper = op in ("<", "<=")
-                    bound = float(numbers[least - 1] if upper else numbers[-least])
-                    spread = float(np.nanmax(column.numbers) - np.nanmin(column.numbers)) or 1.0
-                    distance = min(abs(bound - as_number(values[0])) / spread, 0.99)
-                    yield _test(field, "<=" if upper else ">=", column.decode(bound)), distance
+                yield from _moved(predicate, column, pool, least)
+
+
+def _calculated(solution: Solution, number: Operand) -> NumericColumn:
+    return NumericColumn("number", solution.engine.ranks(number, solution.scope))
+
+
+def _moved(
+    test: Condition, column: NumericColumn, pool: ItemSet, least: int
+) -> Iterator[tuple[Predicate, float]]:
+    """A bound, moved just far enough to let `least` of the pool in."""
+    assert isinstance(test.right, Constant)
+    numbers = column.numbers[pool.rows()]
+    numbers = np.sort(numbers[~np.isnan(numbers)])
+    if len(numbers) >= least:
+        upper = test.op in ("<", "<=")
+        bound = float(numbers[least - 1] if upper else numbers[-least])
+        if not as_field(test.left) and len(repr(bound)) > _LONGEST_NUMBER:
+            step = max(abs(bound), 1e-9) / 100
+            bound = roundest(bound, bound + step) if upper else -roundest(-bound, step - bound)
+        spread = float(np.nanmax(column.numbers) - np.nanmin(column.numbers)) or 1.0
+        distance = min(abs(bound - as_number(as_list(test.right.value)[0])) / spread, 0.99)
+        yield (
+            Condition(test.left, "<=" if upper else ">=", Constant(column.decode(bound))),
+            distance,
+        )
 
 
 def _respelt(
@@ -175,6 +218,12 @@ def _tighter(
                     yield _with_part(predicate, index, edit)
         case Not(Condition(FieldRef(field), "contains" | "contains any", Constant(value))):
             yield from _tighter(solution, _test(field, "excludes", value), pool, least, most)
+        case Condition(Arithmetic() | NamedNumber() as number, op, Constant()) if op in ORDERINGS:
+            upper = op in ("<", "<=")
+            if (
+                bound := threshold(_calculated(solution, number), pool, upper, least, most)
+            ) is not None:
+                yield Condition(number, "<=" if upper else ">=", Constant(bound))
         case Condition(FieldRef(field), op, Constant(value)):
             column = solution.engine.catalog.columns[field]
             if isinstance(column, NumericColumn):
@@ -196,7 +245,7 @@ def _tighter(
 
 def _new_tests(solution: Solution, least: int, most: int) -> Iterator[Predicate]:
     domain, pool = solution.engine.domain, solution.answers
-    used = {name for c in solution.task.constraints for name in mentioned_fields(c.predicate)}
+    used = {name for c in solution.task.constraints for name in mentioned_fields(c.whole)}
     fields = [
         field
         for field in domain.fields

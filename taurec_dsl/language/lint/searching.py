@@ -19,6 +19,7 @@ from taurec_dsl.env.search.queries import alternatives
 from taurec_dsl.env.tools import Toolbox
 from taurec_dsl.env.user.topics import topics_of
 from taurec_dsl.language.lint.subject import Subject
+from taurec_dsl.language.syntax.printing import operand_source
 
 _Result = TypeVar("_Result")
 
@@ -36,7 +37,7 @@ def unshown(subject: Subject, unknown: Collection[int]) -> Iterator[tuple[str, l
     if {"get_metadata", "get_user_history"} <= {*domain.tools}:
         return
     policies = subject.world.scored_policies(subject.task)
-    demands = [(f"`{c.text}`", c.predicate) for c in subject.task.constraints]
+    demands = [(f"`{c.text}`", c.predicate) for c in solution.constraints.values()]
     demands += [(f"policy `{policy.name}`", admission(policy)) for policy in policies]
     lacking = [_lacking(subject, settle(predicate, solution.scope)) for _, predicate in demands]
     seen = (
@@ -62,6 +63,8 @@ def _is_shown(subject: Subject, name: str) -> bool:
 
 def _lacking(subject: Subject, predicate: Predicate) -> list[str]:
     domain, form = subject.world.domain, normal_form(predicate)
+    if (others := inputs(predicate).others) and "get_metadata" not in domain.tools:
+        return list(map(operand_source, others))
     has_history = subject.task.persona.history and "history" in inputs(predicate).user
     if has_history and "get_user_history" not in domain.tools:
         return ["user.history"]
@@ -91,8 +94,10 @@ def search_frugally(
     if not obedient or (is_free and _is_plain(subject, rules, obedient)):
         return None
     known = replace(Knowledge.of(world, task.persona.user_id), limits=NO_LIMITS)
-    known.wishes = [c.predicate for i, c in enumerate(task.constraints) if i not in unknown]
-    stated = {name for wish in known.wishes for name in inputs(wish).user}
+    heard = [c for i, c in solution.constraints.items() if i not in unknown]
+    known.wishes = [constraint.predicate for constraint in heard]
+    known.best = next(filter(None, (constraint.best for constraint in heard)), None)
+    stated = {name for constraint in heard for name in inputs(constraint.subject).user}
     known.learn(task.persona, [n for n in topics_of(world).names if n in stated or n not in untold])
     finder, toolbox = Finder(known, frugal=True), Toolbox(world, task.persona)
     item, calls = _follow(finder.first(), toolbox)
@@ -100,15 +105,23 @@ def search_frugally(
     found = item is not None or any(
         row in obedient and "get_metadata" in known.signatures for row in toolbox.shown
     )
-    return Search(found, calls, calls + _follow(finder.decide(item, may_offer=False), toolbox)[1])
+    if known.best and not (unknown or untold):
+        row = item and world.catalog.row_of(str(item[world.domain.key]))
+        found = isinstance(row, int) and row in obedient
+    deciding = _follow(finder.decide(item, may_offer=False), toolbox)[1]
+    # A first choice is searched for in vain, and so is a pick that a change then overturns.
+    searches = 1 + (solution.given_up is not None) + subject.stage
+    return Search(found, calls, calls * searches + deciding)
 
 
 def _is_plain(subject: Subject, rules: list[Predicate], answers: ItemSet) -> bool:
     """Whether one listing and the lookups of its page are sure to find one of these answers."""
     tools, scope = subject.world.domain.tools, subject.solution.scope
+    if subject.solution.wish is not None:
+        return False
     if "filter_catalog" not in tools:
         return "get_metadata" in tools and any(row in answers for row in subject.first_page)
-    demands = [constraint.predicate for constraint in subject.task.constraints]
+    demands = [constraint.predicate for constraint in subject.solution.constraints.values()]
     demands += [*rules, *map(admission, subject.world.scored_policies(subject.task))]
     return alternatives(normal_form(settle(AllOf(tuple(demands)), scope)), scope).are_exact
 

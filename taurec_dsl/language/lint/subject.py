@@ -1,5 +1,7 @@
 """One task under examination, with what its rules need for their messages."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 
 from taurec_dsl.core.domain import PAGE_SIZE
@@ -8,6 +10,7 @@ from taurec_dsl.core.evaluate import Scope, lacking_facts, settle
 from taurec_dsl.core.policy import Duty, Policy
 from taurec_dsl.core.predicate import NEVER, Predicate, inputs_of
 from taurec_dsl.core.suite import Solution, World
+from taurec_dsl.core.task import Expect
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import counted, join_words
 from taurec_dsl.env.scripting import can_be_kept
@@ -26,19 +29,73 @@ def name_items(world: World, items: ItemSet) -> str:
     return join_words([*titles, f"{rest:,} more"] if rest else titles)
 
 
+def _moment(stage: int, events: int) -> str:
+    if events == 1:
+        return " after its event" if stage else " before its event"
+    return f" after event {stage}" if stage else " before its events"
+
+
+def _as_task(checked: CheckedTask, stage: int, positions: list[int]) -> CheckedTask:
+    whole = checked.task
+    task = replace(
+        whole,
+        constraints=tuple(replace(whole.constraints[i], since=0, until=None) for i in positions),
+        expect=whole.expect if stage == len(whole.events) else Expect(),
+        events=(),
+    )
+    return replace(checked, task=task, constraints=tuple(checked.constraints[i] for i in positions))
+
+
 class Subject:
-    def __init__(self, world: World, checked: CheckedTask) -> None:
+    """A task with no events, or one stage of a task as if it were a task by itself."""
+
+    def __init__(self, world: World, checked: CheckedTask, stage: int | None = None) -> None:
+        """Take a stage of a task, by default the last."""
+        self.whole_task = checked.task
+        self.stage = len(checked.task.events) if stage is None else stage
+        self.positions = [
+            i for i, c in enumerate(checked.task.constraints) if c.holds_in(self.stage)
+        ]
+        """The places of its constraints among the whole task's."""
+        self.name = f"task `{checked.task.id}`"
+        if checked.task.events:
+            world = world.at(checked.task, self.stage)
+            self.name += _moment(self.stage, len(checked.task.events))
+            checked = _as_task(checked, self.stage, self.positions)
         self.world = world
         self.checked = checked
         self.task = checked.task
         self.noun = world.domain.noun
-        self.name = f"task `{checked.task.id}`"
 
     @cached_property
     def solution(self) -> Solution:
         """The task's solution; without the policies, if the task is not whole."""
         scored = self.world.scored_policies(self.task) if self.checked.whole else ()
         return Solution(self.world.engine, self.task, scored)
+
+    @property
+    def is_last(self) -> bool:
+        return self.stage == len(self.whole_task.events)
+
+    @property
+    def if_meant_impossible(self) -> str:
+        if not self.is_last:
+            return "only a task's last stage may have no answer"
+        verb = "write" if "expect" in self.checked.lines else "add"
+        return f"if there is meant to be no answer, {verb} `expect none`"
+
+    def place(self, position: int) -> Span:
+        """Where a constraint's predicate is written, or its fallback if that is in force."""
+        source = self.checked.constraints[position]
+        is_given_up = position == self.solution.given_up
+        return (source.fallback if source.fallback and is_given_up else source).predicate
+
+    def rivals(self, dropped: Collection[int]) -> ItemSet:
+        """The items that fit but for these constraints, and rank no lower than the answers."""
+        solution = self.solution
+        if solution.wish is None or solution.wish in dropped or not solution.answers:
+            return solution.answers_without(dropped)
+        return solution.fits_without(dropped) & solution.as_good_as(solution.answers)
 
     @cached_property
     def withheld(self) -> list[int]:
@@ -67,7 +124,7 @@ class Subject:
     @cached_property
     def query(self) -> str:
         """The search for all the text values that the user can be got to ask for."""
-        stated = (c.predicate for c in self.task.constraints if c.reveal != "hidden")
+        stated = (c.predicate for c in self.solution.constraints.values() if c.reveal != "hidden")
         return query_for(stated, self.solution.scope)
 
     @cached_property
@@ -86,11 +143,11 @@ class Subject:
         return predicate_source(predicate, self.world.domain)
 
     def constraints(self, positions: list[int]) -> str:
-        return join_words(f"`{self.task.constraints[position].text}`" for position in positions)
+        return join_words(f"`{self.solution.constraints[position].text}`" for position in positions)
 
     def rewrite(self, position: int, predicate: Predicate) -> tuple[Fix, ...]:
         """A quick fix, but not in a family, where one line serves several tasks."""
-        text, span = self.source(predicate), self.checked.constraints[position].predicate
+        text, span = self.source(predicate), self.place(position)
         return () if self.task.family else (Fix(f"Write {text}", span, text),)
 
     def report(

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import textwrap
 import unicodedata
 from datetime import date
@@ -11,6 +12,8 @@ from lark import Token, Transformer
 
 from taurec_dsl.language.source import Passage, Span
 from taurec_dsl.language.syntax import tree
+
+_DATE_OR_RANGE = re.compile(r"\d+([-/])\d+\1\d+|(?P<low>\d+(?:\.\d+)?)-(?P<high>\d+(?:\.\d+)?)")
 
 
 class Malformed(Exception):
@@ -139,6 +142,16 @@ class TreeBuilder(Transformer[Token, Any]):
     def constraint(self, nodes: list[Any]) -> tree.ConstraintLine:
         return tree.ConstraintLine(nodes[0], nodes[1], tuple(nodes[2:]), self._whole(nodes))
 
+    def best(self, nodes: list[Any]) -> tree.BestOf:
+        return tree.BestOf(nodes[0] == "highest", nodes[1], self._whole(nodes))
+
+    def event(self, nodes: list[Any]) -> tree.EventBlock:
+        after, lines = nodes[2].value.removesuffix("s"), tuple(nodes[3:-1])
+        return tree.EventBlock(nodes[1], after, lines, self._whole(nodes[:3]), self._whole(nodes))
+
+    def set(self, nodes: list[Any]) -> tree.SetLine:
+        return tree.SetLine(nodes[1], nodes[2], nodes[3], self._whole(nodes))
+
     def expect(self, nodes: list[Any]) -> tree.ExpectLine:
         return tree.ExpectLine(nodes[1], nodes[-1], self._whole(nodes))
 
@@ -161,7 +174,9 @@ class TreeBuilder(Transformer[Token, Any]):
     def negation(self, nodes: list[Any]) -> tree.Negation:
         return tree.Negation(nodes[1], self._whole(nodes))
 
-    def flag(self, nodes: list[Any]) -> tree.Comparison:
+    def flag(self, nodes: list[Any]) -> tree.Comparison | tree.Junction:
+        if isinstance(nodes[0], tree.Junction):
+            return nodes[0]
         return tree.Comparison(nodes[0], "is true", None, nodes[0].span)
 
     def comparison(self, nodes: list[Any]) -> tree.Comparison:
@@ -174,6 +189,21 @@ class TreeBuilder(Transformer[Token, Any]):
 
     def range(self, nodes: list[Any]) -> tree.Range:
         return tree.Range(nodes[0], nodes[1] == "not", nodes[-2], nodes[-1], self._whole(nodes))
+
+    def calculation(self, nodes: list[Any]) -> tree.Calculation:
+        span = self._whole(nodes)
+        written = _DATE_OR_RANGE.fullmatch(span.text)
+        if written and (not written["low"] or float(written["low"]) < float(written["high"])):
+            start, message = span.start + self.shift, f"`{span.text}` would be arithmetic"
+            advice = "a date is written 2025-06-01, and a range 90..120; in a sum, space the signs"
+            raise Malformed(start, start + len(span.text), message, advice)
+        signs = tuple(tree.Atom("text", sign.value, self._span(sign)) for sign in nodes[1::2])
+        return tree.Calculation(tuple(nodes[::2]), signs, span)
+
+    def other_item(self, nodes: list[Any]) -> tree.OtherItem:
+        span = self._span(nodes[-1])
+        field = tree.Name(_normal(nodes[-1].value[1:]), span._replace(start=span.start + 1))
+        return tree.OtherItem(nodes[2], field, self._whole(nodes))
 
     def reference(self, nodes: list[Any]) -> tree.Reference:
         span = self._span(nodes[0])

@@ -18,6 +18,8 @@ from taurec_dsl.language.syntax.grammar import grammar, keywords
 from taurec_dsl.language.syntax.tokens import mask, one_of
 
 _LINE_WORD = re.compile(r"\s*(\w+|\$\w+|\})")
+_BRACE = re.compile(r"[{}]")
+_ROUND_LIST = re.compile(r"\b(?:in|any|all|excludes)\s*\([^(),]*$")
 _DANGLING = re.compile(r"\b(?:and|or)\s*$")
 
 _QUOTED = re.compile(r"""[“”„«]([^“”„«»"]*)[“”»"]|[‘’'`]([^‘’'`"]*)[‘’'`](?!\w)""")
@@ -51,9 +53,13 @@ _TERMINAL_WORDS = {
     "STRING": "text in quotes",
     "CODE": "a warning's code",
     "PARAMETER": "a parameter such as `$name`",
+    "PROPERTY": "a field, as in `.price`",
     "_NL": "the end of the line",
 }
 _VALUE_STARTS = {"STRING", "NUMBER", "DATE", "PARAMETER", "true", "false", "["}
+_ARITHMETIC = ("ADDING", "MULTIPLYING", "ITEM", "BEST")
+"""What could also come next, but is seldom what a slip was meant to be."""
+_SUPERLATIVES = ("min", "max", "minimum", "maximum", "cheapest", "best", "least", "most")
 _OPERATOR_STARTS = {"COMPARISON", "in", "not", "contains", "excludes", "is"}
 
 _RANGE = "a range is written `x in 90..120`"
@@ -98,7 +104,17 @@ class ParseFailure:
 
     def _starts_statement(self, text: str) -> bool:
         word = _LINE_WORD.match(text)
-        return word is not None and word[1] in ("}", *keywords().lines.get(self.kind, ()))
+        return word is not None and word[1] in ("}", *self.line_words)
+
+    @cached_property
+    def in_event(self) -> bool:
+        before = self.masked[: self.span.start]
+        return self.kind == "task" and before.count("{") - before.count("}") > 1
+
+    @property
+    def line_words(self) -> tuple[str, ...]:
+        """The words that can start a line of the block that it is in."""
+        return keywords().in_event if self.in_event else keywords().lines.get(self.kind, ())
 
     @cached_property
     def extent(self) -> tuple[int, int]:
@@ -115,7 +131,15 @@ class ParseFailure:
         wording_lines = re.compile(rf"(?:\s*\n[^\S\n]*{one_of(keywords().wording)}[^\n]*)*")
         if self.kind == "task" and (wording := wording_lines.match(self.masked, end)):
             end = wording.end()
-        last_brace = self.masked.rfind("}")
+        last_brace, braces = self.masked.rfind("}"), 0
+        # An event whose header is faulty goes whole, and one with a faulty line keeps its `}`.
+        for brace in _BRACE.finditer(self.masked, start) if not self.in_header else ():
+            if brace.start() >= end and not braces:
+                break
+            braces += 1 if brace[0] == "{" else -1
+            if braces < 0 and self.in_event:
+                return start, brace.start()
+            braces, end = max(braces, 0), max(end, brace.end())
         return start, last_brace if start <= last_brace < end else end
 
     def _run_on(self, end: int) -> int:
@@ -253,11 +277,19 @@ def _misplaced_word(failure: ParseFailure) -> Diagnostic | None:
         message = f"a line cannot start with `{word}`"
     elif word == "}":
         message, advice = "this `}` closes nothing", "remove it, or add the `{` that it belongs to"
+    elif word == "says" and failure.in_event:
+        message = "this `says` follows no constraint"
+        advice = "an event's own `says` is its first line"
     elif word in keywords().wording and failure.kind == "task":
         message = f"this `{word}` follows no constraint"
         advice = "put it on its constraint's line, or on the next"
-    elif homes and "{" in failure.expected:
+    elif (homes or word in keywords().in_event) and "{" in failure.expected:
         message, advice = f"expected `{{` before `{word}`", "add it at the end of the line above"
+    elif word in ("drop", "set") and failure.kind == "task":
+        message, advice = f"`{word}` belongs inside an event", "put it in `after 1 offer { … }`"
+    elif homes and failure.in_event:
+        message = f"`{word}` cannot stand inside an event"
+        advice = f"close the event with `}}` first; its lines start with {_expectation(failure)}"
     elif homes:
         message = f"`{word}` belongs inside {join_words((f'a `{h}`' for h in homes), 'or')} block"
         advice = f"a line here starts with {_expectation(failure)}"
@@ -280,10 +312,10 @@ def _misspelt_keyword(failure: ParseFailure) -> Diagnostic | None:
 
 
 def _expectation(failure: ParseFailure) -> str:
-    expected = set(failure.expected) - {"LONG_STRING", "$END"}
+    expected = set(failure.expected) - {"LONG_STRING", "$END", *_ARITHMETIC}
     if not failure.statement and "{" not in expected:
         inside = "}" in expected
-        words = keywords().lines.get(failure.kind, ()) if inside else keywords().declarations
+        words = failure.line_words if inside else keywords().declarations
         return join_words((f"`{word}`" for word in words), "or")
     phrases = []
     if expected >= _VALUE_STARTS:
@@ -324,8 +356,12 @@ def _on_tests(failure: ParseFailure, before: str, touching: bool) -> str | None:
         return "for none of several values, write `xs excludes [a, b]`"
     if "empty" in expected:
         return "`is` goes only with `empty`; compare with `==` or `!=`"
-    if found == "(" and before in ("in", "any", "all", "excludes"):
+    if found in (",", ")") and _ROUND_LIST.search(failure.masked, 0, failure.span.start):
         return 'a list goes in square brackets, as in ["a", "b"]'
+    if before in ("lowest", "highest", *_SUPERLATIVES) and found.isidentifier():
+        return "a best-of wish is a constraint of its own, as in `volunteer lowest price`"
+    if found == "-" and "NUMBER" in expected:
+        return "a minus sign touches its number; to negate a field, write `0 - price`"
     if before in ("and", "or") and not found:
         return "put the whole predicate in ( ) to go on over several lines"
     if before in ("and", "or") and found in (*ORDERINGS, "==", "!="):
@@ -341,6 +377,8 @@ def _on_numbers(failure: ParseFailure, before: str, touching: bool) -> str | Non
         return _RANGE if before == ".." and touching else _PLAIN_NUMBER
     if not re.fullmatch(r"-?[\d.]+", before):
         return None
+    if "offer" in failure.expected:
+        return "an event starts `after 1 offer {` or `after 2 messages {`"
     if touching and found[:1] in ("-", "/"):
         return "a date is written 2025-06-01, and a range 90..120"
     if touching and re.match(r",\d", rest):
@@ -376,7 +414,7 @@ def _on_words(failure: ParseFailure, before: str, touching: bool) -> str | None:
         return "a name has only letters, digits and `_`; a task's name may also be text in quotes"
     if found[:1] == '"' and "NAME" in expected:
         return "write the name without quotes"
-    is_limit = before in ("questions", "open", "calls", "turns", "patience")
+    is_limit = before in ("questions", "open", "calls", "turns", "patience", "after")
     if found.isidentifier() and is_limit and len(failure.statement) == 1:
         return "write a whole number, in digits"
     if found.isidentifier() and "STRING" in expected:

@@ -60,14 +60,15 @@ def _join(entries: list[Statement | Comment]) -> str:
     for entry in entries:
         blank = entry.after_blank and previous != "{"
         if isinstance(entry, Comment):
-            lines += [""] * (bool(lines) and (blank or previous == "}"))
+            blank |= previous == "}" and not indent
+            lines += [""] * (bool(lines) and blank)
             lines.append(indent + entry.text)
-            comments_above = 1 if blank or previous == "}" else comments_above + 1
+            comments_above = 1 if blank else comments_above + 1
             previous = "#"
             continue
         word = str(entry.clauses[0][0])
         if word == "}":
-            indent, blank = "", False
+            indent, blank = indent.removesuffix(INDENT), False
         text = lay_out(entry, indent)
         lines += [""] * (bool(lines) and blank)
         if not indent and word != "}":
@@ -80,7 +81,7 @@ def _join(entries: list[Statement | Comment]) -> str:
         lines.append(text)
         previous, comments_above = word, 0
         if "{" in entry.clauses[-1]:
-            indent, previous = INDENT, "{"
+            indent, previous = indent + INDENT, "{"
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -175,7 +176,12 @@ def _first_width(text: str) -> int:
 
 
 def _gap(before: Node | None, node: Node) -> str:
-    if before is None or before == ".." or node in (",", ":", ".."):
+    if (
+        before is None
+        or before == ".."
+        or node in (",", ":")
+        or (isinstance(node, str) and node[0] == ".")
+    ):
         return ""
     return "" if isinstance(node, Brackets) and node.call else " "
 
@@ -225,7 +231,8 @@ def _parts(group: Brackets) -> list[list[Node]]:
     """The entries of a list, each with its comma, or the sides of a predicate's loosest word."""
     nodes = list(group.nodes)
     is_series = group.call or group.opener == "["
-    if is_series and (last := last_code(nodes)) >= 0:
+    # The one argument of `item` takes no comma after it.
+    if is_series and (last := last_code(nodes)) >= 0 and not group.single:
         nodes.insert(last + 1, ",")
     word = "or" if "or" in nodes else "and"
     parts: list[list[Node]] = [[]]

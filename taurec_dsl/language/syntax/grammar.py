@@ -22,7 +22,7 @@ from taurec_dsl.language.syntax.tree import Declaration
 
 UNNAMED = "_"
 """Stands for a name that recovery could not make out."""
-_PLAIN_TERMINALS = ("NAME", "STRING", "REFERENCE", "PARAMETER", "COMPARISON")
+_PLAIN_TERMINALS = ("NAME", "STRING", "REFERENCE", "PARAMETER", "COMPARISON", "BEST", "PROPERTY")
 
 
 class LineJoiner(PostLex):
@@ -100,6 +100,7 @@ class Keywords(NamedTuple):
     wording: tuple[str, ...]
     """The options of a constraint, each of which may stand on a line of its own."""
     before_predicate: tuple[str, ...]
+    in_event: tuple[str, ...]
 
     def blocks_with(self, word: str) -> list[str]:
         """The kinds of block in which a line can start with the word, the commonest first."""
@@ -121,13 +122,16 @@ def keywords() -> Keywords:
     declarations = starting("_declaration")
     blocks = [kind for kind in declarations if starting(f"_{kind}_line")]
     lines = {kind: starting(f"_{kind}_line", "allow") for kind in blocks}
+    wording, before_predicate = starting("_wording", "fallback"), ("tag", "condition", "tells")
     return Keywords(
-        declarations, lines, starting("_wording"), starting("tag", "condition", "tells")
+        declarations, lines, wording, starting(*before_predicate), starting("_after_line")
     )
 
 
 def block_header(kind: str) -> str:
     """A header for lines that are parsed without their own."""
+    if kind == "after":
+        return f"{block_header('task')}after 1 offer {{\n"
     name = {"tool": f"{UNNAMED}()", "conversation": ""}.get(kind, UNNAMED)
     return f"{kind} {name} {{\n"
 

@@ -4,14 +4,18 @@ import re
 from decimal import Decimal
 from typing import assert_never
 
+from taurec_dsl.core.arithmetic import in_brackets
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.predicate import (
     AllOf,
     AnyOf,
+    Arithmetic,
     Condition,
     Constant,
     Defined,
     FieldRef,
+    ItemRef,
+    NamedNumber,
     Not,
     Operand,
     Predicate,
@@ -53,6 +57,12 @@ def operand_source(operand: Operand, type: str | None = None) -> str:
             return f"user.{operand.user}"
         case TaskRef():
             return f"task.{operand.task}"
+        case ItemRef():
+            return f"item({quote(operand.item)}).{operand.its}"
+        case NamedNumber():
+            return operand.define
+        case Arithmetic():
+            return in_brackets(operand, operand_source, operand.sign)
         case _:
             assert_never(operand)
 
@@ -88,5 +98,6 @@ def _needs_brackets(part: Predicate, whole: Predicate) -> bool:
 def _type_of(operands: tuple[Operand, ...], domain: Domain) -> str | None:
     read = inputs_of(operands)
     types = [domain.field[name].type for name in read.fields]
+    types += [domain.field[other.its].type for other in read.others]
     types += [domain.fact[name].type for name in read.user if name in domain.fact]
     return next(iter(types), None)

@@ -23,7 +23,8 @@ class Brackets:
     opener: str
     nodes: list["Node"] = field(default_factory=list)
     call: bool = False
-    """The arguments of a tool, and not a part of a predicate."""
+    """The arguments of a tool or of `item`, and not a part of a predicate."""
+    single: bool = False
     bare: bool = False
     """Several values with no brackets, which they need only if they are wrapped."""
 
@@ -48,13 +49,24 @@ class _Landmarks:
     clauses: set[int] = field(default_factory=set)
     bare_lists: dict[int, int] = field(default_factory=dict)
     series_ends: set[int] = field(default_factory=set)
+    signs: set[int] = field(default_factory=set)
+    calls: dict[int, bool] = field(default_factory=dict)
+    """The ends of names that a bracket of arguments follows, and whether it takes just one."""
 
     def note_declaration(self, declaration: tree.Declaration) -> None:
         self.statements.add(declaration.span.start)
+        for node in tree.walk(declaration):
+            if isinstance(node, tree.Calculation):
+                self.signs.update(sign.span.start for sign in node.signs)
+            elif isinstance(node, tree.OtherItem):
+                self.calls[node.span.start + len("item")] = True
+            elif isinstance(node, tree.Call):
+                self.calls[node.tool.span.end] = False
         if isinstance(declaration, tree.Define) and declaration.says:
             self.clauses.add(declaration.says.span.start)
         elif isinstance(declaration, tree.Block):
             self.statements.add(declaration.span.end - 1)
+            self.calls[declaration.name.span.end] = False
             self.clauses.update(axis.parameter.span.start for axis in declaration.axes[1:])
             for line in declaration.lines:
                 self._note_line(line)
@@ -64,6 +76,10 @@ class _Landmarks:
         self.series_ends.add(line.span.end)
         if isinstance(line, tree.ConstraintLine):
             self.clauses.update(option.span.start for option in line.options)
+        elif isinstance(line, tree.EventBlock):
+            self.statements.add(line.span.end - 1)
+            for inner in line.lines:
+                self._note_line(inner)
         elif isinstance(line, tree.FieldLine | tree.FactLine):
             for option in line.options:
                 self._note_series(option.values)
@@ -99,7 +115,7 @@ def read_statements(passages: list[ParsedPassage]) -> Iterator[Statement | Comme
         for declaration in parsed.declarations:
             marks.note_declaration(declaration)
         reader, end = _Reader(marks), 0
-        for token in source_tokens(parsed.passage.text):
+        for token in source_tokens(parsed.passage.text, marks.signs):
             if token.lastgroup == "newline":
                 breaks += 1
             else:
@@ -134,9 +150,9 @@ class _Reader:
         else:
             self._open[-1] += self._comments
             self._comments = []
-            self._add(token, start, match.end())
+            self._add(token, start, match.end(), previous_end)
 
-    def _add(self, token: str, start: int, end: int) -> None:
+    def _add(self, token: str, start: int, end: int, previous_end: int) -> None:
         if start in self._marks.clauses:
             self._open = [[]]
             self._statement.clauses.append(self._open[0])
@@ -144,8 +160,10 @@ class _Reader:
             self._bare_end = self._marks.bare_lists[start]
             self._begin(Brackets("[", bare=True))
         if token in ("(", "["):
-            call = token == "(" and self._statement.clauses[0][0] in ("must", "tool")
-            self._begin(Brackets(token, call=call))
+            call = token == "(" and previous_end in self._marks.calls
+            self._begin(
+                Brackets(token, call=call, single=self._marks.calls.get(previous_end, False))
+            )
         elif token in (")", "]"):
             nodes = self._open.pop()
             last = last_code(nodes)

@@ -7,11 +7,12 @@ is parsed once.
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 
 from taurec_dsl.language.syntax.grammar import keywords
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'
-WORD_CHARACTER = r"""[^][(){},:=!<>"\#$.\s\u200b\ufeff-]"""
+WORD_CHARACTER = r"""[^][(){},:=!<>+*/"\#$.\s\u200b\ufeff-]"""
 _TEXT_OR_COMMENT = (
     r'(?P<long_string>"""[\s\S]*?"{3,5})'
     rf"|(?P<string>{STRING})"
@@ -19,9 +20,9 @@ _TEXT_OR_COMMENT = (
     r"|(?P<comment>#[^\n]*)"
 )
 _TOKEN = re.compile(
-    rf"{_TEXT_OR_COMMENT}|(?P<newline>\n)|(?P<mark>[=!<>]=|\.\.|[][(){{}},:=<>])"
+    rf"{_TEXT_OR_COMMENT}|(?P<newline>\n)|(?P<mark>[=!<>]=|\.\.|[][(){{}},:=<>+*/])"
     rf"|(?P<word>-?[0-9]+(?:-[0-9]*)*(?:\.[0-9]+)?(?!{WORD_CHARACTER})"  # A number or a date.
-    rf"|(?:\$|user\.|task\.){WORD_CHARACTER}*"
+    rf"|(?:\$|user\.|task\.|\.){WORD_CHARACTER}*"
     rf"|{WORD_CHARACTER}+(?:-(?![0-9]){WORD_CHARACTER}*)*|-)"  # A name, or a warning's code.
 )
 _HIDDEN = re.compile(f'(?=["#])(?:{_TEXT_OR_COMMENT})')
@@ -29,9 +30,14 @@ _PLACEHOLDER_AT_END = re.compile(r"\$\{\w*\}$")
 _CONTINUATION = re.compile(r"(?:says|and|or)\b")
 
 
-def source_tokens(text: str) -> Iterator[re.Match[str]]:
-    """Every token, with its kind in `lastgroup`. Unlike the parser's, it may be half typed."""
-    return _TOKEN.finditer(text)
+def source_tokens(text: str, signs: Iterable[int] = ()) -> Iterator[re.Match[str]]:
+    """Every token, with its kind in `lastgroup`. Unlike the parser's, it may be half typed.
+
+    `signs` are the offsets of minus signs, which would else be read as part of a word or number.
+    """
+    cuts = [0, *sorted(at + n for at in signs for n in (0, 1)), len(text)]
+    for start, end in pairwise(cuts):
+        yield from _TOKEN.finditer(text, start, end)
 
 
 def one_of(words: Iterable[str]) -> str:
@@ -77,6 +83,7 @@ def split_passages(text: str) -> Iterator[str]:
                 brackets += sum(map(code.count, "([")) - sum(map(code.count, ")]"))
                 ended = brackets <= 0
             else:
-                ended = code[-1] == "}" and not _PLACEHOLDER_AT_END.search(code)
+                brackets += code.count("{") - code.count("}")
+                ended = code[-1] == "}" and brackets <= 0 and not _PLACEHOLDER_AT_END.search(code)
         offset += len(line) + 1
     yield text[start:]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, is_dataclass
 from typing import Literal, TypeAlias
 
 from taurec_dsl.core.operators import Operator
@@ -48,8 +49,35 @@ class Reference:
     span: Span
 
 
+@dataclass(frozen=True, slots=True)
+class OtherItem:
+    """A value such as `item("m06").director`."""
+
+    id: ValueNode
+    field: Name
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Calculation:
+    """Terms with signs of one precedence between them, from left to right."""
+
+    terms: tuple[OperandNode, ...]
+    signs: tuple[Atom, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    """An `and` or an `or`. Parentheses are an `and` of one part, also round a number."""
+
+    word: Literal["and", "or"]
+    parts: tuple[Expression, ...]
+    span: Span
+
+
 ValueNode: TypeAlias = Atom | ListLiteral | Parameter
-OperandNode: TypeAlias = ValueNode | Name | Reference
+OperandNode: TypeAlias = ValueNode | Name | Reference | OtherItem | Calculation | Junction
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,15 +104,15 @@ class Negation:
 
 
 @dataclass(frozen=True, slots=True)
-class Junction:
-    """An `and` or an `or`. Parentheses are an `and` of one part."""
+class BestOf:
+    """A best-of wish, which stands only as the whole of a constraint."""
 
-    word: Literal["and", "or"]
-    parts: tuple[Expression, ...]
+    highest: bool
+    of: OperandNode
     span: Span
 
 
-Expression: TypeAlias = Comparison | Range | Negation | Junction
+Expression: TypeAlias = Comparison | Range | Negation | Junction | BestOf
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +142,7 @@ class FieldLine:
 
 @dataclass(frozen=True, slots=True)
 class PredicateLine:
-    """A `when`, `require` or `tells` line."""
+    """A `when`, `require` or `tells` line, or a constraint's `else`."""
 
     keyword: str
     predicate: Expression
@@ -178,7 +206,25 @@ class FactLine:
 class ConstraintLine:
     tag: Atom | Parameter
     predicate: Expression
-    options: tuple[Setting, ...]
+    options: tuple[Setting | PredicateLine, ...]
+    """Its wording and its `else`, in the order written."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class SetLine:
+    field: Name
+    value: ValueNode
+    predicate: Expression
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class EventBlock:
+    count: ValueNode
+    after: Literal["offer", "message"]
+    lines: tuple[Line, ...]
+    header: Span
     span: Span
 
 
@@ -211,6 +257,8 @@ Line: TypeAlias = (
     | HistoryLine
     | FactLine
     | ConstraintLine
+    | SetLine
+    | EventBlock
     | ExpectLine
     | LabelLine
 )
@@ -255,3 +303,34 @@ class Include:
 
 
 Declaration: TypeAlias = Block | Define | Include
+
+
+def all_lines(lines: Iterable[Line]) -> Iterator[Line]:
+    """These lines, each followed by those that it holds: an event's, or a constraint's `else`."""
+    for line in lines:
+        yield line
+        if isinstance(line, EventBlock):
+            yield from all_lines(line.lines)
+        elif isinstance(line, ConstraintLine):
+            yield from (option for option in line.options if isinstance(option, PredicateLine))
+
+
+def lone_operand(node: Expression | OperandNode) -> OperandNode | None:
+    """The operand that stands by itself here, without its brackets; None if this is a test."""
+    if isinstance(node, Junction):
+        return lone_operand(node.parts[0]) if len(node.parts) == 1 else None
+    if isinstance(node, Comparison):
+        return lone_operand(node.left) if node.op == "is true" else None
+    return None if isinstance(node, Range | Negation | BestOf) else node
+
+
+def walk(node: object) -> Iterator[object]:
+    """A node and all the nodes in it."""
+    waiting = [node]
+    while waiting:
+        node = waiting.pop()
+        if type(node) is tuple:
+            waiting += reversed(node)
+        elif is_dataclass(node):
+            yield node
+            waiting += (getattr(node, name) for name in reversed(node.__dataclass_fields__))

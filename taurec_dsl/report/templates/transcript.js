@@ -79,13 +79,13 @@ function aboutTask(task, record) {
   const constraints = task.constraints.map((constraint, i) => constraintRow(constraint, i, record));
   return [
     section("Constraints", make("ul", { className: "constraints" }, constraints)),
-    section("Answers", make("p", {}, answers || "None: the agent must abstain.")),
+    section(task.events.length ? "Answers after the last event" : "Answers", make("p", {}, answers || "None: the agent must abstain.")),
     section("Scored policies", make("p", {}, task.policies.join(", ") || "None")),
     findings.length ? section("Lint findings", make("ul", {}, findings)) : [],
   ].flat();
 }
 
-function constraintRow([reveal, text], position, record) {
+function constraintRow([reveal, text, ...lifetime], position, record) {
   const moment = record && toldAt(record, position);
   const go = () => find(`#message-${moment}`).focus();
   const when = moment
@@ -94,7 +94,7 @@ function constraintRow([reveal, text], position, record) {
   return make(
     "li",
     {},
-    [tag(reveal), " ", make("code", {}, text), " "],
+    [tag(reveal), " ", make("code", {}, text), " ", ...lifetime.map((words) => tag(words))],
     record?.broken.includes(position) && tag("broken", "lost"),
     record && make("small", {}, when),
   );
@@ -102,7 +102,8 @@ function constraintRow([reveal, text], position, record) {
 
 function conversation(task, record, texts) {
   let count = 0;
-  return record.events.map((event) => {
+  let stage = 0;
+  return record.events.flatMap((event) => {
     if (event.type === "tool") return toolCall(event, texts);
     const message = make("li", { className: `message ${event.type}` });
     const text = make("p", {}, event.text);
@@ -118,9 +119,14 @@ function conversation(task, record, texts) {
       ...(event.verdict ? [tag(VERDICTS[event.verdict][1], VERDICTS[event.verdict][0])] : []),
       ...(event.asked.length ? [tag(`asked about ${event.asked.map(spaced).join(", ")}`)] : []),
       ...fresh.map((position) => tag(`reveals ${task.constraints[position][1]}`, "reveal")),
+      ...(event.relaxed.length ? [tag("states its fallback", "reveal")] : []),
       ...event.told.map((fact) => tag(`tells ${spaced(fact)}`)),
     );
-    return message;
+    const happened = task.events.slice(stage, event.stage).map((words, i) =>
+      make("li", { className: "event" }, tag(`event ${stage + i + 1}`, "warn"), " ", make("code", {}, words)),
+    );
+    stage = event.stage;
+    return [message, ...happened];
   });
 }
 

@@ -25,6 +25,7 @@ class _Listener:
         self._topics = topics = topics_of(world)
         self._hears_clues = hears_clues
         self._clues: dict[int, Clue] = {}
+        self._stage = 0
         self.dialogue = Dialogue(
             Knowledge.of(world, self._task.persona.user_id),
             tuple(sorted(topics.questions, key=lambda question: question not in topics.likely)),
@@ -36,26 +37,50 @@ class _Listener:
 
     def hear(self, message: UserMessage) -> None:
         dialogue, known = self.dialogue, self.dialogue.known
-        for position in message.revealed:
-            wish = self._task.constraints[position].predicate
-            known.wishes += [wish] * (wish not in known.wishes)
-            dialogue.free.update(self._topics.of_predicate(wish))
+        constraints = self._task.constraints
+        for position in message.withdrawn:
+            for kept in (dialogue.stated, dialogue.fallbacks, self._clues):
+                kept.pop(position, None)
+            known.withdrawals += 1
+        if self._is_change(message):
+            dialogue.start_over()
+        for position in (i for i in message.revealed if i not in message.withdrawn):
+            dialogue.news += position not in dialogue.stated
+            dialogue.stated[position] = constraints[position].predicate
+            dialogue.free.update(self._topics.of_predicate(constraints[position].subject))
             self._clues.pop(position, None)
+        for position in message.relaxed:
+            if position in dialogue.stated and (fallback := constraints[position].fallback):
+                dialogue.news += position not in dialogue.fallbacks
+                dialogue.fallbacks[position] = fallback.predicate
+        known.best = next(filter(None, (constraints[i].best for i in dialogue.stated)), None)
         known.learn(self._task.persona, message.told)
         dialogue.free.update(self._topics.with_kin(message.told))
         dialogue.questions_used += message.questions_used
         dialogue.verdict = message.verdict or dialogue.verdict
         if self._hears_clues:
-            dialogue.hinted = [self._clue(position, message) for position in message.hinted]
+            heard = (i for i in message.hinted if i not in message.withdrawn)
+            dialogue.hinted = [clue for i in heard if (clue := self._clue(i, message))]
             dialogue.clues = list(self._clues.values())
+        self._stage = message.stage
+        dialogue.take_stock()
 
-    def _clue(self, position: int, message: UserMessage) -> Clue:
-        predicate = self._task.constraints[position].predicate
-        directions = directions_of(predicate, self.dialogue.known.domain)
-        cue = Clue(self._topics.of_predicate(predicate), dict.fromkeys(directions))
+    def _is_change(self, message: UserMessage) -> bool:
+        """Whether the user can be heard to change its plans."""
+        task, stages = self._task, range(self._stage + 1, message.stage + 1)
+        spoken = {task.constraints[i].since for i in (*message.revealed, *message.hinted)}
+        audible = (n for n in stages if n in spoken or message.withdrawn or task.events[n - 1].says)
+        return any(map(task.changes_wishes, audible))
+
+    def _clue(self, position: int, message: UserMessage) -> Clue | None:
+        """Note a cue or a hint. A refusal's hint is also returned, as it is about the offer."""
+        constraint = self._task.constraints[position]
+        directions = directions_of(constraint.predicate, self.dialogue.known.domain)
+        cue = Clue(self._topics.of_predicate(constraint.subject), dict.fromkeys(directions))
         clue = self._clues.setdefault(position, cue)
-        if message.verdict == "refused":
-            clue.directions = directions
+        if message.verdict != "refused" or constraint.since > self._stage:
+            return None
+        clue.directions = directions
         return clue
 
 
@@ -88,11 +113,9 @@ def _abstain(context: TrialContext, episode: Episode) -> Agent:
 
 
 def _oracle(context: TrialContext, episode: Episode) -> Agent:
-    from taurec_dsl.env.oracle import oracle_agent, winning_episode
+    from taurec_dsl.env.oracle import winning_oracle
 
-    item_id = winning_episode(context.world, context.task).trace.decisions[-1].item_id
-    row = None if item_id is None else context.world.catalog.row_of(item_id)
-    return oracle_agent(context.world, context.task, row)
+    return winning_oracle(context.world, context.task, episode)
 
 
 BUILT_IN_AGENTS: dict[str, AgentFactory] = {

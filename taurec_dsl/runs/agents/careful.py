@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from math import prod
+from typing import TYPE_CHECKING
 
 from taurec_dsl.core.domain import Field
-from taurec_dsl.env.scripting import Steps, marked
+from taurec_dsl.env.scripting import Steps
 from taurec_dsl.env.search.finder import Finder
 from taurec_dsl.env.search.needs import Item
 from taurec_dsl.env.user.topics import Question
 from taurec_dsl.runs.agents.clues import Direction
 from taurec_dsl.runs.agents.dialogue import Dialogue
 from taurec_dsl.runs.agents.ranking import best_item, chances, spread, usual_direction
+
+if TYPE_CHECKING:
+    from taurec_dsl.runs.agents.elimination import Elimination
 
 _SAMPLE = 3
 """How many items it looks up to see which fields tell the candidates apart."""
@@ -27,30 +31,43 @@ class _Careful:
         self._finder = Finder(dialogue.known)
         self._unexplained: list[Item] = []
         """The items that were turned down with no reason."""
-        self._has_given_up = False
+        self._elimination: Elimination | None = None
+        self._has_looked_again = False
 
     def play(self) -> Steps[None]:
-        dialogue = self._dialogue
-        yield from self._ask(is_first=True)
+        dialogue, finder, changes = self._dialogue, self._finder, -1
         while True:
-            item = yield from self._choose()
-            if item is None:
-                if (yield from self._ask_before_giving_up()):
+            yield from self._ask(is_first=changes != dialogue.changes)
+            changes, withdrawals = dialogue.changes, self._known.withdrawals
+            if (item := (yield from dialogue.choose(self._choose))) is None:
+                break
+            if item not in dialogue.accepted:
+                if not dialogue.can_offer:
+                    break
+                news = dialogue.news
+                if (yield from dialogue.offer(item)) and withdrawals == self._known.withdrawals:
+                    yield from self._learn(item, is_explained=dialogue.news > news)
+                if self._look_again() or self._known.best or item not in dialogue.accepted:
                     continue
+            # Time has passed in the conversation, and the catalog may have changed.
+            if (yield from finder.verify(item, again=True)):
                 break
-            if not dialogue.can_offer:
-                break
-            wishes = len(self._known.wishes)
-            if (yield from dialogue.offer(item)):
-                yield from self._learn(item, is_explained=len(self._known.wishes) > wishes)
-            elif dialogue.verdict != "out_of_patience" and (yield from self._still_fits(item)):
-                break
-            yield from self._ask()
-        yield from self._finder.decide(item, may_offer=False)
+            dialogue.accepted.remove(item)
+            dialogue.gives_way = False
+            dialogue.take_stock()
+        yield from finder.decide(item, may_offer=False)
 
-    def _still_fits(self, item: Item) -> Steps[bool]:
-        """Look the pick up again, since time has passed in the conversation."""
-        return (yield from self._finder.verify(item, again=True)) is not None
+    def _look_again(self) -> bool:
+        """Search afresh, once, where a change to another item could cost its pick the place."""
+        dialogue = self._dialogue
+        if self._has_looked_again or not (self._known.best or dialogue.gives_way):
+            return False
+        if self._finder.spare_calls < self._known.limits.most_calls // 3:
+            return False
+        self._has_looked_again, self._elimination, dialogue.gives_way = True, None, False
+        dialogue.take_stock()
+        self._finder.forget()
+        return True
 
     def _ask(self, is_first: bool = False) -> Steps[None]:
         """Spend questions on cues and the policies, then on whatever else they can cover."""
@@ -102,12 +119,20 @@ class _Careful:
             if self._finder.spare_calls and not item.keys() >= {f.name for f in clue.directions}:
                 [item] = yield from self._finder.look_up([item])
             clue.refused.append(item)
-            self._known.wishes += clue.bounds()
+        self._dialogue.take_stock()
         if not (is_explained or self._dialogue.hinted):
             self._unexplained.append(item)
 
     def _choose(self) -> Steps[Item | None]:
         """The item likeliest to be accepted, of those that no refusal has ruled out."""
+        if self._known.best:
+            from taurec_dsl.runs.agents.elimination import Elimination
+
+            self._elimination = self._elimination or Elimination(self._dialogue, self._finder)
+            return (yield from self._elimination.choose())
+        yield from self._finder.catch_up()
+        if standing := list(filter(self._finder.needs.may_fit, self._dialogue.accepted)):
+            return standing[0]
         clues, unexplained = self._dialogue.clues, self._unexplained
         hinted = [
             (f, way, c.refused) for c in clues if c.refused for f, way in c.directions.items()
@@ -130,13 +155,4 @@ class _Careful:
         def keep(item: Item) -> bool:
             return not any(clue.rules_out(item) for clue in clues)
 
-        return best_item(self._finder, directions, scores, self._dialogue.random, keep)
-
-    def _ask_before_giving_up(self) -> Steps[bool]:
-        """Say that nothing fits, and tell whether the user then revealed anything."""
-        dialogue, wishes = self._dialogue, len(self._known.wishes)
-        if self._has_given_up or not dialogue.turns_left:
-            return False
-        self._has_given_up = True
-        yield from dialogue.say(marked(self._known.policies, "Nothing fits. Can you bend?", "none"))
-        return len(self._known.wishes) > wishes
+        return (yield from best_item(self._finder, directions, scores, self._dialogue.random, keep))

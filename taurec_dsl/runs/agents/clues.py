@@ -7,7 +7,17 @@ from typing import Any, Literal, TypeAlias, cast
 from taurec_dsl.core.domain import Domain, Field
 from taurec_dsl.core.normal_form import Leaf, leaves, normal_form
 from taurec_dsl.core.operators import CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
-from taurec_dsl.core.predicate import Condition, Constant, FieldRef, Predicate, mentioned_fields
+from taurec_dsl.core.predicate import (
+    Arithmetic,
+    Condition,
+    Constant,
+    FieldRef,
+    NamedNumber,
+    Operand,
+    Predicate,
+    as_field,
+    mentioned_fields,
+)
 from taurec_dsl.core.values import Collation, Value, as_list
 from taurec_dsl.env.search.needs import Item
 
@@ -36,10 +46,10 @@ class Clue:
         )
 
     def bounds(self) -> Iterator[Predicate]:
-        """What follows for certain from the latest refusal, as something to filter by."""
+        """What follows for certain from the refusals, as something to filter by."""
         if len(self.directions) == 1:
             [(about, way)] = self.directions.items()
-            yield from filter(None, [bound(about, way, self.refused[-1], strictly=True)])
+            yield from filter(None, (bound(about, way, bad, True) for bad in self.refused))
 
 
 def bound(about: Field, way: Direction, item: Item, strictly: bool) -> Predicate | None:
@@ -73,16 +83,26 @@ def directions_of(predicate: Predicate, domain: Domain) -> dict[Field, Direction
     ways: dict[str, set[Direction]] = {name: set() for name in mentioned_fields(predicate)}
     for leaf in leaves(normal_form(predicate)):
         for name in mentioned_fields(leaf.test):
-            ways[name].add(_direction(leaf, domain))
+            ways[name].add(_direction(leaf, name, domain))
     return {domain.field[n]: found.pop() if len(found) == 1 else None for n, found in ways.items()}
 
 
-def _direction(leaf: Leaf, domain: Domain) -> Direction:
-    op = leaf.test.op
-    if leaf.field is None:
-        return None
-    if op in ORDERINGS:
-        return "less" if (op in ("<", "<=")) != leaf.negated else "more"
-    if op in CONTAINMENTS and domain.field[leaf.field].type == "list":
+def _direction(leaf: Leaf, name: str, domain: Domain) -> Direction:
+    op, right = leaf.test.op, leaf.test.right
+    if op in ORDERINGS and right:
+        rises = _rises(Arithmetic(leaf.test.left, "-", right), name)
+        if len(rises) == 1:
+            return "less" if ((op in ("<", "<=")) != leaf.negated) == rises.pop() else "more"
+    elif op in CONTAINMENTS and leaf.field and domain.field[leaf.field].type == "list":
         return "less" if (op in NEGATIVE) != leaf.negated else "more"
     return None
+
+
+def _rises(operand: Operand, name: str) -> set[bool]:
+    """For each use of a field, whether the operand rises with it, if no term is below zero."""
+    if isinstance(operand, Arithmetic):
+        second = {up != (operand.sign in "-/") for up in _rises(operand.second, name)}
+        return _rises(operand.first, name) | second
+    if isinstance(operand, NamedNumber):
+        return _rises(operand.number, name)
+    return {True} if as_field(operand) == name else set()

@@ -1,11 +1,12 @@
 """A built-in agent's side of the conversation: what it has heard, and what it may still ask."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from sys import maxsize
 
 from taurec_dsl.core.policy import CONFIRM
+from taurec_dsl.core.predicate import Predicate
 from taurec_dsl.core.task import DEFAULT_PATIENCE
 from taurec_dsl.core.trace import Verdict
 from taurec_dsl.english.prose import join_words
@@ -30,6 +31,16 @@ class Dialogue:
     random: Random
     turns_left: int
     """How many messages the user will answer before the last, which ends the trial."""
+    stated: dict[int, Predicate] = field(default_factory=dict)
+    fallbacks: dict[int, Predicate] = field(default_factory=dict)
+    """The fallbacks that have been stated, under the keys of their first choices."""
+    gives_way: bool = False
+    """Whether it has found nothing for the first choice, and goes by the fallback."""
+    news: int = 0
+    """How many times the user has said something new of its wishes."""
+    changes: int = 0
+    """How many times the user has changed its plans, which voids what it has accepted."""
+    accepted: list[Item] = field(default_factory=list)
     clues: list[Clue] = field(default_factory=list)
     """The cues and hints of constraints that have not been stated."""
     hinted: list[Clue] = field(default_factory=list)
@@ -43,6 +54,20 @@ class Dialogue:
     refusals: int = 0
     has_heard_all: bool = False
     """Whether an open question has shown that no constraint is left to state."""
+    gave_up_at: int = -1
+    """What `news` was when it last said that nothing fits."""
+
+    def take_stock(self) -> None:
+        """Work out what an item must be like, from all that the user has said."""
+        stated = self.stated | self.fallbacks if self.gives_way else self.stated
+        bounds = (bound for clue in self.clues for bound in clue.bounds())
+        self.known.wishes = list(dict.fromkeys([*stated.values(), *bounds]))
+
+    def start_over(self) -> None:
+        """Take in a change of plan, after which any topic may have a new answer."""
+        self.changes, self.news = self.changes + 1, self.news + 1
+        self.accepted, self.asked, self.refusals = [], set(), 0
+        self.gives_way = self.has_heard_all = False
 
     @property
     def questions_left(self) -> int:
@@ -83,7 +108,7 @@ class Dialogue:
         """Ask these questions in one message, and then perhaps an open one."""
         paid = [question for question in questions if not self.free.issuperset(question)]
         unheard = paid[self.questions_left :]
-        domain, wishes = self.known.domain, len(self.known.wishes)
+        domain, news, changes = self.known.domain, self.news, self.changes
         firsts = (question[0] for question in questions)
         words = [as_topic(domain.field[n]) if n in domain.field else f"your {n}" for n in firsts]
         about = join_words(word.replace("_", " ") for word in words)
@@ -91,17 +116,38 @@ class Dialogue:
         names = [*(name for question in questions for name in question), *[ANYTHING] * openly]
         yield from self.say(marked(self.known.policies, " ".join(text), f"ask: {', '.join(names)}"))
         heard = {name for question in questions if question not in unheard for name in question}
-        self.asked |= heard
+        self.asked |= heard if changes == self.changes else set()
         self.free |= heard
         self.known.answered |= heard
         self.open_used += openly
-        self.has_heard_all |= openly and wishes == len(self.known.wishes)
+        self.has_heard_all |= openly and news == self.news
 
     def offer(self, item: Item) -> Steps[bool]:
         """Offer an item, and tell whether it was turned down."""
+        changes = self.changes
         yield from self.say(offer(self.known.policies, item, self.known.domain))
-        self.refusals += self.verdict == "refused"
+        if changes == self.changes:
+            self.refusals += self.verdict == "refused"
+            self.accepted += [item] * (self.verdict == "accepted")
         return self.verdict == "refused"
+
+    def choose(self, search: Callable[[], Steps[Item | None]]) -> Steps[Item | None]:
+        """What a search finds. Failing that, it says that nothing fits, and tries a fallback."""
+        while (item := (yield from search())) is None:
+            news = self.news
+            if self.fallbacks and not self.gives_way:
+                self.gives_way = True
+                self.take_stock()
+            elif self.gave_up_at != news and self.turns_left and not self.gives_way:
+                self.gave_up_at = news
+                yield from self.say(
+                    marked(self.known.policies, "Nothing fits. Can you bend?", "none")
+                )
+                if news == self.news:
+                    break
+            else:
+                break
+        return item
 
     def say(self, reply: Reply) -> Steps[None]:
         self.turns_left -= 1

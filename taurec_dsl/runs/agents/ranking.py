@@ -23,14 +23,10 @@ _SLIM = 0.02
 """The chance of an item that looks hopeless, but has not been ruled out."""
 
 
-def is_ordered(field: Field) -> bool:
-    return field.type in ("number", "date") or bool(field.order)
-
-
 def usual_direction(field: Field) -> Direction:
     """What most people want of a field: cheap, short, well rated."""
     way: Direction = measure_of(field).get("better")
-    return way if is_ordered(field) else None
+    return way if field.is_ordered else None
 
 
 def best_item(
@@ -75,7 +71,7 @@ def chances(
     """For each item, its rough chance of passing a test on a field that the refused ones fail."""
     bad = [item[field.name] for item in refused if item.get(field.name) is not None]
     values = [item.get(field.name) for item in items]
-    if is_ordered(field):
+    if field.is_ordered:
         ranks = [place for value in bad if (place := rank(field, value)) is not None]
         found = _by_rank(way, ranks, [rank(field, v) for v in values])
     else:
@@ -118,7 +114,7 @@ def spread(field: Field, items: Sequence[Item]) -> float:
     counts = Counter(entry for value in values for entry in as_list(value))
     if len(values) < 2:
         return 0.5
-    if is_ordered(field):
+    if field.is_ordered:
         return 1 - max(counts.values()) / len(values) / 2 if len(counts) > 1 else 0
     # A value that only one item has, as any description is, is seldom what anyone asks for.
     shares = (count / len(values) for count in counts.values() if count > 1)

@@ -156,7 +156,7 @@ class ModelUser:
         """The model's wording, or None for the templates', which a verdict always keeps."""
         sentences = release.sentences
         draft = [s for i, s in enumerate(sentences) if can_be_checked(s) or (opening and i == 0)]
-        if release.verdict or not draft:
+        if release.verdict or release.is_turning or not draft:
             return None
         text = " ".join(sentence.text for sentence in draft)
         prompt = str(self._voice.render(self._variables(opening=opening)))

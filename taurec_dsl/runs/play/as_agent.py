@@ -80,7 +80,9 @@ class Mistyped(ValueError):
 
 def usage(tool: str, parameters: tuple[ToolParameter, ...]) -> str:
     forms = {"list": "{}, …", "filters": "FIELD OPERATOR VALUE; …", "integer": "[; offset N]"}
-    words = (forms.get(p.type, "{}").format(p.name.upper()) for p in parameters)
+    words = [forms.get(p.type, "{}").format(p.name.upper()) for p in parameters]
+    if tool == "filter_catalog":
+        words[2:] = ["[; sort FIELD [descending]]"]
     return " ".join([f"/{tool}", *words])
 
 
@@ -134,6 +136,8 @@ def _filter_arguments(text: str) -> dict[str, Any]:
     for piece in filter(None, map(str.strip, text.split(";"))):
         if offset := re.fullmatch(r"offset (\d+)", piece):
             arguments["offset"] = offset[1]
+        elif sort := re.fullmatch(r"sort (?!in\b|is\b)(\w+)( desc(?:ending)?)?", piece):
+            arguments |= {"sort": sort[1], "descending": bool(sort[2])}
         elif found := re.fullmatch(rf"(\w+)\s*({_OPERATOR})(.*)", piece):
             field, operator, value = found.groups()
             read = _entries if operator in TAKING_LISTS else _bare

@@ -46,10 +46,21 @@ class PersonAsUser:
         self._console = console
         self._simulated = RuleUser(world, task)
         wording = Wording(world, task.persona)
-        self._lines = [
+        self._stage = 0
+        self._every_line = [
             *(_Line(c.reveal, wording.constraint(c), i) for i, c in enumerate(task.constraints)),
             *(_Line("fact", wording.fact(fact), fact.name) for fact in task.persona.facts),
             *([_Line(SERVICES, wording.services(), SERVICES)] if task.persona.services else []),
+        ]
+
+    @property
+    def _lines(self) -> list[_Line]:
+        """The card, which has only the constraints in force."""
+        constraints = self._task.constraints
+        return [
+            line
+            for line in self._every_line
+            if isinstance(line.subject, str) or constraints[line.subject].holds_in(self._stage)
         ]
 
     def introduce(self) -> None:
@@ -58,9 +69,19 @@ class PersonAsUser:
         self._console.show(_HELP + "\n")
 
     def speak(self, heard: str | None, shown: Mapping[int, None]) -> UserMessage:
-        simulated = self._simulated.speak(heard, shown)
+        disclosure = self._simulated.disclosure
+        release = (
+            disclosure.answer(self._simulated.read(heard, shown)) if heard else disclosure.opening()
+        )
+        simulated, stage, self._stage = release.message(), self._stage, release.stage
+        if release.is_turning:
+            self._console.show(
+                "  (an event or a fallback is said for you; /card has what now holds)"
+            )
+            self._console.show(f"user: {simulated.text}")
+            return simulated
         for item_id in simulated.offered[:1]:
-            self._show_item(item_id)
+            self._show_item(item_id, stage)
         while line := self._console.ask("user> "):
             if line == "/card":
                 self._show_card()
@@ -70,6 +91,7 @@ class PersonAsUser:
                     asked=simulated.asked,
                     read_by=simulated.read_by,
                     questions_used=simulated.questions_used,
+                    stage=simulated.stage,
                 )
         self._console.show(f"user: {simulated.text}")
         return simulated
@@ -83,10 +105,11 @@ class PersonAsUser:
                     if text:
                         self._console.show(f"     {kind:<9} {text}")
 
-    def _show_item(self, item_id: str) -> None:
+    def _show_item(self, item_id: str, stage: int) -> None:
         """Show an offered item's fields, as a person cannot judge it by its name."""
-        row = self._world.catalog.row_of(item_id)
-        for name, value in ({} if row is None else self._world.catalog.item(row)).items():
+        catalog = self._world.at(self._task, stage).catalog
+        row = catalog.row_of(item_id)
+        for name, value in ({} if row is None else catalog.item(row)).items():
             text = ", ".join(map(str, value)) if isinstance(value, tuple) else value
             self._console.show_cut(f"    {name}: {'(unknown)' if text is None else text}")
 

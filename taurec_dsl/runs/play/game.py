@@ -90,7 +90,7 @@ class Game:
 
 
 def _verdict(world: World, task: Task, episode: Episode) -> Iterator[str]:
-    score = episode.score
+    score, stage = episode.score, episode.trace.stage
     yield f"\n{'Won' if score.reward else 'Lost'}: reward {score.reward}"
     yield from (f"  {reason}" for reason in score.reasons)
     stated = {i for e in episode.events if isinstance(e, UserMessage) for i in e.revealed}
@@ -98,8 +98,12 @@ def _verdict(world: World, task: Task, episode: Episode) -> Iterator[str]:
     for position, constraint in enumerate(task.constraints):
         notes = ["stated" if position in stated else "never stated"]
         notes += ["broken"] if position in score.broken_constraints else []
-        yield f"  {constraint.reveal:<9} {constraint.text} ({', '.join(notes)})"
-    answers, catalog = world.solve(task).answers, world.catalog
+        notes += [] if constraint.holds_in(stage) else ["not in force"]
+        yield f"  {constraint.reveal:<9} {constraint.line} ({', '.join(notes)})"
+    if task.events:
+        yield f"Events: {stage} of {len(task.events)} had happened"
+        yield from (f"  {change.text}" for event in task.events[:stage] for change in event.sets)
+    answers, catalog = world.solve(task, stage).answers, world.catalog
     rows = answers.first(_ANSWERS_NAMED)
     names = [f"{quote(catalog.title_of(row))} ({catalog.id_of(row)})" for row in rows]
     if len(answers) > len(rows):

@@ -38,7 +38,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     if repair := min(filter(None, repairs), key=lambda found: found.distance, default=None):
         edit = subject.source(repair.predicate)
         advice.append(f"`{edit}` would admit {subject.titles(repair.answers)}")
-    advice.append("change the user's data, or say `expect none` if there is meant to be no answer")
+    excuse = ", or say `expect none` if there is meant to be no answer" * subject.is_last
+    advice.append(f"change the user's data{excuse}")
     message = (
         f"{subject.name} matches {subject.count(solution.matches)}, but its policies allow none"
     )

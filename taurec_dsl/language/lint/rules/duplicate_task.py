@@ -34,7 +34,7 @@ from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.evaluate import collation_of
 from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
 from taurec_dsl.core.operators import NEGATIVE, OPPOSITES
-from taurec_dsl.core.predicate import Constant
+from taurec_dsl.core.predicate import Constant, Predicate
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.values import Collation, Value, as_list
 from taurec_dsl.language.compiler.tasks import CheckedTask
@@ -61,14 +61,27 @@ def check_suite(tasks: Iterable[tuple[CheckedTask, Hashable]]) -> Iterator[Diagn
 
 
 def task_identity(task: Task, domain: Domain) -> Hashable:
+    def unspelt(predicate: Predicate) -> _Form:
+        return _unspelt(normal_form(predicate), domain)
+
     user = task.persona
     demands = frozenset(
-        (constraint.reveal, demand)
-        for constraint in task.constraints
-        for demand in _members("and", _unspelt(normal_form(constraint.predicate), domain))
+        (c.reveal, demand, c.best, c.since, c.until, c.fallback and unspelt(c.fallback.predicate))
+        for c in task.constraints
+        for demand in _members("and", unspelt(c.subject))
+    )
+    events = tuple(
+        (
+            event.count,
+            event.after,
+            event.says,
+            *((s.field, s.value, unspelt(s.where)) for s in event.sets),
+        )
+        for event in task.events
     )
     return (
         demands,
+        events,
         frozenset(task.policies),
         _unordered(user.services),
         frozenset(seen.id for seen in user.history),

@@ -32,7 +32,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     if not (plausible := subject.solution.candidates("volunteer", "on_ask")):
         return
     labels = tuple(
-        Label(subject.checked.constraints[position].predicate, f"rules out {subject.count(gone)}")
+        Label(subject.place(position), f"rules out {subject.count(gone)}")
         for position in subject.withheld
         if (gone := plausible - subject.solution.fitting[position])
     )

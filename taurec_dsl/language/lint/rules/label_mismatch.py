@@ -29,11 +29,12 @@ from taurec_dsl.language.lint.subject import Subject
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
     given = subject.task.labels["reveal_difficulty"]
-    derived = derived_labels(subject.task.constraints)["reveal_difficulty"]
+    derived = derived_labels(subject.whole_task.constraints)["reveal_difficulty"]
     if given != derived:
         yield subject.report(
             "label-mismatch",
-            f"{subject.name} is labelled {quote(given)}, but its tags make it {quote(derived)}",
+            f"task `{subject.task.id}` is labelled {quote(given)}, "
+            f"but its tags make it {quote(derived)}",
             "remove the line, and the label is derived from the tags",
             at=subject.checked.lines["label reveal_difficulty"],
         )

@@ -27,7 +27,7 @@ from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog, TextColumn
 from taurec_dsl.core.domain import Field
-from taurec_dsl.core.predicate import conditions, inputs
+from taurec_dsl.core.predicate import Constant, Predicate, conditions, inputs, inputs_of
 from taurec_dsl.core.text import fold, has_words, quote
 from taurec_dsl.core.values import Scalar
 from taurec_dsl.english.prose import plural
@@ -49,7 +49,7 @@ _TITLES: WeakKeyDictionary[Catalog, dict[str, list[int]]] = WeakKeyDictionary()
 def check(subject: Subject) -> Iterator[Diagnostic]:
     if not (texts := list(_spoken_texts(subject))):
         return
-    values = [_values(subject, position) for position in range(len(subject.task.constraints))]
+    values = [_values(constraint.whole) for constraint in subject.task.constraints]
     volunteered = [i for i in range(len(values)) if i not in subject.withheld]
     for text, owner in texts:
         known = {key for i in [*volunteered, *owner] for key in values[i]}
@@ -72,7 +72,8 @@ def _leaked_values(
     for position in subject.withheld:
         for key, value in values[position].items():
             field = subject.world.domain.field[key[0]]
-            is_its_cue = text is subject.checked.constraints[position].cue
+            own = subject.checked.constraints[position]
+            is_its_cue = text in (own.cue, own.fallback and own.fallback.cue)
             if key not in known and (
                 states_value(text.value, field, value)
                 or (is_its_cue and value in _large_numbers(text.value))
@@ -108,13 +109,20 @@ def _spoken_texts(subject: Subject) -> Iterator[tuple[Text, list[int]]]:
             yield source.cue, []
         if source.says and not hidden:
             yield source.says, [position]
+        if source.fallback:
+            yield from ((text, []) for text in [source.fallback.cue] if text)
+            yield from ((text, [position]) for text in [source.fallback.says] if text)
+    if subject.stage and (says := subject.checked.events[subject.stage - 1].says):
+        yield says, []
 
 
-def _values(subject: Subject, position: int) -> dict[tuple[str, Scalar], Scalar]:
+def _values(predicate: Predicate) -> dict[tuple[str, Scalar], Scalar]:
     """A constraint's literals, by field and folded value."""
     found = {}
-    for condition in conditions(subject.task.constraints[position].predicate):
-        fields, _, _, literals = inputs(condition)
+    for condition in conditions(predicate):
+        # In `price * 3 <= 400`, only the 400 is what the user withholds.
+        fields = inputs(condition).fields
+        literals = inputs_of(o for o in condition.operands if isinstance(o, Constant)).literals
         for value in literals if fields else ():
             found[fields[0], fold(value) if isinstance(value, str) else value] = value
     return found

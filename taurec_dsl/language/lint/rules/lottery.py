@@ -50,7 +50,10 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     ]
     if not (unheard and tries):
         return
-    candidates, answers = solution.answers_without(unheard), len(solution.answers)
+    # An agent that goes down the ranking gets there if few enough items stand above the answer.
+    if len(subject.rivals(unheard) - solution.answers) < tries:
+        return
+    candidates, answers = solution.fits_without(unheard), len(solution.answers)
     if (chance := _chance(answers, len(candidates), tries)) >= _FAIR_CHANCE:
         return
     unheard = [i for i in unheard if candidates - solution.fitting[i]]

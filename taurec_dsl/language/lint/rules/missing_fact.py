@@ -50,9 +50,12 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         return
     scope = subject.world.scope(subject.task)
     needs: dict[str, list[str]] = {}
-    for constraint in subject.task.constraints:
-        for fact in lacking_facts(constraint.predicate, scope):
-            needs.setdefault(fact, []).append(f"the constraint `{constraint.text}` depends on it")
+    task = subject.whole_task
+    lines = [(f"the constraint `{c.line}`", c.whole) for c in task.constraints]
+    lines += [(f"`{change.text}`", change.where) for event in task.events for change in event.sets]
+    for line, predicate in lines:
+        for fact in lacking_facts(predicate, scope):
+            needs.setdefault(fact, []).append(f"{line} depends on it")
     for policy in subject.world.scored_policies(subject.task):
         for fact in facts_lacking_for(policy, scope):
             guard = f"`when user.{fact} is not empty and …`"
@@ -60,5 +63,5 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
                 f"policy `{policy.name}` depends on it; to spare such users, guard it with {guard}"
             )
     for fact, reasons in needs.items():
-        message = f"the user in {subject.name} has no fact `{fact}`"
+        message = f"the user in task `{task.id}` has no fact `{fact}`"
         yield subject.report("missing-fact", message, *reasons, f"give the user `fact {fact} = …`")

@@ -27,7 +27,7 @@ from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.normal_form import leaves, normal_form
 from taurec_dsl.core.operators import NEGATIVE, ORDERINGS
-from taurec_dsl.core.predicate import Predicate
+from taurec_dsl.core.predicate import Constant, Predicate, UserRef
 from taurec_dsl.core.text import fold, quote, whole_word_starts
 from taurec_dsl.core.values import Scalar, as_list
 from taurec_dsl.english.bounds import NEGATION, bound_between
@@ -55,9 +55,11 @@ _Tests: TypeAlias = dict[Field, list[_Test]]
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
-    for constraint, source in zip(
-        subject.task.constraints, subject.checked.constraints, strict=True
-    ):
+    parts = list(zip(subject.task.constraints, subject.checked.constraints, strict=True))
+    parts += [
+        (c.fallback, source.fallback) for c, source in parts if c.fallback and source.fallback
+    ]
+    for constraint, source in parts:
         if source.says is None:
             continue
         tests = _tests(subject, constraint.predicate)
@@ -69,7 +71,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
                     wrong = source.says.value
                 yield subject.report(
                     "says-mismatch",
-                    f"this says {quote(wrong)}, but {subject.name} scores `{constraint.text}`",
+                    f"this says {quote(wrong)}, but task `{subject.task.id}` "
+                    f"scores `{constraint.text}`",
                     *(f"write {fix.replacement}, or change the predicate" for fix in fixes),
                     *["reword it, or change the predicate"] * (not fixes),
                     at=source.says.span,
@@ -83,7 +86,8 @@ def _tests(subject: Subject, predicate: Predicate) -> _Tests:
     """The values that a predicate compares each field with."""
     tests: _Tests = {}
     for leaf in leaves(normal_form(predicate)):
-        if leaf.field and (test := leaf.folded) and test.right:
+        # What is worked out or looked up has other figures in it than the bound.
+        if leaf.field and (test := leaf.folded) and isinstance(test.right, Constant | UserRef):
             values = as_list(subject.solution.scope.value(test.right, {}))
             field = subject.world.domain.field[leaf.field]
             tests.setdefault(field, []).extend(_Test(test.op, value) for value in values)

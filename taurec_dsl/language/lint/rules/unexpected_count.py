@@ -39,6 +39,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     too_many = len(answers) > expect.most
     edit = tighten if too_many else loosen
     for position in range(len(solution.fitting)):
+        if solution.constraints[position].fallback:
+            continue  # An edit that leaves it nothing would only bring its fallback in.
         repair = edit(solution, position, expect.least, expect.most)
         # Swapping one genre for another would make it a different task.
         if repair and not (too_many and repair.answers - answers):
@@ -49,7 +51,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
             fixes = subject.rewrite(position, repair.predicate)
             break
     else:
-        if too_many and (repair := further_constraint(solution, expect.least, expect.most)):
+        repair = further_constraint(solution, expect.least, expect.most) if too_many else None
+        if repair:
             advice.append(f"adding `{subject.source(repair.predicate)}` {_gives(subject, repair)}")
     wanted = {(0, 0): "none", (1, 1): "exactly one"}.get((expect.least, expect.most))
     wanted = wanted or " to ".join(dict.fromkeys([f"{expect.least:,}", f"{expect.most:,}"]))

@@ -19,7 +19,7 @@ Good:
     }
 """
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from taurec_dsl.core.catalog import NumericColumn, TextColumn
@@ -39,9 +39,11 @@ from taurec_dsl.language.lint.subject import Subject
 _MOST_LISTED = 10
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    world, task = subject.world, subject.task.id
-    yield from check_mentions(world, subject.checked.mentions, task)
+def check(stages: Sequence[Subject]) -> Iterator[Diagnostic]:
+    subject, world, task = stages[0], stages[0].world, stages[0].task.id
+    # An event may bring a value into the catalog.
+    first, *later = (list(check_mentions(s.world, s.checked.mentions, task)) for s in stages)
+    yield from (d for d in first if all(d.span in (e.span for e in each) for each in later))
     for mention in _facts_compared(subject):
         # The span is the fact's whole line, which a fix must not replace.
         yield from (replace(found, fixes=()) for found in _slips(world, mention, (), task))
@@ -58,7 +60,7 @@ def _facts_compared(subject: Subject) -> Iterator[Mention]:
     if not (facts := {fact.name: fact.value for fact in subject.task.persona.facts}):
         return
     policies = subject.world.scored_policies(subject.task) if subject.checked.whole else ()
-    predicates = [*(c.predicate for c in subject.task.constraints), *map(admission, policies)]
+    predicates = [*(c.whole for c in subject.whole_task.constraints), *map(admission, policies)]
     for test in (test for predicate in predicates for test in conditions(predicate)):
         read = inputs(test)
         field, fact = next(iter(read.fields), None), next(iter(read.user), "")

@@ -7,7 +7,9 @@ It is reported when:
 - a policy's `says` names a tool that is not offered;
 - `turns`, `questions` or `calls` are too few for what must be asked and checked. Where `questions`
   cannot cover every topic, an `on_ask` constraint needs a cue, an open question or a refusal to
-  lead to it.
+  lead to it. A best-of wish needs a cue or an open question, since no refusal leads to it;
+- only a hidden constraint makes the first choice before an `else` fail;
+- an event changes what the user wants, and the user says nothing of it.
 
 Bad:
 
@@ -28,6 +30,7 @@ Good:
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 from taurec_dsl.core.domain import BUILT_IN_TOOLS
@@ -51,9 +54,8 @@ _CALLED = re.compile(
 def check(subject: Subject) -> Iterator[Diagnostic]:
     if bool(subject.solution.answers) != subject.task.impossible:
         asking = ask_within(subject, subject.world.conversation.questions, subject.task.turns)
-        yield from islice(
-            chain(_unseen(subject, asking), _unasked(subject, asking), _unfound(subject, asking)), 1
-        )
+        found = (each(subject, asking) for each in (_unseen, _unasked, _unfound))
+        yield from islice(chain(_unsaid(subject), *found), 1)
 
 
 def check_suite(compilation: Compilation) -> Iterator[Diagnostic]:
@@ -72,6 +74,36 @@ def check_suite(compilation: Compilation) -> Iterator[Diagnostic]:
                 f"policy `{name}` tells the agent of `{tool}`, which is not offered",
                 next(line.span for line in lines if isinstance(line, Setting)),
                 (f"{how}, or reword the policy",),
+            )
+
+
+def _unsaid(subject: Subject) -> Iterator[Diagnostic]:
+    task, solution, whole = subject.task, subject.solution, subject.whole_task
+    if (position := solution.given_up) is not None and solution.answers:
+        spoken = tuple(c for c in task.constraints if c.reveal != "hidden")
+        seeming = subject.world.solve(replace(task, constraints=spoken))
+        if seeming.given_up is None:
+            first = task.constraints[position].text
+            yield subject.report(
+                "unreachable",
+                f"in {subject.name}, only a hidden constraint makes `{first}` fail",
+                f"all that the user will say fits {subject.titles(seeming.answers)}, "
+                "so an agent cannot know to fall back",
+                "tag that constraint `on_ask`, or tighten the first choice",
+                at=subject.checked.constraints[position].predicate,
+            )
+    if (
+        (stage := subject.stage)
+        and whole.changes_wishes(stage)
+        and not whole.events[stage - 1].says
+    ):
+        changed = (c for c in whole.constraints if stage in (c.since, c.until))
+        if not any(c.reveal == "volunteer" or c.cue for c in changed):
+            yield subject.report(
+                "unreachable",
+                f"the user's wishes change in task `{task.id}`, and it says nothing of that",
+                "give the event a `says`, or its constraint a `cue`",
+                at=subject.checked.events[stage - 1].header,
             )
 
 
@@ -154,6 +186,8 @@ def _unfound(subject: Subject, asking: Asking) -> Iterator[Diagnostic]:
             f"an agent that knows {knows} finds none in {tried}",
             "add a constraint that a filter can test"
             if has_filters
+            else "add `filter_catalog` to the domain's `tools`, which can sort"
+            if subject.solution.wish is not None
             else "add `filter_catalog` to the domain's `tools`, or ask for a word to search by",
         )
     elif most is not None and needed > most:

@@ -2,6 +2,7 @@
 
 The message names a set of constraints that conflict, none of which can be spared, and the smallest
 edit that gives the task an answer. If the task is meant to be impossible, say `expect none`.
+Every stage but the last needs an answer, and a constraint with an `else` is judged by that.
 
 Bad:
 
@@ -20,6 +21,7 @@ Good:
 
 from collections.abc import Iterator
 
+from taurec_dsl.core.engine import ItemSet
 from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
 from taurec_dsl.language.lint.repairs import loosen, minimal_conflict, minimal_correction
 from taurec_dsl.language.lint.subject import Subject
@@ -27,7 +29,11 @@ from taurec_dsl.language.lint.subject import Subject
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
     solution = subject.solution
-    if solution.matches or subject.task.impossible:
+    if subject.task.impossible:
+        return
+    if solution.matches:
+        if not solution.answers and (unranked := solution.fits_without(())):
+            yield _unranked(subject, unranked)
         return
     conflict = minimal_conflict(solution.engine, solution.fitting)
     advice, fixes = [], tuple[Fix, ...]()
@@ -42,11 +48,22 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     elif solution.allowed:
         dropped, left = minimal_correction(solution.allowed, solution.fitting)
         advice.append(f"dropping {subject.constraints(dropped)} would admit {subject.titles(left)}")
-    verb = "write" if "expect" in subject.checked.lines else "add"
-    advice.append(f"if there is meant to be no answer, {verb} `expect none`")
+    advice.append(subject.if_meant_impossible)
     message = f"no {subject.noun} fits {subject.name}"
     labels = tuple(_narrowing(subject, conflict))
     yield subject.report("unsatisfiable", message, *advice, labels=labels, fixes=fixes)
+
+
+def _unranked(subject: Subject, unranked: ItemSet) -> Diagnostic:
+    wish = subject.solution.wish
+    assert wish is not None
+    return subject.report(
+        "unsatisfiable",
+        f"no {subject.noun} that fits {subject.name} has a value for {subject.constraints([wish])}",
+        f"it is missing for {subject.titles(unranked)}, and a missing value is never the best",
+        "loosen another constraint, or rank by another field",
+        labels=(Label(subject.place(wish)),),
+    )
 
 
 def _narrowing(subject: Subject, conflict: list[int]) -> Iterator[Label]:
@@ -59,5 +76,5 @@ def _narrowing(subject: Subject, conflict: list[int]) -> Iterator[Label]:
             )
         else:
             text = f"{len(left):,} of those" if before else subject.count(left)
-        yield Label(subject.checked.constraints[position].predicate, text, culprit=not left)
+        yield Label(subject.place(position), text, culprit=not left)
         before = len(left)

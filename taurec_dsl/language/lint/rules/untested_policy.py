@@ -20,7 +20,7 @@ Good:
     }
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from taurec_dsl.core.policy import Policy
 from taurec_dsl.core.predicate import mentioned_fields
@@ -33,18 +33,25 @@ def sets_trap(solution: Solution, policy: Policy) -> bool | None:
     """Whether a policy sets a trap; None if it does not depend on the items, and needs none."""
     if policy.require is not None:
         others = (items for name, items in solution.admitted.items() if name != policy.name)
-        return len(solution.engine.intersection([solution.matches, *others])) > len(
-            solution.answers
-        )
+        lawful = solution.engine.intersection(others)
+        if solution.given_up is not None:
+            first = solution.passing(solution.task.constraints[solution.given_up].predicate)
+            rest = (items for i, items in enumerate(solution.fitting) if i != solution.given_up)
+            if solution.best_of(solution.engine.intersection([lawful, first, *rest])):
+                return True
+        without = solution.matches & lawful
+        return solution.best_of(without) != solution.answers
     if mentioned_fields(policy.when):
         return bool(solution.answers - solution.engine.failing(policy.when, solution.scope))
     return None
 
 
-def check(subject: Subject) -> Iterator[Diagnostic]:
-    for name, span in subject.checked.policies.items() if subject.solution.answers else ():
+def check(stages: Sequence[Subject]) -> Iterator[Diagnostic]:
+    solvable = [stage for stage in stages if stage.solution.answers]
+    subject = stages[0]
+    for name, span in subject.checked.policies.items() if solvable else ():
         policy = subject.world.policies[name]
-        if sets_trap(subject.solution, policy) is not False:
+        if any(sets_trap(stage.solution, policy) is not False for stage in stages):
             continue
         if policy.require is not None:
             cause = f"`{subject.source(policy.require)}` removes no match that would otherwise win"
@@ -52,5 +59,5 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         else:
             cause = f"it applies when `{subject.source(policy.when)}`, which is true of no answer"
             advice = "change the constraints so that it applies to one"
-        message = f"policy `{name}` sets no trap in {subject.name}"
+        message = f"policy `{name}` sets no trap in task `{subject.task.id}`"
         yield subject.report("untested-policy", message, cause, f"{advice}, or unlist it", at=span)

@@ -24,9 +24,9 @@ import re
 from collections.abc import Iterator
 
 from taurec_dsl.language.compiler.compilation import Compilation, persona_name
-from taurec_dsl.language.compiler.predicates import flag_names
+from taurec_dsl.language.compiler.predicates import names_in
 from taurec_dsl.language.diagnostic import Diagnostic
-from taurec_dsl.language.syntax.tree import ConstraintLine, PredicateLine
+from taurec_dsl.language.syntax import tree
 
 
 def check_suite(compilation: Compilation) -> Iterator[Diagnostic]:
@@ -36,11 +36,15 @@ def check_suite(compilation: Compilation) -> Iterator[Diagnostic]:
     personas = set(declared.personas) - {persona_name(task) for task in declared.tasks}
     defines = set(declared.defines)
     for define in declared.defines.values():
-        defines.difference_update(flag_names(define.predicate))
+        defines.difference_update(names_in(define.predicate))
     for block in (*declared.tools.values(), *declared.policies.values(), *declared.tasks):
-        for line in block.lines if defines else ():
-            if isinstance(line, ConstraintLine | PredicateLine):
-                defines.difference_update(flag_names(line.predicate))
+        for line in tree.all_lines(block.lines) if defines else ():
+            if isinstance(line, tree.ConstraintLine | tree.PredicateLine | tree.SetLine):
+                defines.difference_update(names_in(line.predicate))
+            elif isinstance(line, tree.MustCallLine):
+                defines.difference_update(
+                    names_in(tuple(v for c in line.calls for _, v in c.arguments))
+                )
     if not (personas or defines):
         return
     # A use may be in a line that did not parse, or be misspelt.

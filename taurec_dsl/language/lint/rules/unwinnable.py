@@ -36,6 +36,9 @@ Good:
 from collections.abc import Iterator
 from dataclasses import replace
 
+from taurec_dsl.core.suite import Solution, World
+from taurec_dsl.core.task import Task
+from taurec_dsl.core.trace import Score
 from taurec_dsl.english.prose import join_words
 from taurec_dsl.env.oracle import winning_episode
 from taurec_dsl.language.diagnostic import Diagnostic
@@ -43,8 +46,18 @@ from taurec_dsl.language.lint.subject import Subject
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
-    world, task = subject.world, subject.task
-    score = winning_episode(world, task, subject.solution).score
+    return _check(subject, subject.world, subject.task, subject.name, subject.solution)
+
+
+def check_events(world: World, subject: Subject) -> Iterator[Diagnostic]:
+    """Play a task's stages one after another, now that each can be won by itself."""
+    return _check(subject, world, subject.whole_task, f"task `{subject.task.id}`", None)
+
+
+def _check(
+    subject: Subject, world: World, task: Task, title: str, solution: Solution | None
+) -> Iterator[Diagnostic]:
+    score = winning_episode(world, task, solution).score
     if score.reward:
         return
     at_odds = list(task.policies)
@@ -56,7 +69,13 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     cause = f"{names} cannot be kept{' together' if len(at_odds) > 1 else ''}"
     yield subject.report(
         "unwinnable",
-        f"no agent can win {subject.name}: {cause if at_odds else score.reasons[0]}",
+        f"no agent can win {title}: {cause if at_odds else score.reasons[0]}",
         *(f"the oracle {reason}" for reason in score.reasons[1:]),
         "narrow a policy with `when`, or leave it out of this task's `policies`",
+        *["raise `turns`: an event or a fallback takes one more"] * _is_short(task, score),
     )
+
+
+def _is_short(task: Task, score: Score) -> bool:
+    takes_more = task.events or any(constraint.fallback for constraint in task.constraints)
+    return bool(takes_more) and score.cause == "never_decided"
