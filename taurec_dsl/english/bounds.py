@@ -28,4 +28,6 @@ def bound_between(before: str, after: str) -> str | None:
     found += [b for b, w in _BOUND_AFTER.items() if re.match(rf"\W*(?:\w+ )?(?:{w})\b", after)]
     if not found:
         return None
-    return _NEGATED_BOUND[found[0]] if NEGATION.search(before) else found[0]
+    # "Free" denies a thing, as in "nut free", but never a bound: "free within 2 days".
+    is_denied = any(word != "free" for word in NEGATION.findall(before))
+    return _NEGATED_BOUND[found[0]] if is_denied else found[0]

@@ -152,6 +152,8 @@ def test_two_unscored_duties_at_odds_cost_nothing(found):
         ("runtime <= 100", "under 90 min", "90"),
         ("runtime <= 100", "101 minutes at most", "101"),
         ("runtime <= 100", "at least 100 minutes", "at least 100 minutes"),
+        ("runtime <= 100", "I am free for at most 100 minutes", None),
+        ("rating >= 7", "a good rating, as I sit down at 20:30", None),
         ("rating >= 7", "a rating of 7 out of 10", None),
         ("rating >= 7", "a rating of 8 or more", "8"),
         ("release_date >= 2025-01-01", "something from 2025 on", None),

@@ -27,7 +27,13 @@ from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog, TextColumn
 from taurec_dsl.core.domain import Field
-from taurec_dsl.core.predicate import Constant, Predicate, conditions, inputs, inputs_of
+from taurec_dsl.core.predicate import (
+    Predicate,
+    as_constant,
+    conditions,
+    inputs,
+    inputs_of,
+)
 from taurec_dsl.core.text import fold, has_words, quote
 from taurec_dsl.core.values import Scalar
 from taurec_dsl.english.prose import plural
@@ -35,7 +41,8 @@ from taurec_dsl.language.compiler.literals import Text
 from taurec_dsl.language.diagnostic import Diagnostic, Label
 from taurec_dsl.language.lint.subject import Subject
 
-_NUMBER = re.compile(r"(?<![\w.])[$€£]?(-?\d+(?:,\d{3})*(?:\.\d+)?)[\s-]*([^\W\d]*)")
+# The minutes of "22:00" are no figure of their own.
+_NUMBER = re.compile(r"(?<![\w.])(?<!\d:)[$€£]?(-?\d+(?:,\d{3})*(?:\.\d+)?)[\s-]*([^\W\d]*)")
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)")
 _WORD = re.compile(r"\w+")
 _SPELT_OUT = {"kg": ("kilos", "kilogram"), "km": ("kilomet",), "cm": ("centimet",), "g": ("gram",)}
@@ -122,7 +129,7 @@ def _values(predicate: Predicate) -> dict[tuple[str, Scalar], Scalar]:
     for condition in conditions(predicate):
         # In `price * 3 <= 400`, only the 400 is what the user withholds.
         fields = inputs(condition).fields
-        literals = inputs_of(o for o in condition.operands if isinstance(o, Constant)).literals
+        literals = inputs_of(filter(as_constant, condition.operands)).literals
         for value in literals if fields else ():
             found[fields[0], fold(value) if isinstance(value, str) else value] = value
     return found
