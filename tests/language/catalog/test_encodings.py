@@ -69,6 +69,13 @@ def test_a_guess_at_windows_1252_is_noted_and_fails_nothing(tmp_path, padding):
     assert taurec("check", path).stderr == ""
 
 
+def test_a_file_that_mixes_encodings_is_never_misread_in_silence(tmp_path):
+    """Releases of chardet differ on whether it is UTF-8 with a fault, or Windows-1252."""
+    result = taurec("check", write_shop(tmp_path, table("Café").encode() + b"d,Caf\xe9,4\n"))
+    is_refused = "on line 5, the byte 0xE9 is not" in result.stdout
+    assert is_refused or 'line 3 reads "b,CafÃ©,2"' in result.stderr
+
+
 def test_a_changed_encoding_line_is_not_answered_from_the_cache(tmp_path):
     content = table("Łódź").encode("cp1250") + b"\n" * CACHE_FROM_BYTES
     for line, title in [("", "£ódŸ"), ('encoding "windows-1250"', "Łódź")]:

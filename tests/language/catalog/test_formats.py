@@ -126,7 +126,6 @@ REFUSED = [
     ("a.csv", 'id,title\n1,"Up\n2,Heat\n', "row 2 has a cell that starts with a quote mark"),
     ("a.csv", "title,n\nUp,1\nHeat,2\nTotal,3\n", 'row 4, which starts with "Total"'),
     ("a.csv", "title,a,b\nUp,1,2\nHeat,2,3\n,,\nSource: us,,\n", "a note below the table"),
-    ("a.csv", "id,title\n1,Café\n".encode() + b"2,Caf\xe9\n", "on line 3, the byte 0xE9 is not"),
     ("a.csv", "<!DOCTYPE html><p>Sign in", "HTML"),
     ("a.csv", b"\x1f\x8b\x08", "gzip"),
     ("a.xlsx", "id,title\n1,Up\n", "named .xlsx"),
