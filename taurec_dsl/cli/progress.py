@@ -5,20 +5,17 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import asdict
-from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from taurec_dsl.cli.output import note, show, show_json, wants_colour
+from taurec_dsl.cli.output import note, wants_colour
 from taurec_dsl.core.errors import TaurecError
 from taurec_dsl.core.text import printable
-from taurec_dsl.english.prose import counted
 from taurec_dsl.report.delivery import print_report
 from taurec_dsl.report.results import run_results
 from taurec_dsl.report.summary import summarize
@@ -26,9 +23,6 @@ from taurec_dsl.report.wording import dollars
 from taurec_dsl.runs.driver import play_run
 from taurec_dsl.runs.plan import Plan
 from taurec_dsl.runs.recorder import Tally
-
-if TYPE_CHECKING:
-    from taurec_dsl.runs.estimate import CostEstimate
 
 _SECONDS_BETWEEN_LINES = 10.0
 _INTERRUPTED = 130
@@ -93,7 +87,7 @@ def _start_bar(tally: Tally) -> Progress:
 def play_and_report(plan: Plan, output: Path | None, format: str) -> None:
     path = output or plan.new_folder()
     how = "run the same command again" + ("" if output else f" with -o {path}")
-    with _watching(f"To resume, {how}.") as display:
+    with watching(f"To resume, {how}.") as display:
         asyncio.run(play_run(plan, path, display))
     summary = summarize(run_results(path))
     print_report(summary, format)
@@ -106,22 +100,8 @@ def play_and_report(plan: Plan, output: Path | None, format: str) -> None:
     note(f"\nThe run is in {path}.")
 
 
-def estimate_and_show(plan: Plan, output: Path | None, format: str) -> None:
-    from taurec_dsl.runs.estimate import estimate_run
-
-    with _watching("No estimate was made.") as display:
-        estimate = asyncio.run(estimate_run(plan, output, display))
-    if format == "json":
-        show_json({"estimate": asdict(estimate)})
-    else:
-        show("\n".join(_estimate_lines(estimate, plan)))
-    if output:
-        left = counted(estimate.left, "trial")
-        note(f"The sampled trials are kept in {output}; without --estimate, {left} will be played.")
-
-
 @contextmanager
-def _watching(advice: str) -> Iterator[ProgressDisplay]:
+def watching(advice: str) -> Iterator[ProgressDisplay]:
     display = ProgressDisplay()
     try:
         # What a Python agent prints must not end up in the report.
@@ -135,24 +115,3 @@ def _watching(advice: str) -> Iterator[ProgressDisplay]:
         if isinstance(stop, TaurecError):
             raise
         raise typer.Exit(_INTERRUPTED) from None
-
-
-def _estimate_lines(estimate: "CostEstimate", plan: Plan) -> Iterator[str]:
-    yield f"Estimate for {counted(estimate.trials, 'trial')}, from {estimate.sampled} sampled"
-    if estimate.cost is None:
-        yield "  cost   unknown"
-    else:
-        low, high = dollars(estimate.cost_low), dollars(estimate.cost_high)
-        spread = f" ({low} at the cheapest trial's rate, {high} at the dearest's)"
-        yield f"  cost   about {dollars(estimate.cost)}{spread if low != high else ''}"
-    duration = timedelta(seconds=max(1, round(estimate.seconds)))
-    yield f"  time   about {duration} at concurrency {plan.concurrency}"
-    for role, usage in estimate.usage.items():
-        if not usage.requests:
-            yield f"  {role:<6} taurec cannot see what a Python agent spends"
-            continue
-        tokens = "tokens unknown"
-        if usage.input_tokens is not None and usage.output_tokens is not None:
-            tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
-        requests = counted(usage.requests, "request")
-        yield f"  {role:<6} {requests}, {tokens}, cost {dollars(usage.cost)}"

@@ -87,7 +87,7 @@ def run_command(
     request_timeout: RequestTimeout = 120.0,
 ) -> None:
     """Play, score and report. Exits with 1 if the run is incomplete."""
-    from taurec_dsl.cli.progress import estimate_and_show, play_and_report
+    from taurec_dsl.cli.progress import play_and_report
     from taurec_dsl.loading import load_suite
     from taurec_dsl.runs.plan import Plan
     from taurec_dsl.runs.players import Players
@@ -105,6 +105,8 @@ def run_command(
         load_suite(suite), players, trials, globs, seed, name, concurrency, max_cost, cluster
     )
     if estimate:
+        from taurec_dsl.cli.estimate import estimate_and_show
+
         estimate_and_show(plan, output, format)
     else:
         play_and_report(plan, output, format)

@@ -21,7 +21,7 @@ from taurec_dsl.core.operators import (
     Operator,
     holds,
 )
-from taurec_dsl.core.predicate import Constant, Operand, Predicate, as_field, inputs_of
+from taurec_dsl.core.predicate import Constant, Operand, Predicate, as_constant, as_field, inputs_of
 from taurec_dsl.core.text import fold, has_words
 from taurec_dsl.core.values import Collation, Scalar, Value, as_list, is_missing
 
@@ -224,8 +224,8 @@ class Engine:
         )
 
     def _cells(self, side: Operand) -> list[Value]:
-        if isinstance(side, Constant):
-            return [side.value] * len(self.catalog)
+        if constant := as_constant(side):
+            return [constant.value] * len(self.catalog)
         if field := as_field(side):
             return list(map(self.catalog.columns[field].value, range(len(self.catalog))))
         return [None if number != number else number for number in self._ranks(side).tolist()]

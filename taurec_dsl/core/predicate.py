@@ -179,7 +179,24 @@ def is_about_items(predicate: Predicate) -> bool:
 
 def as_field(operand: Operand | None) -> str | None:
     """The field's name, if the operand is just a field."""
-    return operand.field if isinstance(operand, FieldRef) else None
+    match operand:
+        case FieldRef():
+            return operand.field
+        case Constant() | UserRef() | TaskRef() | ItemRef() | Arithmetic() | NamedNumber() | None:
+            return None
+        case _:
+            assert_never(operand)
+
+
+def as_constant(operand: Operand | None) -> Constant | None:
+    """The operand, if it is just a value that is written out."""
+    match operand:
+        case Constant():
+            return operand
+        case FieldRef() | UserRef() | TaskRef() | ItemRef() | Arithmetic() | NamedNumber() | None:
+            return None
+        case _:
+            assert_never(operand)
 
 
 def as_range(predicate: Predicate) -> tuple[Operand, Operand, Operand] | None:

@@ -12,7 +12,6 @@ from taurec_dsl.core.task import Task
 from taurec_dsl.core.trace import AgentMessage, Event, Score, StopReason, Trace, UserMessage
 from taurec_dsl.env.protocol import Briefing, Observation, Reply, ToolCall, ToolResult, User
 from taurec_dsl.env.reward import score
-from taurec_dsl.env.tool_specs import tool_specs
 from taurec_dsl.env.tools import Toolbox
 from taurec_dsl.env.user.simulator import RuleUser
 
@@ -38,6 +37,8 @@ class Episode:
 
     @cached_property
     def briefing(self) -> Briefing:
+        from taurec_dsl.env.tool_specs import tool_specs
+
         policies = tuple(policy.says for policy in self._world.policies.values())
         user_id = self._task.persona.user_id
         # An agent that adapts the schemas to its provider must not change other trials' tools.

@@ -1,4 +1,4 @@
-"""Reading a tool call's arguments as typed values and filters, whatever an agent sent."""
+"""Reading a tool call's arguments as typed values, whatever an agent sent."""
 
 import json
 import math
@@ -8,13 +8,10 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from taurec_dsl.core.domain import RECOMMEND, Domain, Field, ParameterType, ToolParameter
-from taurec_dsl.core.operators import EMPTINESS, ORDERINGS, TAKING_LISTS, Operator
-from taurec_dsl.core.predicate import Condition, Constant, FieldRef
+from taurec_dsl.core.domain import RECOMMEND, ParameterType, ToolParameter
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import World
-from taurec_dsl.core.text import fold, quote, shortened
-from taurec_dsl.core.values import Value
+from taurec_dsl.core.text import shortened
 from taurec_dsl.english.prose import join_words
 
 _ABSTENTIONS = ("", "null", "none")
@@ -23,10 +20,6 @@ _MAX_INTEGER = 2**63
 
 MAX_FILTERS = 50
 MAX_VALUES = 100
-
-
-_SPELLINGS = {"=": "==", "<>": "!=", "not contains": "excludes"}
-_KEYS = ("field", "operator", "value")
 
 
 class ArgumentError(ValueError):
@@ -188,66 +181,3 @@ _READERS: dict[ParameterType, tuple[Callable[[object], object], str]] = {
     "list": (_list, "a list of strings"),
     "filters": (_filters, "a list of objects with `field`, `operator` and `value`"),
 }
-
-
-def read_filters(domain: Domain, filters: Sequence[Mapping[str, Any]]) -> tuple[Condition, ...]:
-    if len(filters) > MAX_FILTERS:
-        raise ArgumentError(f"give at most {MAX_FILTERS} filters, not {len(filters)}")
-    read = []
-    for number, entry in enumerate(filters, 1):
-        try:
-            read.append(_read_filter(domain, entry))
-        except ArgumentError as error:
-            raise ArgumentError(f"filter {number}: {error}") from None
-    return tuple(read)
-
-
-def _read_filter(domain: Domain, entry: Mapping[str, Any]) -> Condition:
-    if "field" not in entry or "operator" not in entry or any(key not in _KEYS for key in entry):
-        raise ArgumentError(f"its keys must be `field`, `operator` and `value`: {excerpt(entry)}")
-    name = read_value("text", entry["field"], "field")
-    field = named_field(domain, name)
-    operator = _read_operator(field, read_value("text", entry["operator"], "operator"))
-    if operator in EMPTINESS:
-        return Condition(FieldRef(name), operator)
-    return Condition(FieldRef(name), operator, Constant(_read(field, operator, entry.get("value"))))
-
-
-def named_field(domain: Domain, name: str) -> Field:
-    if name not in domain.field:
-        fields = join_words(f"`{known}`" for known in domain.field)
-        hint = did_you_mean(name[:80], domain.field) or f"; the fields are {fields}"
-        raise ArgumentError(f"there is no field {excerpt(name)}{hint}")
-    return domain.field[name]
-
-
-def _read_operator(field: Field, given: str) -> Operator:
-    spelling = " ".join(given.lower().replace("_", " ").split())
-    for operator in field.operators:
-        if operator == _SPELLINGS.get(spelling, spelling):
-            return operator
-    usable = join_words((f"`{operator}`" for operator in field.operators), "or")
-    raise ArgumentError(
-        f"`{field.name}` is a {field.type} field: use {usable}, not {excerpt(given)}"
-    )
-
-
-def _read(field: Field, operator: Operator, value: object) -> Value:
-    kind = "text" if field.type == "list" else field.type
-    entries = [] if value is None else as_entries(value)
-    if not entries or any(isinstance(entry, str) and not entry.strip() for entry in entries):
-        raise ArgumentError(f"`{operator}` needs a `value`; `is empty` finds missing ones")
-    if len(entries) > MAX_VALUES:
-        raise ArgumentError(f"give at most {MAX_VALUES} values, not {len(entries)}")
-    values = tuple(read_value(kind, entry, field.name) for entry in entries)
-    if operator in TAKING_LISTS:
-        return values
-    if len(values) > 1:
-        several = [f"`{other}`" for other in field.operators if other in TAKING_LISTS]
-        hint = f"; for several, use {join_words(several, 'or')}" if several else ""
-        raise ArgumentError(f"`{operator}` takes one value{hint}")
-    if operator in ORDERINGS and field.order and fold(values[0]) not in map(fold, field.order):
-        order = ", ".join(map(quote, field.order))
-        raise ArgumentError(f"`{field.name}` is ordered {order}, and has no {excerpt(values[0])}")
-    single: Value = values[0]
-    return single

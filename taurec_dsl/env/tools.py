@@ -1,34 +1,25 @@
 """The tools, as one trial's agent uses them."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from taurec_dsl.core.catalog import ListColumn, NumericColumn
 from taurec_dsl.core.domain import PAGE_SIZE
 from taurec_dsl.core.evaluate import Scope, evaluate
-from taurec_dsl.core.operators import ASKING, CONTAINMENTS
-from taurec_dsl.core.predicate import AllOf, Condition, FieldRef, inputs
-from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import World, per_world
-from taurec_dsl.core.task import Best, Persona
+from taurec_dsl.core.task import Persona
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.trace import ToolUse
 from taurec_dsl.core.values import as_list
 from taurec_dsl.env.protocol import ToolCall
-from taurec_dsl.env.tool_arguments import (
-    ArgumentError,
-    excerpt,
-    named_field,
-    read_call,
-    read_filters,
-    storable,
-)
+from taurec_dsl.env.tool_arguments import ArgumentError, excerpt, read_call, storable
+
+if TYPE_CHECKING:
+    from taurec_dsl.env.filtering import Query
 
 _CACHED_ITEMS = 4096
 _CACHED_PAGES = 1024
-_MAX_NAMES_TO_SUGGEST_FROM = 20_000
 
 
 class _Answer(NamedTuple):
@@ -59,41 +50,18 @@ class _SharedResults:
         rows = self._world.search_index.search(query, PAGE_SIZE)
         return _Answer(_json({"items": self._summaries(rows)}), rows)
 
-    def _filter(
-        self, conditions: tuple[Condition, ...], offset: int, sort: str, descending: bool
-    ) -> _Answer:
-        engine, scope = self._world.engine, Scope(self._world.domain)
-        found = engine.passing(AllOf(conditions), scope)
-        if sort:
-            from taurec_dsl.core.ranking import in_order, shortfalls
-
-            numbers = shortfalls(engine, Best(FieldRef(sort), descending), scope)
-            rows = in_order(found, numbers)[offset : offset + PAGE_SIZE]
-        else:
-            rows = found.first(min(offset + PAGE_SIZE, len(found)))[offset:]
-        page: dict[str, Any] = {"total": len(found), "items": self._summaries(rows, sort)}
-        if offset + PAGE_SIZE < len(found):
-            page["next_offset"] = offset + PAGE_SIZE
-        if not found and (notes := [n for c in conditions for n in self._unknown_values(c)]):
+    def _filter(self, query: "Query") -> _Answer:
+        total, rows = query.page(self._world)
+        page: dict[str, Any] = {"total": total, "items": self._summaries(rows, query.sort)}
+        if query.offset + PAGE_SIZE < total:
+            page["next_offset"] = query.offset + PAGE_SIZE
+        if not total and (notes := list(query.unknown_values(self._world))):
             page["notes"] = notes[:5]
         return _Answer(_json(page), rows)
 
     def _summaries(self, rows: Sequence[int], also: str = "") -> list[dict[str, Any]]:
         items, names = map(self._world.catalog.item, rows), [*self._summary, *filter(None, [also])]
         return [{name: item[name] for name in names} for item in items]
-
-    def _unknown_values(self, condition: Condition) -> Iterator[str]:
-        """Why nothing matched, where the reason is a value that the catalog spells otherwise."""
-        [name], _, _, values, _ = inputs(condition)
-        column = self._world.catalog.columns[name]
-        if isinstance(column, NumericColumn) or len(column.vocabulary) > _MAX_NAMES_TO_SUGGEST_FROM:
-            return
-        as_words = condition.op in CONTAINMENTS and not isinstance(column, ListColumn)
-        if condition.op in ASKING and not as_words:
-            for text in map(str, values):
-                if fold(text) not in column.codes_by_folded:
-                    hint = did_you_mean(text[:80], column.vocabulary)
-                    yield f"no {self._world.domain.noun} has {excerpt(text)} as `{name}`{hint}"
 
 
 _shared_results = per_world(_SharedResults)
@@ -159,12 +127,9 @@ class Toolbox:
     def _filter_catalog(
         self, filters: list[Any], offset: int = 0, sort: str = "", descending: bool = False
     ) -> _Answer:
-        conditions, sort = read_filters(self.world.domain, filters), sort.strip()
-        if sort and named_field(self.world.domain, sort).type == "list":
-            raise ArgumentError(f"`{sort}` is a list, which has no order to sort by")
-        if descending and not sort:
-            raise ArgumentError("`descending` needs `sort`, the field to sort by")
-        return self._shared.filter(conditions, offset, sort, descending)
+        from taurec_dsl.env.filtering import read_query
+
+        return self._shared.filter(read_query(self.world.domain, filters, offset, sort, descending))
 
     def _recommend(self, item_id: str | None = None) -> _Answer:
         return _Answer(_json({"recommended": item_id}))

@@ -94,6 +94,7 @@ def test_each_failed_trial_has_its_cause(tmp_path, make_suite):
         "broke_told": 1,
         "broke_never_asked": 2,
         "broke_hidden": 1,
+        "not_best": 0,
         "broke_policy": 0,
         "abstained_wrongly": 1,
         "failed_to_abstain": 1,

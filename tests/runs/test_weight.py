@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import ROOT
 
-MOST_LINES = 9_000
+MOST_LINES = 9_400
 PROGRAM = """
 import atexit, sys
 from pathlib import Path

@@ -8,7 +8,12 @@ from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.evaluate import Scope
 from taurec_dsl.core.normal_form import Leaf, NormalForm, leaves, normal_form
 from taurec_dsl.core.operators import ASKING, NEGATIVE
-from taurec_dsl.core.predicate import Constant, FieldRef, Predicate, inputs
+from taurec_dsl.core.predicate import (
+    Predicate,
+    as_constant,
+    as_field,
+    inputs,
+)
 from taurec_dsl.core.values import as_list, is_missing
 from taurec_dsl.env.tool_arguments import MAX_FILTERS, MAX_VALUES
 
@@ -51,11 +56,7 @@ def _of_test(leaf: Leaf, scope: Scope) -> Alternatives:
     field, test = leaf.field, leaf.folded
     if field and leaf.test.op == "is true":
         return Alternatives([[{"field": field, "operator": "==", "value": not leaf.negated}]], True)
-    if (
-        field is None
-        and test
-        and not all(isinstance(o, FieldRef | Constant) for o in test.operands)
-    ):
+    if field is None and test and not all(as_field(o) or as_constant(o) for o in test.operands):
         from taurec_dsl.env.search.solving import implied_bounds
 
         bounds, are_exact = implied_bounds(test, scope)

@@ -8,7 +8,7 @@ from datetime import date
 from taurec_dsl.core.catalog import Catalog, NumericColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.operators import CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
-from taurec_dsl.core.predicate import Constant, Operand
+from taurec_dsl.core.predicate import Operand, as_constant
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import Value, as_list
@@ -39,7 +39,7 @@ class Side:
     @property
     def literal(self) -> Value:
         """The operand's value if it is written out, and otherwise None."""
-        return self.operand.value if isinstance(self.operand, Constant) else None
+        return constant.value if (constant := as_constant(self.operand)) else None
 
     def __str__(self) -> str:
         return " ".join(self.span.text.split())

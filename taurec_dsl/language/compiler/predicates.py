@@ -176,6 +176,9 @@ class Lowering:
         if isinstance(node, tree.OtherItem):
             return self._other_item(node)
         if isinstance(node, tree.Calculation):
+            # Compared with text, `PG-13` and `Sci-Fi` are words that lack their quotes.
+            if compared_with and compared_with.type.kind == "text" and " " not in node.span.text:
+                return self._field(tree.Name(node.span.text, node.span), compared_with)
             return self._calculation(node)
         if isinstance(node, tree.Junction):
             if inner := tree.lone_operand(node):

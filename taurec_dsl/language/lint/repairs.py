@@ -28,6 +28,7 @@ from taurec_dsl.core.predicate import (
     Predicate,
     as_field,
     as_range,
+    inputs_of,
     mentioned_fields,
 )
 from taurec_dsl.core.spelling import MOST_TO_GUESS_FROM, nearest
@@ -166,7 +167,6 @@ def _moved(
     test: Condition, column: NumericColumn, pool: ItemSet, least: int
 ) -> Iterator[tuple[Predicate, float]]:
     """A bound, moved just far enough to let `least` of the pool in."""
-    assert isinstance(test.right, Constant)
     numbers = column.numbers[pool.rows()]
     numbers = np.sort(numbers[~np.isnan(numbers)])
     if len(numbers) >= least:
@@ -176,7 +176,8 @@ def _moved(
             step = max(abs(bound), 1e-9) / 100
             bound = roundest(bound, bound + step) if upper else -roundest(-bound, step - bound)
         spread = float(np.nanmax(column.numbers) - np.nanmin(column.numbers)) or 1.0
-        distance = min(abs(bound - as_number(as_list(test.right.value)[0])) / spread, 0.99)
+        [written] = inputs_of(test.operands[1:]).literals
+        distance = min(abs(bound - as_number(written)) / spread, 0.99)
         yield (
             Condition(test.left, "<=" if upper else ">=", Constant(column.decode(bound))),
             distance,

@@ -67,7 +67,7 @@ def test_a_stray_line_hides_nothing(stray):
         ('{\nvolunteer genres does not contain "Drama"', "`xs excludes v`"),
         ('{\nvolunteer genres excludes any ["Drama"]', "`xs excludes [a, b]`"),
         ('{\nvolunteer content_rating in ("G", "PG")', "square brackets"),
-        ("{\nvolunteer content_rating == PG-13 and sponsored", 'as in "PG-13"'),
+        ("{\nvolunteer content_rating == PG-13 and sponsored", 'write `"PG-13"`'),
         ("{\nvolunteer title not in user.history", "`id not in user.history`"),
         ("{\nexpect one", "write `unique`"),
     ],

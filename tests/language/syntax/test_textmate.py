@@ -19,4 +19,5 @@ def test_its_keywords_are_the_grammars():
     without_escapes_and_classes = re.sub(r"\\.|\[(?:\\.|[^]])*]", " ", patterns)
     highlighted = set(re.findall(r"[a-z_]{2,}", without_escapes_and_classes))
     keywords = {word for word in grammar().spellings.values() if word.isidentifier()}
-    assert highlighted == keywords | {"user"}
+    # These are parts of patterns in the grammar, and no terminals of their own.
+    assert highlighted == keywords | {"user", "item", "lowest", "highest"}

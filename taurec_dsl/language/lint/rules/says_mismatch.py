@@ -27,7 +27,7 @@ from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.normal_form import leaves, normal_form
 from taurec_dsl.core.operators import NEGATIVE, ORDERINGS
-from taurec_dsl.core.predicate import Constant, Predicate, UserRef
+from taurec_dsl.core.predicate import Arithmetic, ItemRef, NamedNumber, Predicate
 from taurec_dsl.core.text import fold, quote, whole_word_starts
 from taurec_dsl.core.values import Scalar, as_list
 from taurec_dsl.english.bounds import NEGATION, bound_between
@@ -87,7 +87,8 @@ def _tests(subject: Subject, predicate: Predicate) -> _Tests:
     tests: _Tests = {}
     for leaf in leaves(normal_form(predicate)):
         # What is worked out or looked up has other figures in it than the bound.
-        if leaf.field and (test := leaf.folded) and isinstance(test.right, Constant | UserRef):
+        is_derived = isinstance(leaf.test.right, Arithmetic | NamedNumber | ItemRef)
+        if leaf.field and (test := leaf.folded) and not is_derived:
             values = as_list(subject.solution.scope.value(test.right, {}))
             field = subject.world.domain.field[leaf.field]
             tests.setdefault(field, []).extend(_Test(test.op, value) for value in values)
