@@ -5,6 +5,8 @@ import json
 
 from hypothesis import strategies as st
 
+from tests.core import naive
+
 WORDS = [
     "red",
     "Red",
@@ -37,8 +39,17 @@ domain things {
   field extras: list
 }
 """
+_SUM = ("define", "total", ("+", ("field", "price"), ("field", "weight")))
+NAMED_NUMBERS = [
+    _SUM,
+    ("define", "share", ("/", _SUM, ("user", "budget"))),
+    ("define", "tenth", ("value", 0.1)),
+]
+DEFINES = "".join(f"define {name} = {naive.source(body)}\n" for _, name, body in NAMED_NUMBERS)
 
 numbers = st.sampled_from([-1, 0, 1, 2.5, 3, 3.0, 7, 120])
+tenths = st.sampled_from([0.1, 0.2, 0.3])
+decimals = numbers | tenths
 dates = st.dates(datetime.date(2024, 12, 30), datetime.date(2025, 1, 3))
 words = st.sampled_from(WORDS)
 word_lists = st.lists(words, max_size=3)
@@ -50,24 +61,26 @@ def _or_missing(values):
     return st.one_of(values, values, values, st.none())
 
 
-_items = st.fixed_dictionaries(
-    {
-        "price": _or_missing(numbers),
-        "weight": _or_missing(numbers),
-        "made": _or_missing(dates),
-        "sale": _or_missing(st.booleans()),
-        "note": _or_missing(words | st.just("  ")),
-        "size": _or_missing(sizes | st.just("XL")),
-        "tags": _or_missing(word_lists),
-        "extras": _or_missing(word_lists),
-    }
-)
+def _items(numbers):
+    return st.fixed_dictionaries(
+        {
+            "price": _or_missing(numbers),
+            "weight": _or_missing(numbers),
+            "made": _or_missing(dates),
+            "sale": _or_missing(st.booleans()),
+            "note": _or_missing(words | st.just("  ")),
+            "size": _or_missing(sizes | st.just("XL")),
+            "tags": _or_missing(word_lists),
+            "extras": _or_missing(word_lists),
+        }
+    )
 
 
 @st.composite
-def catalogs(draw):
+def catalogs(draw, min_size=1, numbers=numbers):
     """Repeats take some of them past one 64-bit word."""
-    items = draw(st.lists(_items, min_size=1, max_size=12)) * draw(st.sampled_from([1, 1, 7]))
+    items = draw(st.lists(_items(numbers), min_size=min_size, max_size=12))
+    items *= draw(st.sampled_from([1, 1, 7]))
     return [{"id": f"i{row}", "title": f"Thing {row}", **item} for row, item in enumerate(items)]
 
 
@@ -115,8 +128,52 @@ tests = st.one_of(
     st.tuples(st.just("flag"), _fields("sale")),
 )
 
-predicates = st.recursive(
-    tests,
-    lambda inner: st.tuples(st.just("not"), inner) | st.tuples(_ops("and", "or"), inner, inner),
-    max_leaves=5,
+
+def _others(*names):
+    return st.sampled_from([("item", key, name) for key in ("i0", "i1") for name in names])
+
+
+_term = _number | _values(decimals) | _others("price") | st.sampled_from(NAMED_NUMBERS)
+_sign = _ops(*naive.ARITHMETIC)
+_pair = st.tuples(_sign, _term, _term)
+_calculation = st.tuples(_sign, _term | _pair, _term | _pair)
+
+computed_tests = st.one_of(
+    st.tuples(_comparison, _calculation, _term),
+    st.tuples(_comparison, _term, _calculation),
+    # Equal on paper, and often not in binary.
+    st.tuples(
+        _comparison,
+        st.tuples(_ops("+", "-"), _fields("price", "weight"), _values(tenths)),
+        _values(tenths),
+    ),
+    st.builds(
+        lambda op, signs, x, y: (op, (signs[1], (signs[0], x, y), y), x),
+        _comparison,
+        _ops("+-", "-+", "*/", "/*"),
+        _term,
+        _term | _pair,
+    ),
+    st.tuples(_range, _term | _pair, _term | _pair, _pair),
+    st.tuples(_membership, _pair, _values(st.lists(decimals, max_size=3))),
+    st.tuples(_ops("is empty", "is not empty"), _pair | _others("price", "note", "tags")),
+    st.sampled_from(["price", "made", "size"]).flatmap(
+        lambda name: st.tuples(_comparison, _fields(name), _others(name))
+    ),
+    st.tuples(_equality, _text, _others("note")),
+    st.tuples(_equality, _fields("sale"), _others("sale")),
+    st.tuples(_ops("contains any", "contains all", "excludes"), _list, _others("tags")),
 )
+
+
+def _joined(leaves):
+    return st.recursive(
+        leaves,
+        lambda inner: st.tuples(st.just("not"), inner) | st.tuples(_ops("and", "or"), inner, inner),
+        max_leaves=5,
+    )
+
+
+predicates = _joined(tests)
+# These need DEFINES, and a catalog of two items or more.
+computed_predicates = computed_tests | _joined(tests | computed_tests)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,11 +11,12 @@ from tests.core import naive, strategies
 from tests.support import CASES
 
 
-def test_the_marked_answers_of_the_meanings():
-    path = CASES / "meanings.tau"
+@pytest.mark.parametrize(("name", "count"), [("meanings.tau", 11), ("additions.tau", 13)])
+def test_the_marked_answers(name, count):
+    path = CASES / name
     marked = re.findall(r"task (\w+) \{  # answers: (.*)", path.read_text(encoding="utf-8"))
     analysis = analyze(path)
-    assert len(marked) == 11
+    assert len(marked) == count
     assert analysis.diagnostics == []
     for task_id, answers in marked:
         assert analysis.suite.answers(task_id) == ([] if answers == "none" else answers.split())
@@ -22,13 +24,14 @@ def test_the_marked_answers_of_the_meanings():
 
 @settings(max_examples=200)
 @given(
-    items=strategies.catalogs(), predicates=st.lists(strategies.predicates, min_size=6, max_size=6)
+    items=strategies.catalogs(min_size=2, numbers=strategies.decimals),
+    predicates=st.tuples(*[strategies.predicates] * 5, *[strategies.computed_predicates] * 4),
 )
 def test_the_engine_agrees_with_a_naive_evaluator(tmp_path_factory, items, predicates):
     folder = tmp_path_factory.mktemp("meaning")
     strategies.write_catalog(folder, items)
     lines = "".join(f"  volunteer {naive.source(predicate)}\n" for predicate in predicates)
-    source = f"{strategies.DOMAIN}task t {{{strategies.PERSONA}{lines}}}"
+    source = f"{strategies.DOMAIN}{strategies.DEFINES}task t {{{strategies.PERSONA}{lines}}}"
     (folder / "suite.tau").write_text(source, encoding="utf-8")
 
     analysis = analyze(folder)
@@ -36,7 +39,7 @@ def test_the_engine_agrees_with_a_naive_evaluator(tmp_path_factory, items, predi
     world, task = analysis.world, analysis.tasks[0].task
     scope = world.scope(task)
     for predicate, constraint in zip(predicates, task.constraints, strict=True):
-        expected = [naive.truth(predicate, item, strategies.USER) for item in items]
+        expected = [naive.truth(predicate, item, strategies.USER, items) for item in items]
         passing = world.engine.passing(constraint.predicate, scope)
         failing = world.engine.failing(constraint.predicate, scope)
         rows = range(len(items))
@@ -47,6 +50,11 @@ def test_the_engine_agrees_with_a_naive_evaluator(tmp_path_factory, items, predi
         assert [
             evaluate(constraint.predicate, world.catalog.item(r), scope) for r in rows
         ] == expected
+
+
+def test_decimals_add_up_as_on_paper(make_suite):
+    suite = make_suite('task t { volunteer id == "m01" and 0.1 + 0.2 == 0.3 }')
+    assert suite.answers("t") == ["m01"]
 
 
 def test_a_policy_applies_where_its_when_is_unknown(make_suite):
