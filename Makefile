@@ -5,7 +5,11 @@ SUITES := $(notdir $(wildcard tasks_src/*))
 .PHONY: demo test lint bundles refresh bench bytecode
 
 demo: .venv/core
-	$(BIN)/taurec run compiled/movies
+	@mkdir -p runs && folder=$$(mktemp -d runs/demo-XXXX) && \
+	for agent in careful gambler dumper nagger prober eager; do \
+		$(BIN)/taurec run compiled/stays --agent $$agent -o $$folder/$$agent >/dev/null || exit 1; \
+	done && \
+	echo && $(BIN)/taurec report $$folder/*
 
 test: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
