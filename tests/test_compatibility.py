@@ -10,6 +10,7 @@ from typer.main import get_command
 
 import taurec_dsl
 from taurec_dsl.cli import make_app
+from taurec_dsl.core.bundle import bundle_format
 from taurec_dsl.language.lint.manual import CODES
 from tests.support import ROOT
 
@@ -60,6 +61,65 @@ def test_sources_of_the_first_release_mean_the_same():
     assert [compiled.answers(t) for t in compiled.task_ids] == [
         stored.answers(t) for t in stored.task_ids
     ]
+
+
+NEW_WORDS = [
+    "lowest",
+    "highest",
+    "item",
+    "cue",
+    "else",
+    "after",
+    "set",
+    "drop",
+    "offer",
+    "messages",
+]
+# With `W` for such a word. The items a, b and c have -3, -1 and 2, and only b's flag is true.
+OLD_MEANINGS = {
+    "number": {
+        "volunteer W in -5..-1": "ab",
+        "volunteer W not in-2 ..-1": "ac",
+        "volunteer W >-1": "c",
+        "volunteer -1<=W and W in[-1,-3]": "b",
+        "volunteer W is not empty\nhidden W<user.W": "a",
+        "$W W == -1": "b",
+    },
+    "flag": {
+        "volunteer W": "b",
+        'volunteer W says "so"\nhint "no"': "b",
+        "on_ask W hint \u200b$text": "b",
+        "volunteer W and(W)or not(W)": "abc",
+        "volunteer W # the rest\nvolunteer W == W": "b",
+        "$W W": "b",
+        "$W not W": "ac",
+    },
+    "define": {'volunteer W\nsays "so"': "b", "$W W or x == 2": "bc", "volunteer (W)": "b"},
+}
+
+
+@pytest.mark.parametrize("word", NEW_WORDS)
+@pytest.mark.parametrize("kind", OLD_MEANINGS)
+def test_the_words_of_later_additions_are_still_names(tmp_path, kind, word):
+    number, flag = (
+        word if kind == each else name for each, name in zip(OLD_MEANINGS, "xy", strict=False)
+    )
+    rows = f"id,{number},{flag}\na,-3,false\nb,-1,true\nc,2,false\n"
+    (tmp_path / "c.csv").write_text(rows)
+    source = f"""domain W {{ catalog "c.csv" }}
+        tool W({flag}) {{ says "Tells."\ntells {flag} }}
+        policy W {{ says "Check."\nmust call W({flag}: {flag}) }}
+        persona W {{ fact W = -2 }}
+        {"define W = y" * (kind == "define")}
+    """
+    for n, lines in enumerate(OLD_MEANINGS[kind]):
+        source += f'task W for $n in [{n}], $W in [on_ask], $text in ["so"] {{\n'
+        source += f"persona W\npolicies W\n{lines} }}\n"
+    (tmp_path / "s.tau").write_text(source.replace("W", word))
+    suite = taurec_dsl.load_suite(tmp_path)
+    answers = ["".join(suite.answers(task_id)) for task_id in suite.task_ids]
+    assert answers == list(OLD_MEANINGS[kind].values())
+    assert bundle_format(suite) == 1
 
 
 def test_a_bundle_of_format_1_opens_whole_and_runs(tmp_path):
