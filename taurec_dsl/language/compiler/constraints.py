@@ -9,8 +9,9 @@ from taurec_dsl.core.task import Change, Constraint, Reveal, TaskEvent
 from taurec_dsl.language.compiler.environment import Environment
 from taurec_dsl.language.compiler.literals import Literals, Text, field_type
 from taurec_dsl.language.compiler.predicates import Lowering
+from taurec_dsl.language.compiler.reporter import Rejected
 from taurec_dsl.language.diagnostic import Label
-from taurec_dsl.language.source import MAX_CONSTRAINTS, MAX_EVENTS, Span
+from taurec_dsl.language.source import MAX_CONSTRAINTS, MAX_EVENTS, MAX_SETS, Span
 from taurec_dsl.language.syntax import tree
 from taurec_dsl.language.syntax.printing import literal_source, operand_source, predicate_source
 
@@ -51,10 +52,9 @@ class Wishes:
 
     def add_constraint(self, line: tree.ConstraintLine, stage: int = 0) -> None:
         if len(self.constraints) == MAX_CONSTRAINTS:
-            message = f"a task has at most {MAX_CONSTRAINTS} constraints"
-            if not self._reporter.failures:
-                self._reporter.error("limit", message, line.span, "join some with `and`")
-            return
+            raise self._too_many(
+                f"{MAX_CONSTRAINTS} constraints", line.span, "join some with `and`"
+            )
         cuts = [n for n, part in enumerate(line.options) if isinstance(part, tree.PredicateLine)]
         wordings = [part for part in line.options if isinstance(part, tree.Setting)]
         own = cuts[0] if cuts else len(wordings)
@@ -72,6 +72,12 @@ class Wishes:
             )
         self.constraints.append(replace(constraint, since=stage))
         self.sources.append(source)
+
+    def _too_many(self, most: str, span: Span, advice: str) -> Rejected:
+        """Refuse a line that is past a limit, without a message for each of the rest."""
+        if self._reporter.failures:
+            return Rejected()
+        return self._reporter.error("limit", f"a task has at most {most}", span, advice)
 
     def _check_fallback(self, constraint: Constraint, line: tree.PredicateLine) -> None:
         if constraint.fallback:
@@ -137,8 +143,7 @@ class Wishes:
 
     def add_event(self, block: tree.EventBlock) -> None:
         if len(self.events) == MAX_EVENTS:
-            message = f"a task has at most {MAX_EVENTS} events"
-            raise self._reporter.error("limit", message, block.header, "merge some of them")
+            raise self._too_many(f"{MAX_EVENTS} events", block.header, "merge some of them")
         count, says = self._literals.count(block.count, "after", 1), None
         if not block.lines:
             advice = "give it a `says`, a constraint, a `drop` or a `set`"
@@ -150,6 +155,9 @@ class Wishes:
                 if isinstance(line, tree.ConstraintLine):
                     self.add_constraint(line, len(self.events) + 1)
                 elif isinstance(line, tree.SetLine):
+                    if len(sets) + sum(len(event.sets) for event in self.events) == MAX_SETS:
+                        advice = "one `where` can pick many items"
+                        raise self._too_many(f"{MAX_SETS} `set` lines", line.span, advice)
                     sets.append((self._change(line), line.span))
                 elif isinstance(line, tree.Setting) and line.keyword == "says":
                     says = self._literals.words(line.values[0], "says")
@@ -170,7 +178,11 @@ class Wishes:
             raise self._reporter.mismatch(message, line.field.span, "set another field")
         if kind.many != wanted.many or not kind.agrees(wanted):
             message = f"`{field.name}` is {wanted}, but `{line.value.span.text}` is {kind}"
-            raise self._reporter.mismatch(message, line.value.span, f"set it to {wanted}")
+            advice = f"write `[{line.value.span.text}]`"
+            is_entry = wanted.many and kind.agrees(wanted)
+            raise self._reporter.mismatch(
+                message, line.value.span, advice if is_entry else f"set it to {wanted}"
+            )
         if kind.kind == "text":
             self._literals.texts([line.value], "set")
         where = self.lowering.predicate(line.predicate)

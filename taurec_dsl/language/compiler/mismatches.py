@@ -8,7 +8,7 @@ from datetime import date
 from taurec_dsl.core.catalog import Catalog, NumericColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.operators import CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
-from taurec_dsl.core.predicate import Operand, as_constant
+from taurec_dsl.core.predicate import Arithmetic, Operand, as_constant
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import Value, as_list
@@ -88,6 +88,8 @@ def _shape_clash(left: Side, op: Operator, right: Side) -> Clash | None:
         return Clash(
             f"`{op}` takes one value, and `{right}` is a list", "a range is `x in 90..120`"
         )
+    if op in ("in", "not in") and isinstance(right.operand, Arithmetic):
+        return Clash(f"`{op}` takes a list, not `{right}`", "a range is `x in 90..120`")
     works = ("not in" if negative else "in") if right.type.many else ("!=" if negative else "==")
     if op in CONTAINMENTS:
         message = f"`{op}` is for lists and text, and `{left}` is {left.type}"
@@ -188,6 +190,8 @@ def meant_by(
         return _write(name, "that belongs to the user", f"user.{word}")
     if subject and not is_value and word.lower() in ("null", "none", "nil", "nan"):
         return f"ask for a missing value with `{subject} is empty`, or `is not empty`", None
+    if word in ("lowest", "highest") and kind != "text":
+        return f"a best-of wish names its field next, as in `volunteer {word} x`", None
     if kind == "bool" and word.lower() in ("true", "false", "yes", "no"):
         truth = "true" if word.lower() in ("true", "yes") else "false"
         return _write(name, "there are two truth values", truth)

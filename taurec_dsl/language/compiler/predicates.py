@@ -194,10 +194,13 @@ class Lowering:
         for side, sign in zip(sides, (node.signs[0], *node.signs), strict=True):
             if side.type != _NUMBER:
                 message = f"`{sign.value}` is for numbers, and `{side}` is {side.type}"
-                advice = {
-                    "text": "if it holds numbers, declare it with `field …: number`",
-                    "date": "write the date out, as in 2025-06-01",
-                }.get(side.type.kind, "test it by itself, and join the tests with `and`")
+                advice = "test it by itself, and join the tests with `and`"
+                if side.type == Type("date"):
+                    advice = "work the date out, and compare with that, as in `>= 2025-06-01`"
+                elif side.type == Type("text") and side.field:
+                    advice = "if it holds numbers, declare it with `field …: number`"
+                elif side.type == Type("text"):
+                    advice = "a number takes no quotes"
                 raise self.reporter.mismatch(message, side.span, advice)
         result, depth = sides[0].operand, sides[0].depth
         for sign, side in zip(node.signs, sides[1:], strict=True):
@@ -245,7 +248,10 @@ class Lowering:
         operand = tree.lone_operand(node)
         named = self.vocabulary.defines.get(operand.text) if type(operand) is tree.Name else None
         side = None if operand is None or isinstance(named, Lowered) else self.side(operand)
-        return side if side and side.type == _NUMBER else None
+        if side is None or side.type != _NUMBER:
+            return None
+        self._check_size(side.terms, side.depth, node.span)
+        return side
 
     def _reference(self, node: tree.Reference) -> Side:
         name, facts = node.name.text, self.vocabulary.facts

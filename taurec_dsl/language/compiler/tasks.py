@@ -53,10 +53,14 @@ def compile_task(
     if not task_id.strip():
         reporter.mismatch("a task's name is blank", block.name.span, "give it a name")
     for line in block.lines:
+        if block.damaged and isinstance(line, tree.EventBlock) and not line.lines:
+            continue  # A syntax error may have emptied it.
         with reporter.recovering():
             builder.read(line)
     wishes = builder.wishes
-    wishes.finish()
+    # What holds together is not known if a faulty line was a `drop`.
+    if not (reporter.failures > builder.side_failures or block.damaged):
+        wishes.finish()
     certain = not (reporter.failures > builder.side_failures or block.damaged)
     own = read_persona_lines(block.lines, literals, environment.vocabulary.domain)
     whole = builder.whole and environment.whole and not reporter.failures

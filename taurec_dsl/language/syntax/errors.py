@@ -20,7 +20,8 @@ from taurec_dsl.language.syntax.tokens import mask, one_of
 _LINE_WORD = re.compile(r"\s*(\w+|\$\w+|\})")
 _BRACE = re.compile(r"[{}]")
 _ROUND_LIST = re.compile(r"\b(?:in|any|all|excludes)\s*\([^(),]*$")
-_DANGLING = re.compile(r"\b(?:and|or)\s*$")
+_OTHER_ITEM = re.compile(r'[(\[]"[^"]*"[)\]]\.')
+_DANGLING = re.compile(r"(?:\b(?:and|or|else)|[-+*/])\s*$")
 
 _QUOTED = re.compile(r"""[“”„«]([^“”„«»"]*)[“”»"]|[‘’'`]([^‘’'`"]*)[‘’'`](?!\w)""")
 # What other languages write, what this one does, and what must be expected there for it to fit.
@@ -45,6 +46,9 @@ _BORROWED = [
         (r"boolean\b", "bool", "bool"),
         (r"one\b", "unique", "unique"),
         (r"==|:", "=", "="),
+        (r"×", "*", "MULTIPLYING"),
+        (r"÷|//(?=\s*[\d(])", "/", "MULTIPLYING"),
+        (r"−", "-", "ADDING"),
         (r"//", "#", None),
     )
 ]
@@ -59,7 +63,8 @@ _TERMINAL_WORDS = {
 _VALUE_STARTS = {"STRING", "NUMBER", "DATE", "PARAMETER", "true", "false", "["}
 _ARITHMETIC = ("ADDING", "MULTIPLYING", "ITEM", "BEST")
 """What could also come next, but is seldom what a slip was meant to be."""
-_SUPERLATIVES = ("min", "max", "minimum", "maximum", "cheapest", "best", "least", "most")
+_BEST = ("lowest", "highest")
+_SUPERLATIVES = (*_BEST, "min", "max", "minimum", "maximum", "cheapest", "best", "least", "most")
 _OPERATOR_STARTS = {"COMPARISON", "in", "not", "contains", "excludes", "is"}
 
 _RANGE = "a range is written `x in 90..120`"
@@ -261,8 +266,8 @@ def _borrowed_spelling(failure: ParseFailure) -> Diagnostic | None:
         if match and failure.span.text and (needs is None or needs in expected):
             span = failure.span._replace(end=failure.span.start + match.end())
             message = f"`{match[0].strip()}` is written `{ours.strip()}` here"
-            # An edit to a comparison is an edit to a bound, which only the author may make.
-            safe = needs != "COMPARISON" or ours == "=="
+            # An edit to a comparison or a sign moves a bound, which only the author may do.
+            safe = needs not in ("COMPARISON", *_ARITHMETIC) or ours == "=="
             return _replacing(span, ours, message, f"write `{ours.strip()}`", safe)
     return None
 
@@ -337,8 +342,48 @@ def _expectation(failure: ParseFailure) -> str:
 def advise(failure: ParseFailure) -> str | None:
     before = failure.statement[-1].text if failure.statement else ""
     touching = bool(failure.statement) and failure.statement[-1].end == failure.span.start
-    kinds = (_on_tests, _on_numbers, _on_punctuation, _on_words)
+    kinds = (_on_events, _on_wishes, _on_tests, _on_numbers, _on_sums, _on_punctuation, _on_words)
     return next(filter(None, (kind(failure, before, touching) for kind in kinds)), None)
+
+
+def _on_events(failure: ParseFailure, before: str, touching: bool) -> str | None:
+    words = [token.text for token in failure.statement]
+    if words[:1] == ["after"] and "}" not in words:
+        return "an event starts `after 1 offer {` or `after 2 messages {`"
+    if words[:1] == ["drop"] and failure.span.text[:1] != '"':
+        return "`drop` takes fields alone, and ends the earlier constraints that mention them"
+    if words[:1] == ["set"] and "where" not in words[2:]:
+        return 'write `set FIELD = VALUE where TEST`, with one plain value, such as 0, "a" or []'
+    return None
+
+
+def _on_wishes(failure: ParseFailure, before: str, touching: bool) -> str | None:
+    found, expected = failure.span.text, failure.expected
+    words = [token.text for token in failure.statement]
+    is_superlative = before.lower() in _SUPERLATIVES and "COMPARISON" in expected and found
+    is_ranking = "and" not in expected and any(word in _BEST for word in words[1:2])
+    if is_superlative or found in _BEST or (is_ranking and found in ("and", ",", *ORDERINGS)):
+        return "a best-of wish is a constraint of its own, as in `volunteer lowest price`"
+    is_tagged = words[-2:-1] == ["else"] and before in keywords().before_predicate
+    if "otherwise" in (found, before) or before == "else" or is_tagged:
+        return "a fallback is a whole test, as in `on_ask x <= 90 else x <= 120`"
+    if found == "else" and ")" in expected:
+        return "close the bracket first: `else` follows the whole of the first choice"
+    return None
+
+
+def _on_sums(failure: ParseFailure, before: str, touching: bool) -> str | None:
+    found, expected, rest = failure.span.text, failure.expected, failure.rest_of_line
+    if _OTHER_ITEM.match(rest) or before == "item" or (before == "(" and "NAME" not in expected):
+        return 'another item\'s value is written `item("ID").field`, with the id in quotes'
+    if found == "-" and "REFERENCE" in expected:
+        return "a minus sign touches its number; to negate a field, write `0 - price`"
+    if found in ("+", "*", "/") and "REFERENCE" not in expected and before[-1:].isdigit():
+        return "only a plain value can stand here; arithmetic goes in a test or a `define`"
+    is_call = found == "(" and touching
+    if before + found == "**" or ("ADDING" in expected and (is_call or found in ("%", "^", "x"))):
+        return "arithmetic has `+`, `-`, `*`, `/` and brackets, and no functions"
+    return None
 
 
 def _on_tests(failure: ParseFailure, before: str, touching: bool) -> str | None:
@@ -358,11 +403,7 @@ def _on_tests(failure: ParseFailure, before: str, touching: bool) -> str | None:
         return "`is` goes only with `empty`; compare with `==` or `!=`"
     if found in (",", ")") and _ROUND_LIST.search(failure.masked, 0, failure.span.start):
         return 'a list goes in square brackets, as in ["a", "b"]'
-    if before in ("lowest", "highest", *_SUPERLATIVES) and found.isidentifier():
-        return "a best-of wish is a constraint of its own, as in `volunteer lowest price`"
-    if found == "-" and "NUMBER" in expected:
-        return "a minus sign touches its number; to negate a field, write `0 - price`"
-    if before in ("and", "or") and not found:
+    if before in ("and", "or", *"+-*/") and not found:
         return "put the whole predicate in ( ) to go on over several lines"
     if before in ("and", "or") and found in (*ORDERINGS, "==", "!="):
         return f"each test names its field; {_RANGE}"
@@ -377,12 +418,12 @@ def _on_numbers(failure: ParseFailure, before: str, touching: bool) -> str | Non
         return _RANGE if before == ".." and touching else _PLAIN_NUMBER
     if not re.fullmatch(r"-?[\d.]+", before):
         return None
-    if "offer" in failure.expected:
-        return "an event starts `after 1 offer {` or `after 2 messages {`"
     if touching and found[:1] in ("-", "/"):
         return "a date is written 2025-06-01, and a range 90..120"
     if touching and re.match(r",\d", rest):
         return "write a number with a decimal point and no thousands separator, as in 1200.5"
+    if found == "%" and "*" in (token.text for token in failure.statement):
+        return "write a percentage as a decimal, as in `* 1.1`"
     is_keyword = keywords().blocks_with(found) or found in keywords().wording
     if (found.isidentifier() or found == "%") and not is_keyword:
         return "write the number alone; its unit goes on the domain's `field` line"
@@ -407,14 +448,14 @@ def _on_punctuation(failure: ParseFailure, before: str, touching: bool) -> str |
 def _on_words(failure: ParseFailure, before: str, touching: bool) -> str | None:
     found, expected = failure.span.text, failure.expected
     if found != "says" and found in keywords().wording and failure.kind == "define":
-        return f"a `{found}` goes on the constraint that uses the define"
+        return f"`{found}` goes on the constraint that uses the define"
     if keywords().blocks_with(found) and "_NL" in expected and "{" not in expected:
         return f"start a new line before `{found}`"
     if "{" in expected and found:
         return "a name has only letters, digits and `_`; a task's name may also be text in quotes"
     if found[:1] == '"' and "NAME" in expected:
         return "write the name without quotes"
-    is_limit = before in ("questions", "open", "calls", "turns", "patience", "after")
+    is_limit = before in ("questions", "open", "calls", "turns", "patience")
     if found.isidentifier() and is_limit and len(failure.statement) == 1:
         return "write a whole number, in digits"
     if found.isidentifier() and "STRING" in expected:

@@ -30,7 +30,7 @@ def test_the_usual_slips_are_named(monkeypatch):
     assert_current(HERE / "slips.snapshot.txt", "\n\n".join(rendered) + "\n")
 
 
-@pytest.mark.parametrize("slips", [SLIPS[0], SLIPS[1], SLIPS[2], SLIPS[8]])
+@pytest.mark.parametrize("slips", [SLIPS[0], SLIPS[1], SLIPS[2], SLIPS[8], SLIPS[-1]])
 def test_each_faulty_line_gets_one_error(slips):
     lines = [error.line for error in analyze_text(f'include "base.tau"\n{slips}').diagnostics]
     assert lines == list(range(3, slips.count("\n") + 1))
@@ -70,11 +70,49 @@ def test_a_stray_line_hides_nothing(stray):
         ("{\nvolunteer content_rating == PG-13 and sponsored", 'write `"PG-13"`'),
         ("{\nvolunteer title not in user.history", "`id not in user.history`"),
         ("{\nexpect one", "write `unique`"),
+        ("{\nvolunteer rating > 6 and lowest runtime", "a constraint of its own"),
+        ("{\nvolunteer lowest runtime <= 100", "a constraint of its own"),
+        ("{\nvolunteer runtime lowest", "a constraint of its own"),
+        ("{\nlowest runtime", "`volunteer lowest price`"),
+        ("{\nvolunteer lowest -runtime", "names its field next"),
+        ("{\nvolunteer -runtime > -90", "`0 - price`"),
+        ("{\nvolunteer abs(runtime - 100) < 5", "no functions"),
+        ("{\nvolunteer runtime ** 2 > 0", "no functions"),
+        ("{\nvolunteer runtime * 110% < 100", "as a decimal"),
+        ("{\nvolunteer runtime +\n10 < 100", "in ( )"),
+        ("{\nvolunteer runtime in [90 + 6, 100]", "only a plain value"),
+        ("{\nvolunteer runtime == 90-120", "a range 90..120"),
+        ("{\nvolunteer runtime in 90 - 120", "`x in 90..120`"),
+        ("{\nvolunteer release_date > 2025/06/01", "a date is written"),
+        ("{\nvolunteer director == item.director", '`item("ID").field`'),
+        ("{\nvolunteer director == item(user.id).director", '`item("ID").field`'),
+        ("{\nvolunteer runtime <= 80 otherwise runtime <= 100", "else x <= 120"),
+        ("{\nvolunteer runtime <= 80 or else runtime <= 100", "else x <= 120"),
+        ("{\nvolunteer runtime <= 80 else on_ask runtime <= 100", "else x <= 120"),
+        ("{\nvolunteer runtime <= 80 else\nruntime <= 100", "else x <= 120"),
+        ("{\nvolunteer (runtime <= 80 else runtime <= 100)", "close the bracket first"),
+        ("{\nelse runtime <= 100", "follows no constraint"),
+        ('{\nafter offer { says "x" }', "`after 1 offer {`"),
+        ("{\nafter 1 offer volunteer sponsored", "`after 1 offer {`"),
+        ('{\nafter 1 offer {\ndrop genres\nsays "x"\n}', "is its first line"),
+        ('{\nafter 1 offer {\nafter 1 offer { says "x" }\n}', "cannot stand inside an event"),
+        ("{\nafter 1 offer { set runtime = 3 }", "`set FIELD = VALUE where TEST`"),
+        ('{\nafter 1 offer { set runtime = 3 where id = "m01" }', "write `==`"),
+        (
+            '{\nvolunteer lowest runtime\nafter 1 offer {\ndrop "runtime"\non_ask lowest rating\n}',
+            "without quotes",
+        ),
     ],
 )
 def test_one_slip_gets_one_error_with_the_right_advice(lines, advice):
     [error] = analyze_text(f'include "base.tau"\ntask t {lines}\n}}\n').diagnostics
     assert advice in " ".join([error.message, *error.help])
+
+
+def test_floor_division_is_never_mended_into_a_comment():
+    source = 'include "base.tau"\ntask t {\nvolunteer runtime < 200 // 2\n}'
+    [error] = analyze_text(source).diagnostics
+    assert [(fix.replacement, fix.safe) for fix in error.fixes] == [("/", False)]
 
 
 def test_one_file_of_a_larger_suite_gets_one_error():
@@ -112,8 +150,14 @@ FAMILY = (
         "".join(map(FAMILY.format, range(21))),
         "task t {\n" + "volunteer sponsored\n" * 300 + "}",
         "#" * (MAX_FILE_BYTES + 1),
+        "task t { volunteer " + " + ".join(["runtime"] * 5000) + " > 1 }",
+        "task t { volunteer lowest " + "(1 + " * 5000 + "runtime" + ")" * 5000 + " }",
+        f"define d0 = runtime\n{DOUBLING.replace(' or ', ' * ')}task t {{ volunteer d60 > 1 }}",
+        f"define d0 = runtime\n{CHAIN}task t {{ volunteer lowest d3000 }}",
+        "task t {\n" + 'after 1 message { says "Hm." }\n' * 30 + "}",
+        "task t {\nafter 1 offer {\n" + "set runtime = 1 where sponsored\n" * 1500 + "}\n}",
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_a_source_past_a_limit_is_refused_once(write_suite, source):
     assert [d.code for d in analyze(write_suite(source)).diagnostics] == ["limit"]

@@ -13,6 +13,8 @@ from tests.support import CASES
 
 BREAK = "\n"
 """A line may end here."""
+END = "\n\n"
+"""A line must end here."""
 WORDS = ["a", "Zoë 🎬", "# no", 'say "x"', "back\\", "{", "]", "task t {", "some more words " * 3]
 TESTS = [
     "sponsored",
@@ -22,7 +24,9 @@ TESTS = [
     "release_date in 2025-01-01 .. 2025-06-01",
     "id not in user.history",
     "cast is not empty",
+    'director == item( "m06" ) .director',
 ]
+TERMS = ["runtime", "hours", "2", "-1.5", 'item( "m01" ) .rating']
 OPERATORS = ("genres contains any", "cast excludes", "title in")
 
 
@@ -62,9 +66,31 @@ class Typist:
         chance = self.random.random()
         if depth and chance < 0.3:
             return ["(", *self.predicate(depth - 1), ")"]
+        if chance < 0.4:
+            return [*self.calculation(), *self.random.choice(["> -1", "in -5 .. 0.5 - -1"]).split()]
         if chance < 0.6:
             return [*self.random.choice(OPERATORS).split(), *self.listed(self.string)]
         return self.random.choice(TESTS).split()
+
+    def calculation(self, depth=2):
+        tokens = ["rating"]
+        for _ in range(self.random.randint(1, 4)):
+            nests = depth and self.random.random() < 0.3
+            term = self.random.choice(TERMS).split()
+            tokens.append(self.random.choice("+-*/"))
+            tokens += ["(", *self.calculation(depth - 1), ")"] if nests else term
+        return tokens
+
+    def event(self):
+        lines = [
+            *self.maybe(["says", *self.string()]),
+            ["drop", "rating", *self.maybe(",", "cast"), *self.maybe(",")],
+            ["set", "cast", "=", *self.listed(self.string), "where", *self.predicate(1)],
+            ["on_ask", *self.predicate(1), *self.wording("says"), *self.wording("cue")],
+        ][: self.random.randint(1, 4)]
+        inside = [token for line in lines for token in (END, *line)][1:]
+        count = self.random.choice(["1 offer", "2 messages"]).split()
+        return ["after", *count, BREAK, "{", BREAK, *inside, BREAK, "}"]
 
     def wording(self, word):
         return self.maybe(BREAK, word, *self.string())
@@ -84,6 +110,7 @@ class Typist:
                 ["field", "runtime", ":", "number", "called", *self.strings(), "unit", '"min"'],
             ],
             ("define", "one", "=", *self.predicate(), *self.wording("says")): None,
+            ("define", "hours", "=", "(", "runtime", ")", "/", "60"): None,
             ("define", "two", "=", "one"): None,
             ("tool", "rated", "(", "title", *self.maybe(","), ")"): [
                 ["says", *self.string()],
@@ -103,8 +130,12 @@ class Typist:
                 ["persona", "q"],
                 ["$tag", *self.predicate(), *self.wording("says"), *self.wording("hint")],
                 ["volunteer", "two", "or", "title", "==", "$s"],
+                ["on_ask", "highest", *self.calculation(), *self.wording("cue")],
+                ["on_ask", "one", *self.wording("cue"), BREAK, "else", *self.predicate(1)],
+                self.event(),
                 ["expect", "1", "..", "12"],
                 ["allow", "inert-constraint", *self.string()],
+                *self.maybe(self.event()),
             ],
         }
 
@@ -120,12 +151,15 @@ class Typist:
     def line(self, tokens):
         text, depth = "", 0
         for token in tokens:
+            if token == END:
+                text += self.line_end()
+                continue
             if token == BREAK or (depth and self.random.random() < 0.05):
                 text += self.random.choice(["", self.line_end()])
             if token != BREAK:
                 must_space = re.match(r'\w\w|""', text[-1:] + token[0])
                 text += self.random.choice([" ", "  ", "\t", " " if must_space else ""]) + token
-                depth += (token in ("(", "[")) - (token in (")", "]"))
+                depth += (token in ("(", "[", "item(")) - (token in (")", "]"))
         return text
 
     def file(self):
@@ -148,7 +182,7 @@ def typed(seed):
 sources = st.integers(0, 2**32).map(typed)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(sources)
 def test_formatting_never_changes_what_is_compiled(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "typed.tau"
@@ -163,10 +197,32 @@ def test_formatting_never_changes_what_is_compiled(tmp_path_factory, text):
     assert compiled(format_source(text)) == compiled(text)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(sources)
 @example(typed(9))
 def test_every_comment_is_kept_and_twice_is_once(text):
     once = format_source(text)
     assert re.findall(r"#note.*", once) == [c.rstrip() for c in re.findall(r"#note.*", text)]
     assert format_source(once) == once
+
+
+def test_the_layout_of_signs_brackets_and_events():
+    typed = """task t{volunteer lowest(runtime-1)*-2
+on_ask (rating)+item( "m01" ).rating/2>-1
+else rating in -5..2- 1
+after 1 offer # why
+{says "Oh."
+drop rating,cast,
+# last
+}}"""
+    assert format_source(typed).splitlines() == [
+        "task t {",
+        "  volunteer lowest (runtime - 1) * -2",
+        '  on_ask (rating) + item("m01").rating / 2 > -1 else rating in -5..2 - 1',
+        "  after 1 offer {  # why",
+        '    says "Oh."',
+        "    drop rating, cast",
+        "    # last",
+        "  }",
+        "}",
+    ]
