@@ -13,7 +13,7 @@ from taurec_dsl.core.catalog import ListColumn, NumericColumn, TextColumn, as_nu
 from taurec_dsl.core.domain import is_identifier
 from taurec_dsl.core.engine import Engine, ItemSet
 from taurec_dsl.core.normal_form import as_leaf
-from taurec_dsl.core.operators import ASKING, CONTAINMENTS, NEGATIVE, ORDERINGS, Operator
+from taurec_dsl.core.operators import ASKING, CONTAINMENTS, NEGATIVE, OPERATORS, ORDERINGS, Operator
 from taurec_dsl.core.predicate import (
     AllOf,
     AnyOf,
@@ -60,7 +60,7 @@ def loosen(
         return None
     predicate = solution.constraints[position].predicate
     edits = sorted(_looser(solution, predicate, pool, least), key=lambda edit: edit[1])
-    return _first_verified(solution, pool, edits, least, len(pool) if most is None else most)
+    return _first_verified(solution, position, edits, least, len(pool) if most is None else most)
 
 
 def widen(solution: Solution, predicate: Predicate, pool: ItemSet) -> Predicate | None:
@@ -73,7 +73,7 @@ def tighten(solution: Solution, position: int, least: int, most: int) -> Repair 
     """Another value for one constraint, so that `least` to `most` answers are left."""
     pool, predicate = solution.fits_without([position]), solution.constraints[position].predicate
     edits = ((edit, 1.0) for edit in _tighter(solution, predicate, pool, least, most))
-    return _first_verified(solution, pool, edits, least, most) if least <= most else None
+    return _first_verified(solution, position, edits, least, most) if least <= most else None
 
 
 def unseat(solution: Solution, position: int) -> Repair | None:
@@ -81,7 +81,7 @@ def unseat(solution: Solution, position: int) -> Repair | None:
     pool, predicate = solution.fits_without([position]), solution.constraints[position].predicate
     for most in (len(pool) - 1, len(pool) // 4, 1):
         for edit in _tighter(solution, predicate, pool, 1, most):
-            answers = solution.best_of(pool & solution.passing(edit))
+            answers = answers_with(solution, position, edit)
             if answers and not answers & solution.answers:
                 return Repair(edit, answers)
     return None
@@ -90,23 +90,37 @@ def unseat(solution: Solution, position: int) -> Repair | None:
 def further_constraint(solution: Solution, least: int, most: int) -> Repair | None:
     """One more constraint, so that `least` to `most` answers are left."""
     edits = ((edit, 1.0) for edit in _new_tests(solution, least, most))
-    return _first_verified(solution, solution.fits_without(()), edits, least, most)
+    return _first_verified(solution, None, edits, least, most)
 
 
 def _first_verified(
     solution: Solution,
-    pool: ItemSet,
+    position: int | None,
     edits: Iterable[tuple[Predicate, float]],
     least: int,
     most: int,
 ) -> Repair | None:
     for predicate, distance in edits:
-        answers = solution.best_of(pool & solution.passing(predicate))
-        # With no answer left, a fallback would come in, which this does not try.
-        may_give_way = not answers and any(c.fallback for c in solution.constraints.values())
-        if least <= len(answers) <= most and not may_give_way:
+        answers = answers_with(solution, position, predicate)
+        if least <= len(answers) <= most:
             return Repair(predicate, answers, distance)
     return None
+
+
+def answers_with(solution: Solution, position: int | None, predicate: Predicate) -> ItemSet:
+    """The answers with a predicate in place of the one in force at a position, or else added."""
+    constraints, edited = solution.task.constraints, solution.passing(predicate)
+    at = next((i for i in solution.constraints if constraints[i].fallback), None)
+    pool = solution.fits_without([i for i in (at, position) if i is not None])
+    if at is None or (fallback := constraints[at].fallback) is None:
+        return solution.best_of(pool & edited)
+    # The edit may bring the fallback in, or make it needless.
+    choices = [solution.passing(constraints[at].predicate), solution.passing(fallback.predicate)]
+    if position == at:
+        choices[solution.given_up is not None] = edited
+    else:
+        pool &= edited
+    return solution.best_of(pool & choices[0]) or solution.best_of(pool & choices[1])
 
 
 def _test(field: str, op: Operator, value: Value) -> Condition:
@@ -144,6 +158,9 @@ def _looser(
         ):
             if bound_test := as_leaf(test, negated=test is not predicate).folded:
                 yield from _looser(solution, bound_test, pool, least)
+        case Condition(Constant() as bound, op, Arithmetic() | NamedNumber() as number):
+            if mirrored := OPERATORS[op].mirrored:
+                yield from _looser(solution, Condition(number, mirrored, bound), pool, least)
         case Condition(Arithmetic() | NamedNumber() as number, op, Constant()) if op in ORDERINGS:
             yield from _moved(predicate, _calculated(solution, number), pool, least)
         case Condition(FieldRef(field), op, Constant(value)) if value is not None:

@@ -10,7 +10,7 @@ from taurec_dsl.core.evaluate import Scope, lacking_facts, settle
 from taurec_dsl.core.policy import Duty, Policy
 from taurec_dsl.core.predicate import NEVER, Predicate, inputs_of
 from taurec_dsl.core.suite import Solution, World
-from taurec_dsl.core.task import Expect
+from taurec_dsl.core.task import Expect, Task
 from taurec_dsl.core.text import quote
 from taurec_dsl.english.prose import counted, join_words
 from taurec_dsl.env.scripting import can_be_kept
@@ -51,7 +51,7 @@ class Subject:
 
     def __init__(self, world: World, checked: CheckedTask, stage: int | None = None) -> None:
         """Take a stage of a task, by default the last."""
-        self.whole_task = checked.task
+        self.whole_task, self._whole_world = checked.task, world
         self.stage = len(checked.task.events) if stage is None else stage
         self.positions = [
             i for i, c in enumerate(checked.task.constraints) if c.holds_in(self.stage)
@@ -89,6 +89,24 @@ class Subject:
         source = self.checked.constraints[position]
         is_given_up = position == self.solution.given_up
         return (source.fallback if source.fallback and is_given_up else source).predicate
+
+    def spoils_another_stage(self, position: int, predicate: Predicate) -> bool:
+        """Whether a constraint, rewritten to suit this stage, would fail a proof in another."""
+        task, place = self.whole_task, self.positions[position]
+        constraints = list(task.constraints)
+        if (fallback := constraints[place].fallback) and position == self.solution.given_up:
+            fallback = replace(fallback, predicate=predicate)
+            constraints[place] = replace(constraints[place], fallback=fallback)
+        else:
+            constraints[place] = replace(constraints[place], predicate=predicate)
+        edited, last = replace(task, constraints=tuple(constraints)), len(task.events)
+
+        def holds(version: Task, stage: int) -> bool:
+            expect = task.expect if stage == last else Expect()
+            return expect.admits(len(self._whole_world.solve(version, stage).answers))
+
+        others = (stage for stage in range(last + 1) if stage != self.stage)
+        return any(holds(task, stage) and not holds(edited, stage) for stage in others)
 
     def rivals(self, dropped: Collection[int]) -> ItemSet:
         """The items that fit but for these constraints, and rank no lower than the answers."""

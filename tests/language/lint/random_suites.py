@@ -64,12 +64,67 @@ def _predicate(random):
     return random.choice([first] * 6 + [f"{first} or {second}", f"{first} and {second}"])
 
 
-def _task(random, number, size, limits, policies, tags):
-    lines = []
-    for _ in range(random.randint(1, 4)):
-        tag = random.choice(tags)
-        words = [f'{word} "Hm."' for word in ("cue", "hint") if random.random() < 0.6]
-        lines.append(" ".join([tag, _predicate(random), *words * (tag != "volunteer")]))
+def _derived(random, size):
+    low, other = random.randint(20, 70), f'item("i{random.randrange(size)}")'
+    return random.choice(
+        [
+            f"price * 2 <= {2 * low}",
+            f"price + height <= {2 * low}",
+            f"{low} - height / 2 > 10",
+            f"price / height < {low / 50}",
+            f"bulk >= {low * 40}",
+            f"price < {other}.price",
+            f"kind == {other}.kind",
+            f"tags contains any {other}.tags",
+            f"made > {other}.made",
+            f"height <= {other}.height + 10",
+        ]
+    )
+
+
+def _constraint(random, tags, predicate):
+    tag = random.choice(tags)
+    words = [f'{word} "Hm."' for word in ("cue", "hint") if random.random() < 0.6]
+    return " ".join([tag, predicate(), *words * (tag != "volunteer")])
+
+
+def _event(random, size, tags):
+    chosen = random.choice([_predicate(random), f'id == "i{random.randrange(size)}"'])
+    change = random.choice(
+        ["price = 99", "price = 5", "shops = []", 'kind = "desk"', "sale = true"]
+    )
+    optional = {
+        'says "Wait."': 0.6,
+        f"drop {random.choice(FIELDS[:4])}": 0.25,
+        _constraint(random, tags, lambda: _predicate(random)): 0.5,
+        f"set {change} where {chosen}": 0.45,
+    }
+    lines = [line for line, chance in optional.items() if random.random() < chance]
+    when = random.choice(["1 offer"] * 4 + ["1 message", "2 messages", "2 offers"])
+    return "\n".join([f"after {when} {{", *(lines or ['says "Hurry."']), "}"])
+
+
+def _additions(random, size, tags):
+    """Lines with arithmetic, a best-of wish, a fallback or events: at least one."""
+    spoken = [f"{tag} {{}}" for tag in tags if tag != "hidden"] + ['on_ask {} cue "Hm."']
+    ranked = random.choice(["price", "height", "made", "size", "price + height", "bulk"])
+    best, low = f"{random.choice(['lowest', 'highest'])} {ranked}", random.randint(10, 30)
+    first, second = random.choice(
+        [(f"price <= {low}", f"price <= {low + 30}"), (_predicate(random), _predicate(random))]
+    )
+    optional = {
+        _constraint(random, tags, lambda: _derived(random, size)): 0.3,
+        random.choice(spoken).format(best): 0.4,
+        f"{random.choice(spoken).format(first)} else {second}": 0.35,
+        "\n".join(_event(random, size, tags) for _ in range(random.choice([1, 1, 1, 2]))): 0.4,
+    }
+    lines = [line for line, chance in optional.items() if random.random() < chance]
+    return lines or _additions(random, size, tags)
+
+
+def _task(random, number, size, limits, policies, tags, additions):
+    count = random.randint(1, 2 if additions else 4)
+    lines = [_constraint(random, tags, lambda: _predicate(random)) for _ in range(count)]
     seen = ", ".join(f'"i{n}"' for n in random.sample(range(size), 3))
     optional = {
         f"history {seen}": 0.5,
@@ -82,10 +137,11 @@ def _task(random, number, size, limits, policies, tags):
         f"policies {', '.join(policies[::2]) or 'none'}": 0.3,
     }
     lines += [line for line, chance in optional.items() if random.random() < chance]
+    lines += _additions(random, size, tags) if additions else []
     return f"task t{number} {{\n" + "\n".join(lines) + "\n}\n"
 
 
-def write_random_suite(folder, seed, tasks=25, tags=("volunteer", "on_ask")):
+def write_random_suite(folder, seed, tasks=25, tags=("volunteer", "on_ask"), additions=False):
     random = Random(seed)
     size = random.choice([8, 30, 150])
     (folder / "items.json").write_text(json.dumps([_item(random, n) for n in range(size)]))
@@ -119,9 +175,13 @@ def write_random_suite(folder, seed, tasks=25, tags=("volunteer", "on_ask")):
         if limits
         else "",
         'tool fits(height) {\nsays "Measures."\ntells height < 50\n}',
+        *["define bulk = price * height"] * additions,
         "persona anyone {\nfact limit = 50\nfact shelf = 50\n}",
         *(f'policy {name} {{\nsays "A rule."\n{POLICIES[name]}\n}}' for name in policies),
-        *(_task(random, number, size, limits, policies, tags) for number in range(tasks)),
+        *(
+            _task(random, number, size, limits, policies, tags, additions)
+            for number in range(tasks)
+        ),
     ]
     (folder / "suite.tau").write_text("\n".join(source), encoding="utf-8")
     return folder / "suite.tau"

@@ -30,11 +30,12 @@ Good:
 
 from collections.abc import Hashable, Iterable, Iterator
 
+from taurec_dsl.core.arithmetic import with_terms
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.evaluate import collation_of
 from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
 from taurec_dsl.core.operators import NEGATIVE, OPPOSITES
-from taurec_dsl.core.predicate import Constant, Predicate
+from taurec_dsl.core.predicate import Constant, Operand, Predicate
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.values import Collation, Value, as_list
 from taurec_dsl.language.compiler.tasks import CheckedTask
@@ -66,8 +67,9 @@ def task_identity(task: Task, domain: Domain) -> Hashable:
 
     user = task.persona
     demands = frozenset(
-        (c.reveal, demand, c.best, c.since, c.until, c.fallback and unspelt(c.fallback.predicate))
+        (c.reveal, demand, c.best and c.best.highest, c.since, c.until, otherwise)
         for c in task.constraints
+        for otherwise in [c.fallback and unspelt(c.fallback.predicate)]
         for demand in _members("and", unspelt(c.subject))
     )
     events = tuple(
@@ -112,8 +114,13 @@ def _unspelt(form: NormalForm, domain: Domain) -> _Form:
     return _joined(form.needs_all, [_unspelt(part, domain) for part in form.parts])
 
 
+def _written_out(operand: Operand) -> Operand:
+    return with_terms(operand, lambda term: term)
+
+
 def _unspelt_test(leaf: Leaf, domain: Domain) -> _Form:
     left, op, right, negated = leaf.test.left, leaf.test.op, leaf.test.right, leaf.negated
+    left, right = _written_out(left), right and _written_out(right)
     if op == "is true":
         op, right = "==", Constant(True)
     if op in NEGATIVE or op in (">", ">="):

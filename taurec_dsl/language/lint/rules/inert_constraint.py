@@ -67,7 +67,7 @@ def _idle(subject: Subject, position: int) -> Diagnostic:
     repair = tighten(solution, position, max(expect.least, 1), most)
     if solution.wish is not None:
         repair = unseat(solution, position)
-    if repair:
+    if repair and not subject.spoils_another_stage(position, repair.predicate):
         removed = subject.titles(answers - repair.answers)
         advice = f"`{subject.source(repair.predicate)}` would rule out {removed}"
         fixes = subject.rewrite(position, repair.predicate)

@@ -28,6 +28,7 @@ Good:
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from taurec_dsl.core.predicate import mentioned_fields
@@ -62,10 +63,15 @@ def _idle_lines(before: Subject, after: Subject) -> Iterator[Diagnostic]:
         if name not in held:
             message = f"`drop {name}` drops nothing, as no earlier constraint mentions that field"
             yield after.report("inert-event", message, "remove it, or name another field", at=span)
-    for change, span in zip(event.sets, source.sets, strict=True):
-        if not (before.solution.passing(change.where) or len(event.sets) > 1):
+    for done, (change, span) in enumerate(zip(event.sets, source.sets, strict=True)):
+        # Each `set` sees what those above it have done.
+        task = replace(before.task, events=(replace(event, sets=event.sets[:done]),))
+        world = before.world.at(task, 1)
+        chosen = world.engine.passing(change.where, world.scope(task)).rows().tolist()
+        if all(world.catalog.columns[change.field].value(row) == change.value for row in chosen):
             message = f"`{change.text}` changes no {after.noun}"
-            yield after.report("inert-event", message, "mend its `where`", at=span)
+            advice = "set a value that differs from the catalog's" if chosen else "mend its `where`"
+            yield after.report("inert-event", message, advice, at=span)
 
 
 def _advice(before: Subject, after: Subject) -> str:
@@ -73,7 +79,8 @@ def _advice(before: Subject, after: Subject) -> str:
     for position, place in enumerate(after.positions):
         if place not in before.positions:
             repair = tighten(solution, position, 1, len(answers) - 1) or unseat(solution, position)
-            if repair and (gone := answers - repair.answers):
+            is_safe = repair and not after.spoils_another_stage(position, repair.predicate)
+            if repair and is_safe and (gone := answers - repair.answers):
                 return f"`{after.source(repair.predicate)}` would rule out {after.titles(gone)}"
     if after.whole_task.events[before.stage].sets:
         ids = ", ".join(quote(after.world.catalog.id_of(row)) for row in answers.first(3))

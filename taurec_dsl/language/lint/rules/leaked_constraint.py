@@ -1,7 +1,8 @@
 """`about`, `likes`, a `cue`, a `hint` or another's `says` gives away what the task withholds.
 
-It states a value of an `on_ask` or `hidden` constraint, or the title of an answer. A number counts
-only beside its unit, or in a sentence that names its field; in a cue, any number over 12 counts.
+It states a value of a fallback or of an `on_ask` or `hidden` constraint, or the title of an answer.
+A number counts only beside its unit, or in a sentence that names its field; in a cue, any number
+over 12 counts.
 
 Bad:
 
@@ -23,6 +24,7 @@ Good:
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog, TextColumn
@@ -37,6 +39,7 @@ from taurec_dsl.core.predicate import (
 from taurec_dsl.core.text import fold, has_words, quote
 from taurec_dsl.core.values import Scalar
 from taurec_dsl.english.prose import plural
+from taurec_dsl.language.compiler.constraints import ConstraintSource
 from taurec_dsl.language.compiler.literals import Text
 from taurec_dsl.language.diagnostic import Diagnostic, Label
 from taurec_dsl.language.lint.subject import Subject
@@ -53,14 +56,31 @@ _MOST_TITLE_WORDS = 12
 _TITLES: WeakKeyDictionary[Catalog, dict[str, list[int]]] = WeakKeyDictionary()
 
 
+class _Part(NamedTuple):
+    """A constraint up to its `else`, or its fallback, which is withheld whatever the tag."""
+
+    tag: str
+    source: ConstraintSource
+    values: dict[tuple[str, Scalar], Scalar]
+
+
+def _parts(subject: Subject) -> Iterator[_Part]:
+    for constraint, source in zip(
+        subject.task.constraints, subject.checked.constraints, strict=True
+    ):
+        yield _Part(constraint.reveal, source, _values(constraint.predicate))
+        if constraint.fallback and source.fallback:
+            yield _Part("else", source.fallback, _values(constraint.fallback.predicate))
+
+
 def check(subject: Subject) -> Iterator[Diagnostic]:
     if not (texts := list(_spoken_texts(subject))):
         return
-    values = [_values(constraint.whole) for constraint in subject.task.constraints]
-    volunteered = [i for i in range(len(values)) if i not in subject.withheld]
-    for text, owner in texts:
-        known = {key for i in [*volunteered, *owner] for key in values[i]}
-        yield from _leaked_values(subject, text, values, known)
+    parts = list(_parts(subject))
+    for text, own in texts:
+        free = (part for part in parts if part.tag == "volunteer" or part.source in own)
+        known = {key for part in free for key in part.values}
+        yield from _leaked_values(subject, text, parts, known)
         for row in titles_in(subject.world.catalog, text.value):
             title = subject.world.catalog.title_of(row)
             asked_for = any(value == fold(title) for _, value in known)
@@ -71,29 +91,24 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
 
 
 def _leaked_values(
-    subject: Subject,
-    text: Text,
-    values: list[dict[tuple[str, Scalar], Scalar]],
-    known: set[tuple[str, Scalar]],
+    subject: Subject, text: Text, parts: list[_Part], known: set[tuple[str, Scalar]]
 ) -> Iterator[Diagnostic]:
-    for position in subject.withheld:
-        for key, value in values[position].items():
+    for tag, source, values in parts:
+        for key, value in values.items():
             field = subject.world.domain.field[key[0]]
-            own = subject.checked.constraints[position]
-            is_its_cue = text in (own.cue, own.fallback and own.fallback.cue)
             if key not in known and (
                 states_value(text.value, field, value)
-                or (is_its_cue and value in _large_numbers(text.value))
+                or (text == source.cue and value in _large_numbers(text.value))
             ):
-                reveal = subject.task.constraints[position].reveal
-                source = subject.checked.constraints[position].predicate
+                label = "the fallback" if tag == "else" else f"tagged `{tag}`"
                 shown = quote(value) if isinstance(value, str) else value
                 yield subject.report(
                     "leaked-constraint",
                     f"this states {shown}, which {subject.name} withholds",
-                    "reword it without the value, or volunteer the constraint",
+                    "reword it without the value"
+                    + ", or volunteer the constraint" * (tag != "else"),
                     at=text.span,
-                    labels=(Label(text.span), Label(source, f"tagged `{reveal}`", culprit=False)),
+                    labels=(Label(text.span), Label(source.predicate, label, culprit=False)),
                 )
                 break
 
@@ -103,22 +118,24 @@ def _large_numbers(text: str) -> list[float]:
     return [number for number in numbers if number > _LARGEST_COUNT]
 
 
-def _spoken_texts(subject: Subject) -> Iterator[tuple[Text, list[int]]]:
-    """Each text that may reach the agent, with the constraint whose values it is free to state."""
+def _spoken_texts(subject: Subject) -> Iterator[tuple[Text, list[ConstraintSource]]]:
+    """Each text that may reach the agent, with the parts whose values it is free to state."""
     yield from ((text, []) for text in subject.checked.prose)
     for position, source in enumerate(subject.checked.constraints):
         hidden = subject.task.constraints[position].reveal == "hidden"
         # Under vague refusals, an `on_ask` constraint's hint is heard before the constraint.
         is_vague = subject.world.conversation.refusals == "vague" and position in subject.withheld
         if source.hint:
-            yield source.hint, [] if hidden or is_vague else [position]
+            yield source.hint, [] if hidden or is_vague else [source]
         if source.cue and position in subject.withheld:
             yield source.cue, []
         if source.says and not hidden:
-            yield source.says, [position]
+            yield source.says, [source]
         if source.fallback:
             yield from ((text, []) for text in [source.fallback.cue] if text)
-            yield from ((text, [position]) for text in [source.fallback.says] if text)
+            yield from (
+                (text, [source, source.fallback]) for text in [source.fallback.says] if text
+            )
     if subject.stage and (says := subject.checked.events[subject.stage - 1].says):
         yield says, []
 

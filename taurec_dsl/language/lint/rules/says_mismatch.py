@@ -1,8 +1,8 @@
 """A `says` gives a figure or a value that contradicts its predicate.
 
 The agent hears the words, and is scored by the predicate. A figure counts in the field's own unit,
-so "two hours" for 120 minutes is fine. A value, or a bound the wrong way round, counts only in a
-`says` that says little else.
+so "two hours" for 120 minutes is fine. A value, or a bound or a best-of wish the wrong way round,
+counts only in a `says` that says little else. The figures of a calculation are not checked.
 
 Bad:
 
@@ -27,7 +27,8 @@ from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.normal_form import leaves, normal_form
 from taurec_dsl.core.operators import NEGATIVE, ORDERINGS
-from taurec_dsl.core.predicate import Arithmetic, ItemRef, NamedNumber, Predicate
+from taurec_dsl.core.predicate import Arithmetic, ItemRef, NamedNumber, Predicate, as_field
+from taurec_dsl.core.task import Best, Constraint
 from taurec_dsl.core.text import fold, quote, whole_word_starts
 from taurec_dsl.core.values import Scalar, as_list
 from taurec_dsl.english.bounds import NEGATION, bound_between
@@ -35,6 +36,7 @@ from taurec_dsl.english.phrases import is_timely, spoken
 from taurec_dsl.english.prose import plural
 from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
 from taurec_dsl.env.user.topics import measure_of
+from taurec_dsl.language.compiler.constraints import ConstraintSource
 from taurec_dsl.language.compiler.literals import Text
 from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
 from taurec_dsl.language.lint.rules.leaked_constraint import figures_in, is_unit
@@ -62,6 +64,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     for constraint, source in parts:
         if source.says is None:
             continue
+        if constraint.best and _is_backwards(subject, source.says.value, constraint.best):
+            yield _report(subject, constraint, source, source.says.value)
         tests = _tests(subject, constraint.predicate)
         for field, own in tests.items():
             if wrong := _wrong(subject, source.says.value, field, tests):
@@ -69,17 +73,35 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
                 # Where the value is right, the fault is in the words around it.
                 if fold(wrong) in (fold(spoken(test.value, field.type)) for test in own):
                     wrong = source.says.value
-                yield subject.report(
-                    "says-mismatch",
-                    f"this says {quote(wrong)}, but task `{subject.task.id}` "
-                    f"scores `{constraint.text}`",
-                    *(f"write {fix.replacement}, or change the predicate" for fix in fixes),
-                    *["reword it, or change the predicate"] * (not fixes),
-                    at=source.says.span,
-                    labels=(Label(source.says.span), Label(source.predicate, "scored", False)),
-                    fixes=fixes,
-                )
+                yield _report(subject, constraint, source, wrong, *fixes)
                 break
+
+
+def _report(
+    subject: Subject, constraint: Constraint, source: ConstraintSource, wrong: str, *fixes: Fix
+) -> Diagnostic:
+    assert source.says
+    return subject.report(
+        "says-mismatch",
+        f"this says {quote(wrong)}, but task `{subject.task.id}` scores `{constraint.text}`",
+        *(f"write {fix.replacement}, or change the predicate" for fix in fixes),
+        *["reword it, or change the predicate"] * (not fixes),
+        at=source.says.span,
+        labels=(Label(source.says.span), Label(source.predicate, "scored", False)),
+        fixes=fixes,
+    )
+
+
+def _is_backwards(subject: Subject, says: str, wish: Best) -> bool:
+    """Whether words ask for the other end of a field's order, and for little else."""
+    if (field := subject.world.domain.field.get(as_field(wish.of) or "")) is None:
+        return False
+    end = "lowest" if wish.highest else "highest"
+    names = {end, *measure_of(field).get("say", {}).get(end, "").split()[1:2]}
+    words = re.findall(r"[\w']+", fold(says))
+    rest = " ".join(word for word in words if word not in names)
+    is_denied = NEGATION.search(rest) or "but" in words
+    return not (names.isdisjoint(words) or is_denied) and _is_plain(subject, rest, field)
 
 
 def _tests(subject: Subject, predicate: Predicate) -> _Tests:

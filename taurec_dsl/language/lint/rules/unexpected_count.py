@@ -42,6 +42,8 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         if solution.constraints[position].fallback:
             continue  # An edit that leaves it nothing would only bring its fallback in.
         repair = edit(solution, position, expect.least, expect.most)
+        if repair and subject.spoils_another_stage(position, repair.predicate):
+            continue
         # Swapping one genre for another would make it a different task.
         if repair and not (too_many and repair.answers - answers):
             old = subject.constraints([position])
@@ -53,7 +55,10 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     else:
         repair = further_constraint(solution, expect.least, expect.most) if too_many else None
         if repair:
-            advice.append(f"adding `{subject.source(repair.predicate)}` {_gives(subject, repair)}")
+            added = f"`{subject.source(repair.predicate)}`" + " to the last event" * bool(
+                subject.stage
+            )
+            advice.append(f"adding {added} {_gives(subject, repair)}")
     wanted = {(0, 0): "none", (1, 1): "exactly one"}.get((expect.least, expect.most))
     wanted = wanted or " to ".join(dict.fromkeys([f"{expect.least:,}", f"{expect.most:,}"]))
     message = f"{subject.name} has {counted(len(answers), 'answer')}, but expects {wanted}"

@@ -1,8 +1,8 @@
 """A text value or a service occurs nowhere in its field, so it is probably misspelt.
 
 A policy or a tool may list values that this catalog happens to lack, so there the warning comes
-only if none of a list's values occurs. So may an `order` or a user's fact, which are reported only
-for a value that is one letter from the catalog's.
+only if none of a list's values occurs. So may an `order`, a `set` or a user's fact, which are
+reported only for a value that is one letter from the catalog's.
 
 Bad:
 
@@ -44,8 +44,8 @@ def check(stages: Sequence[Subject]) -> Iterator[Diagnostic]:
     # An event may bring a value into the catalog.
     first, *later = (list(check_mentions(s.world, s.checked.mentions, task)) for s in stages)
     yield from (d for d in first if all(d.span in (e.span for e in each) for each in later))
-    for mention in _facts_compared(subject):
-        # The span is the fact's whole line, which a fix must not replace.
+    for mention in (*_facts_compared(subject), *_values_set(subject)):
+        # The span is the whole line, which a fix must not replace.
         yield from (replace(found, fixes=()) for found in _slips(world, mention, (), task))
 
 
@@ -68,6 +68,14 @@ def _facts_compared(subject: Subject) -> Iterator[Mention]:
             line = subject.checked.lines[f"fact {fact}"]
             as_words = subject.world.domain.field[field].type == "text" and test.op in CONTAINMENTS
             yield Mention(field, tuple(Text(str(v), line) for v in as_list(facts[fact])), as_words)
+
+
+def _values_set(subject: Subject) -> Iterator[Mention]:
+    for event, source in zip(subject.whole_task.events, subject.checked.events, strict=True):
+        for change, line in zip(event.sets, source.sets, strict=True):
+            if subject.world.domain.field[change.field].type in ("text", "list"):
+                values = tuple(Text(str(value), line) for value in as_list(change.value))
+                yield Mention(change.field, values)
 
 
 def _slips(

@@ -20,11 +20,14 @@ Good:
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 from taurec_dsl.core.engine import ItemSet
+from taurec_dsl.core.predicate import inputs, mentioned_fields
 from taurec_dsl.language.diagnostic import Diagnostic, Fix, Label
 from taurec_dsl.language.lint.repairs import loosen, minimal_conflict, minimal_correction
 from taurec_dsl.language.lint.subject import Subject
+from taurec_dsl.language.syntax.printing import operand_source
 
 
 def check(subject: Subject) -> Iterator[Diagnostic]:
@@ -39,6 +42,7 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     advice, fixes = [], tuple[Fix, ...]()
     if len(conflict) > 1:
         advice.append(f"{subject.constraints(conflict)} never hold together")
+    advice += [*_unknowns(subject, conflict), *islice(_drops(subject, conflict), 1)]
     repairs = [(i, repair) for i in conflict if (repair := loosen(solution, i))]
     if repairs:
         position, repair = min(repairs, key=lambda found: (found[1].distance, -found[0]))
@@ -52,6 +56,24 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     message = f"no {subject.noun} fits {subject.name}"
     labels = tuple(_narrowing(subject, conflict))
     yield subject.report("unsatisfiable", message, *advice, labels=labels, fixes=fixes)
+
+
+def _unknowns(subject: Subject, conflict: list[int]) -> Iterator[str]:
+    solution = subject.solution
+    read = (other for i in conflict for other in inputs(solution.constraints[i].predicate).others)
+    for other in dict.fromkeys(read):
+        if solution.scope.value(other, {}) is None:
+            yield f"`{operand_source(other)}` is missing, so a test of it is unknown"
+
+
+def _drops(subject: Subject, conflict: list[int]) -> Iterator[str]:
+    """Advice for an event that adds to a constraint which it was probably meant to replace."""
+    held = [subject.whole_task.constraints[place] for place in subject.positions]
+    fields = [mentioned_fields(constraint.whole) for constraint in held]
+    for name in (name for i in conflict if held[i].since == subject.stage for name in fields[i]):
+        ended = [i for i, c in enumerate(held) if c.since < subject.stage and name in fields[i]]
+        if ended and subject.solution.answers_without(ended):
+            yield f"to take back {subject.constraints(ended)}, add `drop {name}` to the event"
 
 
 def _unranked(subject: Subject, unranked: ItemSet) -> Diagnostic:
