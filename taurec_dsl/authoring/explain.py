@@ -62,7 +62,8 @@ class _Stage:
         ]
         self._wish = None if solution.wish is None else task.constraints[solution.wish]
         if self._wish:
-            best = solution.as_good_as(solution.answers)
+            # With no answer to rank against, any item that has a value could be a near miss.
+            best = solution.as_good_as(solution.answers) or solution.passing(self._wish.subject)
             self.steps.append(
                 _Step(self._wish.reveal, self._wish.text, self._wish.subject, best, True)
             )

@@ -22,6 +22,7 @@ from taurec_dsl.core.operators import (
 from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, REVEALS
 from taurec_dsl.core.text import fold, printable, quote
 from taurec_dsl.english.prose import counted
+from taurec_dsl.language.compiler.literals import Type
 from taurec_dsl.language.compiler.mismatches import Side
 from taurec_dsl.language.compiler.personas import USER_ATTRIBUTES
 from taurec_dsl.language.diagnostic import WARNING_CODES
@@ -170,7 +171,8 @@ class _Offers:
             elif "NAME" in self.expected or "STRING" in self.expected:
                 yield from self._operands()
             fitting -= {"true", "false"}
-            fitting |= {"lowest", "highest"} if "BEST" in self.expected else set()
+            if "BEST" in self.expected and self.words[-1] != "else":
+                fitting |= {"lowest", "highest"}
         elif "NAME" in self.expected:
             yield from self._names()
         elif "STRING" in self.expected:
@@ -233,10 +235,13 @@ class _Offers:
             return
         if self.words[1:] in (["lowest"], ["highest"]):
             yield from (offer for offer in self._fields() if self.fields[offer.text].is_ordered)
-            defines = self.view.analysis.compilation.environment.vocabulary.defines
-            yield from _each(
-                (n for n, d in defines.items() if isinstance(d, Side)), Kind.Function, "define"
-            )
+            yield from self._named_numbers()
+            return
+        if self.words[-1] in ("+", "-", "*", "/"):
+            yield from (offer for offer in self._fields() if offer.detail == "number")
+            yield from self._named_numbers()
+            facts = (name for name, kind in self.facts.items() if kind == Type("number"))
+            yield from _each((f"user.{name}" for name in facts), Kind.Property, "a number")
             return
         if subject is None:
             yield from self._fields()
@@ -247,6 +252,12 @@ class _Offers:
             yield _Offer("task.impossible", Kind.Property, "true for `expect none`")
         else:
             yield from self._fields()
+            yield from self._named_numbers() if not field or field.type == "number" else ()
+
+    def _named_numbers(self) -> Iterator[_Offer]:
+        defines = self.view.analysis.compilation.environment.vocabulary.defines
+        numbers = (name for name, define in defines.items() if isinstance(define, Side))
+        return _each(numbers, Kind.Function, "define")
 
     def _fields(self) -> Iterator[_Offer]:
         return (_Offer(field.name, Kind.Field, field.type) for field in self.fields.values())

@@ -59,6 +59,32 @@ def test_a_bundle_holds_the_whole_suite(make_suite):
     assert encode_bundle(Suite(read.world, read.tasks, read.figures)) == encode_bundle(suite)
 
 
+def test_every_addition_survives_a_bundle():
+    suite = load_suite(CASES / "additions.tau")
+    files = encode_bundle(suite)
+    read = decode_bundle(files)
+    assert (read.tasks, read.figures) == (suite.tasks, suite.figures)
+    assert [*map(read.answers, read.task_ids)] == [*map(suite.answers, suite.task_ids)]
+    assert encode_bundle(read) == files
+
+
+@pytest.mark.parametrize(
+    ("source", "version"),
+    [
+        ("task t { volunteer lowest runtime }", 2),
+        ("task t { volunteer runtime * 2 < 200 }", 2),
+        ("define n = 100\ntask t { volunteer runtime < n }", 2),
+        ('task t { volunteer rating > item("m01").rating }', 2),
+        ("task t { volunteer runtime < 90 else runtime < 100 }", 2),
+        ('task t { after 1 offer { says "Hm." }\nvolunteer sponsored }', 2),
+        ('policy p { says "Short."\nrequire runtime / 60 < 2 }\ntask t { volunteer sponsored }', 2),
+        ("define n = runtime / 60\ntask t { volunteer (runtime) < 100 }", 1),
+    ],
+)
+def test_a_bundle_has_format_2_only_if_it_holds_an_addition(make_suite, source, version):
+    assert bundles.bundle_format(make_suite(source)) == version
+
+
 @pytest.mark.parametrize("name", [*bundles.PARTS, bundles.MANIFEST])
 @pytest.mark.parametrize("harm", ["edit", "remove"])
 def test_a_bundle_that_was_changed_is_refused(bundle, name, harm):

@@ -11,6 +11,7 @@ from tests.lsp.editor import applied, covered
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 NAMES = """\
 define short = runtime <= 100
+define hours = runtime / 60
 tool rated(content_rating) {
   says "Whether it is for adults."
   tells content_rating == "R"
@@ -73,6 +74,28 @@ def task(*lines):
         ("conversation {\n  ‸\n}", "questions open refusals patience turns calls marks", "hidden"),
         ("conversation {\n  refusals ‸\n}", "vague named", "runtime"),
         ("tool u(‸", "runtime", "short"),
+        (task("on_ask ‸"), "lowest highest hours", "else"),
+        (task("on_ask short and ‸"), "runtime", "lowest"),
+        (task("on_ask lowest ‸"), "runtime release_date hours", "genres short <="),
+        (task("on_ask lowest runtime ‸"), "says cue", "<= and"),
+        (task("on_ask hours ‸"), "<= in", "contains"),
+        (task("on_ask runtime * ‸"), "rating hours user.age", '"Comedy" short genres'),
+        (task("on_ask runtime <= ‸"), "hours", "short"),
+        (task("on_ask runtime * 2 ‸"), "<=", "runtime"),
+        (task("on_ask director == item(‸"), '"m01"', "runtime"),
+        (task('on_ask director == item("m01").‸'), ".director", "short"),
+        (task('on_ask director == item("m01").director ‸'), "and else", ".director"),
+        (task("on_ask short ‸"), "else", "lowest"),
+        (task('on_ask short says "x" else ‸'), "runtime short", "lowest"),
+        (task("on_ask short", "else genres contains ‸"), '"Comedy"', '"Netflix"'),
+        (task("after 1 ‸"), "offer messages", "runtime"),
+        (task("after 1 offer {", "‸", "}"), "says drop set volunteer", "expect after"),
+        (task("after 1 offer {", "drop ‸", "}"), "genres", "short"),
+        (task("after 1 offer {", "set genres = [‸", "}"), '"Comedy"', '"Netflix"'),
+        (task("after 1 offer {", "set rating = 1 where ‸", "}"), "runtime short", "lowest"),
+        (task("after 1 offer {", "on_ask genres contains ‸", "}"), '"Comedy"', '"Netflix"'),
+        (task("after 1 offer {", "drop genres", "}", "‸"), "expect after", "drop"),
+        ("task t for $n in [1] {\n after 1 offer {\n  set rating = $‸\n }\n}", "$n", ""),
     ],
 )
 async def test_what_is_offered(editor, uri, marked, offered, withheld):
@@ -137,6 +160,16 @@ async def test_many_values_are_bounded_and_narrowed_by_typing(editor, folder, ur
         (task("policies uns‸een"), ["Pick something new."]),
         (task('allow unu‸sed "x"'), ["Nothing uses this"]),
         ('task ‸t {\n  volunteer id == "m01"\n}', ["**1 answer**", "Paper Lanterns"]),
+        (task("volunteer short", "on_ask low‸est hours"), ["Picks 1 of the 4 that fit"]),
+        (task("volunteer hou‸rs < 1.5"), ["define hours = runtime / 60", "Leaves **1 of 12"]),
+        (task('volunteer rating > item("m01").rat‸ing'), ["`rating`: number", "Leaves **4 of"]),
+        (task("volunteer hours <‸ 1 else short"), ["the fallback holds", "Leaves **4 of 12"]),
+        (task("volunteer hours < 1.5 el‸se short"), ["Leaves **1 of 12", "Holds for **4 of 12"]),
+        (
+            task("volunteer short", "after 1 offer {", "on_ask rating ‸> 7", "}"),
+            ["Its stage has 1 answer, and 4 without it"],
+        ),
+        (task("after 1 offer {", "set rating = 1 wh‸ere short", "}"), ["Holds for **4 of 12"]),
     ],
 )
 async def test_hover(editor, uri, marked, phrases):
@@ -165,6 +198,11 @@ async def test_catalog_text_stays_text_in_a_hover(editor, folder, uri):
         (task("volunteer run‸time > 1"), "domain.tau", "runtime"),
         (task("volunteer rat‸ing > 1"), "domain.tau", 'catalog "movies.json"'),
         ("task t for $n in [1] {\n  volunteer rating > $‸n\n}", "tasks.tau", "$n"),
+        (task("volunteer lowest 2 * hou‸rs"), "names.tau", "hours"),
+        (task("volunteer sponsored else sh‸ort"), "names.tau", "short"),
+        (task('volunteer rating > item("m01").run‸time'), "domain.tau", "runtime"),
+        (task("after 1 offer { drop run‸time }"), "domain.tau", "runtime"),
+        (task("after 1 offer { set rating = 1 where sh‸ort }"), "names.tau", "short"),
         ('include "nam‸es.tau"', "names.tau", ""),
     ],
 )

@@ -25,6 +25,21 @@ async def test_a_slip_is_shown_and_then_cleared(editor, uri):
 
 
 @on_shared_loop
+@pytest.mark.parametrize(
+    ("line", "code", "place"),
+    [
+        ('on_ask rating > item("m01").ratng', "unknown-field", "ratng"),
+        ("volunteer rating > 7 else rating > 8", "inert-constraint", "rating > 8"),
+        ("after 1 offer {\n drop rating genres\n}", "syntax", "genres"),
+    ],
+)
+async def test_a_slip_in_an_addition_is_marked_at_its_place(editor, uri, line, code, place):
+    text = TASK.replace("}", f"{line}\n}}")
+    found = await editor.show(uri, text)
+    assert (code, place) in [(each.code, covered(text, each.range)) for each in found]
+
+
+@on_shared_loop
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 async def test_places_count_in_utf_16_and_only_real_line_ends(editor, uri, newline):
     text = '# a\u2028b\x0cc\ntask t {\n  volunteer "🎬é🎬" != user.id and rating > 1\n}\n'

@@ -160,6 +160,13 @@ def test_a_predicate_keeps_its_matches_or_has_an_or(tmp_path_factory, predicate)
         ('hidden title contains "At"', '"Goose Patrol"'),
         ("hidden id not in user.history", "tests nothing"),
         ("on_ask runtime <= 100 and rating >= 7", "one `on_ask` line for each field"),
+        ("volunteer lowest runtime", "no best-of wishes"),
+        ("hidden runtime / 60 < 2", "no arithmetic"),
+        ("hidden runtime < limit", "no arithmetic"),
+        ('hidden director == item("m01").director', "with `item(…)`"),
+        ("on_ask runtime < 90 else runtime < 100", "no fallbacks"),
+        ('after 1 offer { says "Hm." }', "no events"),
+        ('after 1 offer { set rating = 1 where id == "m01" }', "no events"),
         ("fact age = 14", "no facts"),
         ("turns 5", "the same turns"),
         ("patience 1", "any number of offers"),
@@ -169,7 +176,7 @@ def test_a_predicate_keeps_its_matches_or_has_an_or(tmp_path_factory, predicate)
 )
 def test_what_it_cannot_hold_is_refused_by_task_and_line(refusal, line, reason):
     own = 'policy cheap {\n says "x"\n require runtime < 200\n}\n'
-    own += 'policy just_one {\n says "x"\n must recommend at most 1\n}\n'
+    own += 'policy just_one {\n says "x"\n must recommend at most 1\n}\ndefine limit = 100\n'
     scored = () if line.startswith("policies") else ("policies none",)
     tasks = one_task('volunteer genres contains "Comedy"', line, *scored)
     [_, fault] = refusal(tasks, policies=POLICIES + own).splitlines()
