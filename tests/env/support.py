@@ -27,7 +27,8 @@ def compiled(source, items=None):
         path.write_text(source, encoding="utf-8")
         (Path(folder) / "items.json").write_text(json.dumps(items), encoding="utf-8")
         result = Compiler(path).compile({})
-    assert [d.message for d in result.diagnostics if d.severity == "error"] == []
+    errors = [d.message for d in result.diagnostics if d.severity == "error"]
+    assert not errors, errors
     return Suite(result.environment.world, tuple(checked.task for checked in result.tasks), {})
 
 

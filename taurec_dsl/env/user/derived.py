@@ -1,9 +1,11 @@
 """Calculations and other items' values in words. The agent is left to work them out."""
 
+import re
+
 from taurec_dsl.core.arithmetic import in_brackets
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.evaluate import Scope
-from taurec_dsl.core.operators import OPERATORS, ORDERINGS, Operator
+from taurec_dsl.core.operators import CONTAINMENTS, OPERATORS, ORDERINGS, Operator
 from taurec_dsl.core.predicate import (
     Arithmetic,
     Condition,
@@ -20,7 +22,8 @@ from taurec_dsl.core.values import as_list
 from taurec_dsl.english.data import understood
 from taurec_dsl.english.phrases import in_quotes, is_timely, spoken
 from taurec_dsl.english.prose import join_words
-from taurec_dsl.env.user.descriptions import Description, entries_of
+from taurec_dsl.env.user.descriptions import Description, against_field, entries_of
+from taurec_dsl.env.user.wording import as_topic
 
 
 class Derived:
@@ -36,18 +39,34 @@ class Derived:
         if right and is_backwards and op != "in" and (mirrored := OPERATORS[op].mirrored):
             left, op, right = right, mirrored, left
         field = self._field(left) or self._field(right)
+        if field and as_field(left) and isinstance(right, ItemRef):
+            title, is_alike = self._title(right.item), field == self._field(right)
+            if is_alike and field.type == "bool":
+                return Description(f"that is like {{}} as to {as_topic(field)}", title, wanted)
+            if is_alike and op == "contains all":
+                return Description(f"with all the {entries_of(field)} of {{}}", title, wanted)
+            if op in CONTAINMENTS:
+                other = title if is_alike and op == "contains any" else self.amount(right)
+                return against_field(field, op, other, wanted)
         relation = understood()["relations"].get(op)
         if op in ORDERINGS:
             kind = "time" if field and is_timely(field) else "mass"
             relation = understood()["bounds"][kind][op].removeprefix("of ")
         elif op == "==" and self._field(right):
             relation = understood()["relations"]["same"]
-        subject, other = self.amount(left).removeprefix("the "), ""
+        elif op == "in" and not self._field(right):
+            relation = understood()["relations"]["=="]
+        subject, other = self.subject(left), ""
         if right:
             other = self.amount(right, field)
             if isinstance(right, ItemRef) and field == self._field(right):
                 other = f"that of {self._title(right.item)}"
         return Description(f"whose {subject} is {{}}", relation.format(other), wanted)
+
+    def subject(self, operand: Operand) -> str:
+        """An amount as it follows "the" or "whose", though its `says` may start with "my"."""
+        words = re.sub(r"(?i)^(?:the|an?|my|our|its) ", "", self.amount(operand))
+        return words if words[:1].isalpha() else f"value of {words}"
 
     def amount(self, operand: Operand, like: Field | None = None) -> str:
         match operand:

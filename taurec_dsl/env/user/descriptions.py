@@ -107,7 +107,7 @@ class Descriptions:
             if plain := self._say(field).get(word):
                 return plain
             word = ("latest" if wish.highest else "earliest") if is_timely(field) else word
-        return f"the one with the {word} {self._derived.amount(wish.of).removeprefix('the ')}"
+        return f"the one with the {word} {self._derived.subject(wish.of)}"
 
     def _is_derived(self, operand: Operand | None) -> bool:
         """Whether an operand must be spoken as it was written, and not as its value."""
@@ -183,7 +183,7 @@ class Descriptions:
         if op == "is true":
             return flag(field, wanted)
         if name := as_field(other):
-            return _against_field(field, op, f"its {name_of(self._domain.field[name])}", wanted)
+            return against_field(field, op, f"its {name_of(self._domain.field[name])}", wanted)
         if other == UserRef("history") and field.name == self._domain.key:
             return Description("that I already know" if wanted else "that is new to me")
         value = self._scope.value(other, {})
@@ -278,7 +278,7 @@ def _by_year(op: Operator, day: date) -> tuple[Operator, str] | None:
     return (op, str(day.year)) if (day.month, day.day) == turn else None
 
 
-def _against_field(field: Field, op: Operator, other: str, wanted: bool) -> Description:
+def against_field(field: Field, op: Operator, other: str, wanted: bool) -> Description:
     if op in ORDERINGS:
         bound = understood()["bounds"]["time" if is_timely(field) else "mass"][op]
         return Description(_whose(field), bound.removeprefix("of ").format(other))

@@ -103,6 +103,8 @@ class Disclosure:
         self.refused: list[int] = []
         self.choices: Sequence[int] = ()
         """The rows of which the user has just asked which one is meant."""
+        self.cited: set[int | None] = set()
+        """The rows that stated constraints compare with, which an agent will speak of too."""
 
     def opening(self) -> Release:
         self._release = Release()
@@ -157,7 +159,11 @@ class Disclosure:
             self._add(Sentence(as_sentence(event.says)))
         heard = {*self._stated, *self._hinted}
         gone = [i for i in before if i in heard and i not in self._held]
-        texts = (self._wording.withdrawal(before[i], event.drops, i in self._stated) for i in gone)
+        said = [(before[i], i in self._stated) for i in gone]
+        said += [
+            (other, True) for i in gone if i in self._relaxed and (other := before[i].fallback)
+        ]
+        texts = (self._wording.withdrawal(c, event.drops, is_stated) for c, is_stated in said)
         for text in dict.fromkeys(texts):
             self._add(Sentence(text))
         self._release.withdrawn += gone
@@ -360,8 +366,10 @@ class Disclosure:
         self._free |= self._about[position]
 
     def _tell_facts(self, constraint: Constraint) -> None:
+        read = inputs(constraint.subject)
+        self.cited.update(self._world.catalog.row_of(other.item) for other in read.others)
         # "Within my budget" is not stated whole until the budget is.
-        for name in inputs(constraint.subject).user:
+        for name in read.user:
             if name not in self._told:
                 self._tell(name)
 

@@ -51,8 +51,9 @@ class RuleReader:
         shown: Mapping[int, None],
         refused: Collection[int] = (),
         choices: Sequence[int] = (),
+        cited: Collection[int | None] = (),
     ) -> Reading:
-        """`choices` are the items of which the user has just asked "Which one?"."""
+        """The user has just asked "Which one?" of `choices`, and has itself named `cited`."""
         named = self._names.find(message, shown, choices)
         reading = _cached(self._world)(named.rest)
         if (SERVICES,) in reading.questions and not self._has_services:
@@ -60,7 +61,7 @@ class RuleReader:
             reading = replace(
                 reading, questions=questions, unplaced=reading.unplaced or not questions
             )
-        offers = put_forward(named, reading, {*self._history, *refused}, refused)
+        offers = put_forward(named, reading, {*self._history, *cited, *refused}, refused)
         return replace(reading, offers=offers)
 
 
@@ -94,7 +95,7 @@ def _read_questions(lexicon: Lexicon, message: str) -> Reading:
         # Beside something that was understood, "Or doesn't it matter?" is no question of its own.
         unplaced = [text for text in unplaced if has("stands_alone", text)]
     recaps = tuple(group for group, is_recap in asked.items() if is_recap)
-    nothing_fits = has("nothing_fits", message.replace("’", "'"))
+    nothing_fits = bool(pattern("nothing.fits").search(message.replace("’", "'").replace("*", "")))
     is_unplaced = bool(unplaced) and not nothing_fits
     return Reading(
         tuple(asked), recaps, is_open, open_after, (), wants_verdict, nothing_fits, is_unplaced

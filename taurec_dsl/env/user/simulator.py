@@ -31,7 +31,8 @@ class RuleUser:
     def read(self, heard: str, shown: Mapping[int, None]) -> Reading:
         if marks := marks_in(heard):
             return read_marks(self._world, marks)
-        return self._reader.read(heard, shown, self.disclosure.refused, self.disclosure.choices)
+        user = self.disclosure
+        return self._reader.read(heard, shown, user.refused, user.choices, user.cited)
 
     def speak(self, heard: str | None, shown: Mapping[int, None]) -> UserMessage:
         if heard is None:

@@ -76,13 +76,14 @@ class Wording:
         wish, says = self._wish(normal_form(fallback.predicate)), (fallback.says or "").strip()
         if isinstance(wish, bool) or (says and not is_noun_phrase(says)):
             text = self.constraint(fallback, turn).text
+            text = says[:1] + text[1:] if says else text
         else:
             text = self.line("settle", turn, says or self._item(wish))
         return self.line("otherwise", turn, after_comma(text) or text)
 
     def withdrawal(self, constraint: Constraint, dropped: Sequence[str], is_stated: bool) -> str:
         """The words that take a constraint back: by the dropped fields, if it reads no others."""
-        names = mentioned_fields(constraint.whole)
+        names = mentioned_fields(constraint.subject if is_stated else constraint.whole)
         if is_stated and not {*dropped}.issuperset(names):
             return self.line("take_back", 0, self.constraint(constraint).text)
         topics = (as_topic(self._domain.field[name]) for name in names if name in dropped)

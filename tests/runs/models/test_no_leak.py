@@ -77,6 +77,9 @@ task {name} {{
         'hidden director == "Odile Farrant"\n  hidden not sponsored',
         'hidden content_rating == "G"\n  expect unique',
         "hidden rating > 9\n  expect none",
+        'hidden runtime * 2 < item("m06").runtime + 100',
+        'after 2 messages {\nhidden rating >= 7\nset runtime = 1 where id == "m12"\n}',
+        'after 29 messages {\nsays "Oh."\nvolunteer lowest runtime\n}',
     ],
 )
 async def test_a_hidden_constraint_changes_no_request(withheld, requests_for):
@@ -98,6 +101,24 @@ async def test_an_on_ask_constraint_changes_none_until_it_is_released(releasing,
     bodies = [json.dumps([body for _, body in requests]) for requests in (first, second)]
     assert bodies[0] != bodies[1]
     assert bodies[0] == bodies[1].replace("107 minutes", "100 minutes")
+
+
+async def test_a_fallback_changes_none_until_it_is_drawn_out(requests_for):
+    replies = [*PRYING, ASK_RUNTIME]
+    without, _ = await requests_for("on_ask runtime <= 80\nexpect none", replies)
+    with_it, _ = await requests_for("on_ask runtime <= 80 else runtime <= 107", replies)
+    assert with_it == without
+
+
+async def test_no_model_rewords_a_fallback_an_event_or_a_calculation(requests_for):
+    lines = """volunteer lowest runtime
+  volunteer rating > item("m06").rating else rating >= 6.5
+  after 2 messages {\nsays "Oh."\nvolunteer vote_count > 123\n}"""
+    requests, record = await requests_for(lines, [text("Nothing fits."), text("Hm.")])
+    said = " ".join(message.text for message in events(record, "user"))
+    to_user = json.dumps([body for _, body in requests if "tools" not in body])
+    for words in ("Undertow", "6.5", "123", "of those that fit"):
+        assert words.lower() in said.lower() and words.lower() not in to_user.lower()
 
 
 async def test_a_refusal_does_not_say_which_hidden_constraint_it_is_for(requests_for):
