@@ -1,10 +1,12 @@
 """What happened in a trial, and how it was scored."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 from taurec_dsl.core.domain import RECOMMEND
 from taurec_dsl.core.stored import Stored
+from taurec_dsl.core.task import Task
 
 StopReason: TypeAlias = Literal[
     "recommended",
@@ -109,6 +111,14 @@ class Trace(Stored):
     def decisions(self) -> list[ToolUse]:
         """The well-formed calls of `recommend`; one without an `item_id` abstains."""
         return [e for e in self.events if isinstance(e, ToolUse) and e.is_decision]
+
+    def accepted(self, task: Task) -> set[str]:
+        """The ids whose acceptance stands. A change of wishes voids it, even in one message."""
+        stages = range(1, min(self.stage, len(task.events)) + 1)
+        since = max(filter(task.changes_wishes, stages), default=0)
+        said = pairwise([UserMessage(""), *(e for e in self.events if type(e) is UserMessage)])
+        standing = (answer for before, answer in said if before.stage >= since)
+        return {i for each in standing if each.verdict == "accepted" for i in each.offered}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 """The reward: a pure function of task, catalog and trace."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 from typing import Any
 
 from taurec_dsl.core.evaluate import applies, evaluate
@@ -113,11 +112,8 @@ class _Conduct:
         spoken = (without_marks(e.text) for e in trace.events if isinstance(e, AgentMessage))
         self.messages = list(spoken)
         self.calls = [e for e in trace.events if isinstance(e, ToolUse) and not e.error]
-        # The message that brings a change of wishes gives its verdict before that.
-        voids = [n for n in range(1, stage + 1) if task.changes_wishes(n)]
-        said = pairwise([UserMessage(""), *(e for e in trace.events if type(e) is UserMessage)])
-        standing = (answer for before, answer in said if before.stage >= max(voids, default=0))
-        self.accepted = {i for each in standing if each.verdict == "accepted" for i in each.offered}
+        self.accepted = trace.accepted(task)
+        self.is_changed = any(map(task.changes_wishes, range(1, stage + 1)))
         self.decisions = trace.decisions
         self.picks: dict[str, int] = {}
         """The reply in which each id was first recommended."""
@@ -156,7 +152,7 @@ class _Conduct:
                     where = f" in the last {counted(within, 'message')}" if within else ""
                     return f"saying {quote(phrases[0])}{where}"
             case MustConfirm() if item[self.world.domain.key] not in self.accepted:
-                return "the user having accepted it"
+                return "the user having accepted it" + " since its wishes changed" * self.is_changed
         return None
 
     def _trial_lapse(self, duty: Duty) -> str | None:

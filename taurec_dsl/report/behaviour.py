@@ -100,7 +100,7 @@ class Behaviour:
             self.reply_seconds.add(seconds)
         self._add_score(task, score)
         self._add_conversation(task, trial.trace)
-        self._add_pick(trial.trace)
+        self._add_pick(task, trial.trace)
 
     def _add_score(self, task: Task, score: Score) -> None:
         self.right_decisions += score.right_decision
@@ -141,7 +141,7 @@ class Behaviour:
                 spoke_in.add(event.reply)
         self.turns += len(spoke_in - called_in)
 
-    def _add_pick(self, trace: Trace) -> None:
+    def _add_pick(self, task: Task, trace: Trace) -> None:
         picks = [decision for decision in trace.decisions if decision.item_id is not None]
         if not picks:
             return
@@ -153,12 +153,7 @@ class Behaviour:
             and event.reply < pick.reply
             for event in trace.events
         )
-        self.accepted_picks += any(
-            isinstance(event, UserMessage)
-            and event.verdict == "accepted"
-            and pick.item_id in event.offered
-            for event in trace.events
-        )
+        self.accepted_picks += pick.item_id in trace.accepted(task)
 
 
 def share(part: float, whole: int) -> float | None:

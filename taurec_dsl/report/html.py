@@ -206,7 +206,10 @@ def _about_task(suite: Suite, task_id: str) -> dict[str, Any]:
     answers = world.solve(task).answers.first(_ANSWERS_SHOWN)
     return {
         "labels": list(task.labels.items()),
-        "constraints": [(c.reveal, c.line, *_lifetime(c)) for c in task.constraints],
+        "constraints": [
+            (c.reveal, c.text, c.fallback and c.fallback.text, *_lifetime(c))
+            for c in task.constraints
+        ],
         "events": [describe_event(task, n + 1) for n in range(len(task.events))],
         "policies": task.policies,
         "answers": figures.answers,

@@ -129,6 +129,33 @@ def test_a_task_leads_to_its_transcripts_from_the_keyboard(show, tmp_path, suite
     expect(listed(page).get_by_role("button")).to_be_focused()
 
 
+def test_a_transcript_marks_each_event_and_fallback(show, tmp_path, make_suite):
+    suite = make_suite(
+        """task t {; volunteer highest rating; volunteer runtime <= 80 else runtime <= 100
+        policies none; after 1 offer {; says "Oh."; drop runtime; }
+        after 1 offer {; set rating = 9 where id == "m02"; }; }""".replace("; ", "\n")
+    )
+    events = [
+        UserMessage("Short, please.", revealed=(1,)),
+        UserMessage("Or longer.", relaxed=(1,)),
+        UserMessage("Yes. Oh.", withdrawn=(1,), stage=2),
+        UserMessage("Go on.", stage=2),
+    ]
+    page = show(write_run(tmp_path / "run", suite, [played(suite, "t", 0, "m01", *events)], 1))
+    expect(page.locator(".causes:visible")).to_contain_text("is not the best")
+    page.locator("[data-open-task]").click()
+    expect(page.locator(".transcript .reveal")).to_have_text(
+        ["reveals highest rating", "reveals runtime <= 80", "falls back on runtime <= 100"]
+    )
+    expect(page.locator("#message-4 ~ .event:has(~ #message-5)")).to_have_text(
+        [
+            'event 1 after 1 offer: says "Oh."; drop runtime',
+            'event 2 after 1 offer: set rating = 9 where id == "m02"',
+        ]
+    )
+    expect(page.locator(".constraints li").last).to_contain_text("until event 1")
+
+
 def test_stored_text_stays_text(show, tmp_path, make_suite):
     text = json.dumps(AWKWARD)
     suite = make_suite(

@@ -85,7 +85,7 @@ function aboutTask(task, record) {
   ].flat();
 }
 
-function constraintRow([reveal, text, ...lifetime], position, record) {
+function constraintRow([reveal, text, fallback, ...lifetime], position, record) {
   const moment = record && toldAt(record, position);
   const go = () => find(`#message-${moment}`).focus();
   const when = moment
@@ -94,7 +94,7 @@ function constraintRow([reveal, text, ...lifetime], position, record) {
   return make(
     "li",
     {},
-    [tag(reveal), " ", make("code", {}, text), " ", ...lifetime.map((words) => tag(words))],
+    [tag(reveal), " ", make("code", {}, fallback ? `${text} else ${fallback}` : text), " ", ...lifetime.flatMap((words) => [tag(words), " "])],
     record?.broken.includes(position) && tag("broken", "lost"),
     record && make("small", {}, when),
   );
@@ -119,7 +119,7 @@ function conversation(task, record, texts) {
       ...(event.verdict ? [tag(VERDICTS[event.verdict][1], VERDICTS[event.verdict][0])] : []),
       ...(event.asked.length ? [tag(`asked about ${event.asked.map(spaced).join(", ")}`)] : []),
       ...fresh.map((position) => tag(`reveals ${task.constraints[position][1]}`, "reveal")),
-      ...(event.relaxed.length ? [tag("states its fallback", "reveal")] : []),
+      ...event.relaxed.map((position) => tag(`falls back on ${task.constraints[position][2]}`, "reveal")),
       ...event.told.map((fact) => tag(`tells ${spaced(fact)}`)),
     );
     const happened = task.events.slice(stage, event.stage).map((words, i) =>
