@@ -112,6 +112,17 @@ async def test_the_turn_limit_ends_a_trial_and_bad_talk_uses_no_turn(suite, out)
     assert endings(out) == [("turn_limit", 0)]
 
 
+async def test_a_change_to_the_catalog_ends_with_its_trial(make_suite, out):
+    event = 'after 1 message {\nset runtime = 1 where id == "m01"\n}'
+    suite = make_suite(f"task t {{\nvolunteer runtime > 0\n{event}\n}}")
+    async with session(suite, out, trials=2) as client:
+        for _ in range(2):
+            for step, runtime in (("next_task", 96), ("talk_to_user", 1)):
+                await client.call(step, {"message": "Hm."})
+                answer = await client.call("get_metadata", {"item_id": "m01"})
+                assert json.loads(answer.content)["runtime"] == runtime
+
+
 async def test_a_trial_in_play_cannot_be_shed_by_changing_the_settings(suite, out):
     async with session(suite, out) as client:
         await client.call("next_task", {})

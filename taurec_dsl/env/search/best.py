@@ -79,7 +79,7 @@ class Contest:
     def _go_down(self, arguments: dict[str, Any], is_exact: bool) -> Steps[None]:
         """Read a listing until nothing further down can beat the leader."""
         for offset in count(0, PAGE_SIZE):
-            if not self._finder.can_call:
+            if not self._finder.can_call(self._leader is not None):
                 return
             page = {**arguments, "offset": offset} if offset else arguments
             items, goes_on = yield from self._finder.page(page, is_exact)
@@ -97,7 +97,7 @@ class Contest:
 
     def _enter(self, item: Item) -> Steps[None]:
         if self._keep(item) and (self._leads(item) or self._ranked_by - item.keys()):
-            whole = yield from self._finder.examine(item, self._fields)
+            whole = yield from self._finder.examine(item, self._fields, self._leader is not None)
             if whole and self._leads(whole) and self._keep(whole):
                 is_within = evaluate(self._bounds, whole, self._finder.needs.scope)
                 self._leader = whole if is_within else self._leader

@@ -10,7 +10,17 @@ from typing import Any
 from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.normal_form import normal_form
 from taurec_dsl.core.policy import MustCall, Policy
-from taurec_dsl.core.predicate import AllOf, Predicate, as_field, conditions, inputs, inputs_of
+from taurec_dsl.core.predicate import (
+    AllOf,
+    Condition,
+    Constant,
+    FieldRef,
+    Predicate,
+    as_field,
+    conditions,
+    inputs,
+    inputs_of,
+)
 from taurec_dsl.core.task import Seen
 from taurec_dsl.core.values import Value, as_list
 from taurec_dsl.env.protocol import Reply, ToolCall
@@ -59,7 +69,7 @@ class Finder:
         self._seen: dict[Value, Item] = {}
         self._hopeful: dict[Value, bool] = {}
         """The ids that may fit, in the order to take them, and whether each is known to."""
-        self._discarded: set[Value] = set()
+        self._discarded: dict[Value, Item] = {}
         self._looked_up: set[Value] = set()
         self._filters = _NO_FILTERS
         self._listings: deque[ToolCall] = deque()
@@ -80,9 +90,12 @@ class Finder:
         return 0 if self._frugal else max(0, spare)
 
     @property
-    def can_call(self) -> bool:
-        """Whether a call is left, besides those that deciding takes."""
-        return self._calls_left > 1 + self._duty_calls
+    def can_start_again(self) -> bool:
+        return self.spare_calls >= len(self._made)
+
+    def can_call(self, has_pick: bool = True) -> bool:
+        """Whether a call is left besides deciding. Without a pick, the duties' calls will do."""
+        return self._calls_left > 1 + self._duty_calls * has_pick
 
     @property
     def has_listed_all(self) -> bool:
@@ -108,7 +121,7 @@ class Finder:
     def list_all(self) -> Steps[list[Item]]:
         """Every item that may fit, as far as half of the calls that are left can show them."""
         floor = self._calls_left // 2
-        while self._calls_left > floor and self.can_call and (listing := self._next_listing()):
+        while self._calls_left > floor and self.can_call() and (listing := self._next_listing()):
             yield from self._list(listing, self._filters.are_exact)
         return [self._seen[i] for i in self._hopeful]
 
@@ -120,12 +133,14 @@ class Finder:
             self._note(item, is_exact)
         return [*items], "next_offset" in page
 
-    def examine(self, item: Item, fields: set[str]) -> Steps[Item | None]:
+    def examine(self, item: Item, fields: set[str], has_pick: bool) -> Steps[Item | None]:
         """The item with these fields, as far as calls allow, if it fits."""
         item_id = item[self._domain.key]
-        if self._hopeful.get(item_id) is False and self.can_call:
+        is_free = "get_metadata" not in self._tools
+        if self._hopeful.get(item_id) is False and (self.can_call(has_pick) or is_free):
             yield from self._check(item_id)
-        if item_id in self._hopeful and fields - self._seen[item_id].keys() and self.can_call:
+        lacks = item_id in self._hopeful and fields - self._seen[item_id].keys()
+        if lacks and self.can_call(has_pick):
             yield from self.look_up([item])
         return self._seen[item_id] if self._hopeful.get(item_id) else None
 
@@ -155,9 +170,16 @@ class Finder:
         arguments = (operand for p in self._known.policies for operand in p.call_arguments)
         is_needed = not item.keys() >= {*inputs_of(arguments).fields} or not self._is_lawful(item)
         is_new = item[self._domain.key] not in self._looked_up
-        if (is_new or again) and (
-            self.spare_calls or (is_new and is_needed and self._calls_left > 1)
-        ):
+        is_worth = self.spare_calls or (is_needed and self._calls_left > 1)
+        can_only_filter = "filter_catalog" in self._tools and "get_metadata" not in self._tools
+        if again and can_only_filter and self.spare_calls >= _SAVED_CALLS:
+            key = self._domain.key
+            found = yield from self.narrow([Condition(FieldRef(key), "==", Constant(item[key]))])
+            if not (same := [each for each in found if each[key] == item[key]]):
+                self.forget()
+                return None
+            item = same[0]
+        elif (again and self.can_call()) or (is_new and is_worth):
             before, [item] = item, (yield from self.look_up([item]))
             if not before.items() <= item.items():
                 self.forget()
@@ -187,7 +209,9 @@ class Finder:
         whole = self._padded(item)
         # Of duties that clash, those that are sure to apply come first.
         policies = policies if self._is_lawful(item) else self._decidable(item)
-        return recommendation_steps(policies, self._tools, whole, scope, self._made, may_offer)
+        # The last call is for deciding, as a duty may not be scored.
+        tools = self._tools if self.can_call(has_pick=False) else {}
+        return recommendation_steps(policies, tools, whole, scope, self._made, may_offer)
 
     def forget(self) -> None:
         """Drop all that the tools have shown, since the catalog may have changed."""
@@ -198,10 +222,11 @@ class Finder:
 
     def _reconsider(self) -> None:
         """Take back the discards that the needs account for, since those may change."""
-        self._discarded = {i for i in self._discarded if self.needs.may_fit(self._seen.get(i, {}))}
+        latest = {i: {**item, **self._seen.get(i, {})} for i, item in self._discarded.items()}
+        self._discarded = {i: item for i, item in latest.items() if self.needs.may_fit(item)}
 
     def discard(self, item: Item) -> None:
-        self._discarded.add(item[self._domain.key])
+        self._discarded[item[self._domain.key]] = item
         self._hopeful.pop(item[self._domain.key], None)
 
     def _decidable(self, item: Item) -> tuple[Policy, ...]:
@@ -227,7 +252,7 @@ class Finder:
             return
         self._reconsider()
         if self._withdrawals != known.withdrawals:
-            self._withdrawals, self._discarded = known.withdrawals, set()
+            self._withdrawals, self._discarded = known.withdrawals, {}
             self._filters = _NO_FILTERS
         self._state, self._fruitless, self._leads = state, 0, self._new_leads()
         needs = Needs(known, self._history or (), self._others)

@@ -68,7 +68,9 @@ class Needs:
         persona = Persona(None, (), known.services, history, known.user_id, facts)
         self.scope = Scope(known.domain, persona, False, others)
         unknown = {*known.domain.fact, SERVICES} - known.answered
-        demands = [*known.wishes]
+        # What no tool can look up is taken on trust.
+        can_look_up = "get_metadata" in known.signatures
+        demands = [wish for wish in known.wishes if can_look_up or not inputs(wish).others]
         for rule in (rule for policy in known.policies for rule in _rules(policy)):
             used = set(inputs(rule).user)
             if not (used & unknown or (used and lacking_facts(rule, self.scope))):

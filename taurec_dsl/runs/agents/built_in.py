@@ -45,9 +45,12 @@ class _Listener:
         if self._is_change(message):
             dialogue.start_over()
         for position in (i for i in message.revealed if i not in message.withdrawn):
-            dialogue.news += position not in dialogue.stated
+            about = self._topics.of_predicate(constraints[position].subject)
+            if position not in dialogue.stated:
+                dialogue.news += 1
+                dialogue.unprompted += set(about).isdisjoint(self._topics.with_kin(message.asked))
             dialogue.stated[position] = constraints[position].predicate
-            dialogue.free.update(self._topics.of_predicate(constraints[position].subject))
+            dialogue.free.update(about)
             self._clues.pop(position, None)
         for position in message.relaxed:
             if position in dialogue.stated and (fallback := constraints[position].fallback):
@@ -57,6 +60,7 @@ class _Listener:
         known.learn(self._task.persona, message.told)
         dialogue.free.update(self._topics.with_kin(message.told))
         dialogue.questions_used += message.questions_used
+        dialogue.is_reminded = bool(message.revealed)
         dialogue.verdict = message.verdict or dialogue.verdict
         if self._hears_clues:
             heard = (i for i in message.hinted if i not in message.withdrawn)

@@ -50,7 +50,8 @@ class _Careful:
                 if self._look_again() or self._known.best or item not in dialogue.accepted:
                     continue
             # Time has passed in the conversation, and the catalog may have changed.
-            if (yield from finder.verify(item, again=True)):
+            if current := (yield from finder.verify(item, again=True)):
+                item = current
                 break
             dialogue.accepted.remove(item)
             dialogue.gives_way = False
@@ -60,9 +61,8 @@ class _Careful:
     def _look_again(self) -> bool:
         """Search afresh, once, where a change to another item could cost its pick the place."""
         dialogue = self._dialogue
-        if self._has_looked_again or not (self._known.best or dialogue.gives_way):
-            return False
-        if self._finder.spare_calls < self._known.limits.most_calls // 3:
+        is_relative = self._known.best or dialogue.gives_way or self._finder.needs.others
+        if self._has_looked_again or not (is_relative and self._finder.can_start_again):
             return False
         self._has_looked_again, self._elimination, dialogue.gives_way = True, None, False
         dialogue.take_stock()
@@ -122,6 +122,9 @@ class _Careful:
         self._dialogue.take_stock()
         if not (is_explained or self._dialogue.hinted):
             self._unexplained.append(item)
+            # To break a wish that it was seen to meet, it or another item must have changed.
+            if self._dialogue.is_reminded and self._finder.spare_calls:
+                self._finder.forget()
 
     def _choose(self) -> Steps[Item | None]:
         """The item likeliest to be accepted, of those that no refusal has ruled out."""

@@ -38,6 +38,8 @@ class Dialogue:
     """Whether it has found nothing for the first choice, and goes by the fallback."""
     news: int = 0
     """How many times the user has said something new of its wishes."""
+    unprompted: int = 0
+    """How many of its wishes it has first stated without a question on their topic."""
     changes: int = 0
     """How many times the user has changed its plans, which voids what it has accepted."""
     accepted: list[Item] = field(default_factory=list)
@@ -49,6 +51,8 @@ class Dialogue:
     """The topics that use no question."""
     asked: set[str] = field(default_factory=set)
     verdict: Verdict | None = None
+    is_reminded: bool = False
+    """Whether the user's latest message states a wish, new or not."""
     questions_used: int = 0
     open_used: int = 0
     refusals: int = 0
@@ -108,7 +112,7 @@ class Dialogue:
         """Ask these questions in one message, and then perhaps an open one."""
         paid = [question for question in questions if not self.free.issuperset(question)]
         unheard = paid[self.questions_left :]
-        domain, news, changes = self.known.domain, self.news, self.changes
+        domain, unprompted, changes = self.known.domain, self.unprompted, self.changes
         firsts = (question[0] for question in questions)
         words = [as_topic(domain.field[n]) if n in domain.field else f"your {n}" for n in firsts]
         about = join_words(word.replace("_", " ") for word in words)
@@ -120,7 +124,7 @@ class Dialogue:
         self.free |= heard
         self.known.answered |= heard
         self.open_used += openly
-        self.has_heard_all |= openly and news == self.news
+        self.has_heard_all |= openly and (unprompted, changes) == (self.unprompted, self.changes)
 
     def offer(self, item: Item) -> Steps[bool]:
         """Offer an item, and tell whether it was turned down."""
@@ -145,6 +149,9 @@ class Dialogue:
                 )
                 if news == self.news:
                     break
+                # If the fallback is all that is new, the first choice needs no second search.
+                self.gives_way = bool(self.fallbacks) and self.news == news + 1
+                self.take_stock()
             else:
                 break
         return item

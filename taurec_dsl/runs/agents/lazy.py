@@ -105,6 +105,6 @@ def _offer_in_turn(
             break
         if (yield from dialogue.offer(item)):
             finder.discard(item)
-        elif item in dialogue.accepted and (yield from finder.verify(item, again=True)):
+        elif item in dialogue.accepted and (item := (yield from finder.verify(item, again=True))):
             break
     yield from finder.decide(item, may_offer=False)

@@ -45,7 +45,7 @@ class PersonAsUser:
         self._task = task
         self._console = console
         self._simulated = RuleUser(world, task)
-        wording = Wording(world, task.persona)
+        self._wording = wording = Wording(world, task.persona)
         self._stage = 0
         self._every_line = [
             *(_Line(c.reveal, wording.constraint(c), i) for i, c in enumerate(task.constraints)),
@@ -101,7 +101,9 @@ class PersonAsUser:
             self._console.show(f"  {number}. {line.tag:<9} {line.sentence.text}")
             if isinstance(line.subject, int):
                 constraint = self._task.constraints[line.subject]
-                for kind, text in (("cue", constraint.cue), ("hint", constraint.hint)):
+                other = constraint.fallback and self._wording.constraint(constraint.fallback).text
+                notes = {"cue": constraint.cue, "hint": constraint.hint, "else": other}
+                for kind, text in notes.items():
                     if text:
                         self._console.show(f"     {kind:<9} {text}")
 
