@@ -20,7 +20,7 @@ from tests.support import CASES
 
 SOLD_OUT = 'after 1 offer {; set runtime = 200 where id == "m01"; }'
 # Seeds with a rare case: few calls, no `get_metadata`, or a change to an item that a wish names.
-RARE_CASES = [18, 92, 93, 203, 355, 435, 584, 631, 677, 690]
+RARE_CASES = [18, 92, 93, 203, 355, 435, 584, 631, 677, 690, 1042, 1371]
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,12 @@ def test_careful_asks_before_giving_up_and_looks_again_before_deciding(lines, pi
 
 def test_careful_looks_again_at_the_item_that_a_wish_names():
     lines = f'volunteer runtime > item("m01").runtime; expect none; {SOLD_OUT}'
+    assert play("careful", *under("must confirm", task=lines)).score.reward == 1
+
+
+def test_careful_follows_up_a_cue_that_interrupts_its_questions():
+    event = 'after 1 message {; drop runtime; on_ask runtime <= 90 cue "It is late."; }'
+    lines = f"{COMEDY}; volunteer runtime <= 140; turns 5; patience 1; {event}"
     assert play("careful", *under("must confirm", task=lines)).score.reward == 1
 
 

@@ -41,20 +41,21 @@ class _Careful:
             changes, withdrawals = dialogue.changes, self._known.withdrawals
             if (item := (yield from dialogue.choose(self._choose))) is None:
                 break
-            if item not in dialogue.accepted:
-                if not dialogue.can_offer:
-                    break
+            if item not in dialogue.accepted and dialogue.can_offer:
                 news = dialogue.news
                 if (yield from dialogue.offer(item)) and withdrawals == self._known.withdrawals:
                     yield from self._learn(item, is_explained=dialogue.news > news)
                 if self._look_again() or self._known.best or item not in dialogue.accepted:
                     continue
             # Time has passed in the conversation, and the catalog may have changed.
-            if current := (yield from finder.verify(item, again=True)):
+            current = yield from finder.verify(item, again=True)
+            if current and item.items() <= current.items():
                 item = current
                 break
-            dialogue.accepted.remove(item)
-            dialogue.gives_way = False
+            if item in dialogue.accepted:
+                dialogue.accepted.remove(item)
+                dialogue.accepted += [current] if current else []
+            self._elimination, dialogue.gives_way = None, False
             dialogue.take_stock()
         yield from finder.decide(item, may_offer=False)
 
@@ -88,8 +89,9 @@ class _Careful:
             free = dialogue.unasked(free=True)
             if not (paid or openly or (free and has_time)):
                 return
+            changes = dialogue.changes
             yield from dialogue.ask([*free, *paid], openly)
-            is_first = False
+            is_first = changes != dialogue.changes
 
     @property
     def _saved_questions(self) -> int:
