@@ -10,6 +10,7 @@ from tests.support import ROOT
 PACKAGE = ROOT / "taurec_dsl"
 # The language has these words for its own ends, or English has.
 OURS = {"id", "title", "name", "description", "rating", "price"}
+OURS |= {"city", "confirm", "kind", "noise", "size", "steps"}
 OTHERS = {"movie", "film", "restaurant", "allergen", "allergies", "budget", "votes"}
 
 
