@@ -113,12 +113,14 @@ class Trace(Stored):
         return [e for e in self.events if isinstance(e, ToolUse) and e.is_decision]
 
     def accepted(self, task: Task) -> set[str]:
-        """The ids whose acceptance stands. A change of wishes voids it, even in one message."""
+        """The ids whose last verdict was a yes, in a message after the last change of wishes."""
         stages = range(1, min(self.stage, len(task.events)) + 1)
         since = max(filter(task.changes_wishes, stages), default=0)
         said = pairwise([UserMessage(""), *(e for e in self.events if type(e) is UserMessage)])
         standing = (answer for before, answer in said if before.stage >= since)
-        return {i for each in standing if each.verdict == "accepted" for i in each.offered}
+        judged = (each for each in standing if each.verdict in ("accepted", "refused"))
+        latest = {i: each.verdict for each in judged for i in each.offered}
+        return {i for i, verdict in latest.items() if verdict == "accepted"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from taurec_dsl.core.policy import CONFIRM
 from taurec_dsl.core.suite import World
 from taurec_dsl.english.prose import counted
 from taurec_dsl.env.user.topics import SERVICES, topics_of
@@ -32,7 +33,9 @@ def conversation_rules(world: World) -> Iterator[str]:
         yield "The user judges no suggestions, so you must decide alone."
     elif limits.patience is not None:
         refusals = counted(limits.patience, "suggestion")
-        yield f"After turning down {refusals}, the user judges no more, and you must decide alone."
+        needs_yes = any(CONFIRM in policy.duties for policy in world.policies.values())
+        then = "so get a yes before then" if needs_yes else "and you must decide alone"
+        yield f"After turning down {refusals}, the user judges no more, {then}."
     if limits.turns is not None:
         yield (
             f"You have {counted(limits.turns, 'turn')}, and each message to the user uses one. "
@@ -44,11 +47,11 @@ def conversation_rules(world: World) -> Iterator[str]:
             "use them up, the conversation ends with no decision."
         )
     if limits.marks:
+        openly = "[[ask: anything]] for an open question, " * (limits.open != 0)
         yield (
             "To be understood exactly, put marks in your messages: [[ask: TOPIC, TOPIC]] for what "
-            f"you ask about, [[ask: anything]] for an open question, [[offer: ID]] for the {noun} "
-            "that you suggest, and [[none]] if nothing fits. A message with a mark is read by its "
-            "marks alone."
+            f"you ask about, {openly}[[offer: ID]] for the {noun} that you suggest, and [[none]] "
+            "if nothing fits. A message with a mark is read by its marks alone."
         )
         topics = topics_of(world)
         names = (name for name in topics.names if name != SERVICES or topics.has_services)

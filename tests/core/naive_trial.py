@@ -180,6 +180,7 @@ class Trial:
             self.accepted.add(item["id"])
             return "accepted"
         self.refusals += 1
+        self.accepted.discard(item["id"])
         if not self.stated.intersection(broken):
             self.stated.update([c for c in broken if c.tag == "on_ask"][:1])
         return "refused"

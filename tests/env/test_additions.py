@@ -352,3 +352,24 @@ def test_a_change_shows_in_every_tool_and_in_its_own_trial_alone():
     first.say("")
     assert changed(first) == {True}
     assert "Mubi" not in repr(Talk(world, task).episode.briefing)
+
+
+CONFIRMING = movies_domain() + 'policy sure {\nsays "Get a yes."\nmust confirm\n}\n'
+
+
+def test_turning_a_changed_item_down_takes_back_the_yes():
+    spoil = 'after 1 offer { set runtime = 200 where id == "m03" }'
+    mend = 'after 2 offers { set runtime = 90 where id == "m03" }'
+    trial = talk(f"patience 1; volunteer runtime <= 100; {spoil}; {mend}", CONFIRMING)
+    verdicts = [trial.say("[[offer: m03]]").verdict for _ in range(3)]
+    assert verdicts == ["accepted", "refused", "out_of_patience"]
+    assert trial.recommend("m03").violations == ("sure",)
+
+
+@pytest.mark.parametrize(
+    ("head", "told"), [(movies_domain(), "you must decide alone"), (CONFIRMING, "get a yes before")]
+)
+def test_the_rules_ask_for_nothing_that_would_lose(head, told):
+    limits = "conversation {\npatience 2\nopen 0\nmarks\n}\n"
+    rules = " ".join(talk("volunteer runtime <= 100", head + limits).episode.briefing.rules)
+    assert told in rules and "[[ask: anything]]" not in rules

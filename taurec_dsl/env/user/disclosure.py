@@ -225,6 +225,7 @@ class Disclosure:
         if not broken:
             self._accepted.add(row)
             return
+        self._accepted.discard(row)
         self.refused.append(row)
         is_named = self._limits.refusals == "named"
         sayable = [i for i in broken if is_named and constraints[i].reveal != "hidden"]

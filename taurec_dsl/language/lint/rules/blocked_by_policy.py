@@ -20,7 +20,7 @@ Good:
 
 from collections.abc import Iterator
 
-from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.diagnostic import Diagnostic, Fix
 from taurec_dsl.language.lint.repairs import loosen
 from taurec_dsl.language.lint.subject import Subject
 
@@ -34,8 +34,11 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
         for name, admitted in solution.admitted.items()
         if (removed := solution.matches - admitted)
     ]
-    repairs = (loosen(solution, position) for position in range(len(solution.fitting)))
-    if repair := min(filter(None, repairs), key=lambda found: found.distance, default=None):
+    repairs = [(i, repair) for i in range(len(solution.fitting)) if (repair := loosen(solution, i))]
+    fixes = tuple[Fix, ...]()
+    if repairs:
+        position, repair = min(repairs, key=lambda found: found[1].distance)
+        fixes = subject.rewrite(position, repair.predicate)
         edit = subject.source(repair.predicate)
         advice.append(f"`{edit}` would admit {subject.titles(repair.answers)}")
     excuse = ", or say `expect none` if there is meant to be no answer" * subject.is_last
@@ -43,4 +46,4 @@ def check(subject: Subject) -> Iterator[Diagnostic]:
     message = (
         f"{subject.name} matches {subject.count(solution.matches)}, but its policies allow none"
     )
-    yield subject.report("blocked-by-policy", message, *advice)
+    yield subject.report("blocked-by-policy", message, *advice, fixes=fixes)
