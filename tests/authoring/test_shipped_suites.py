@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from taurec_dsl.core.predicate import Arithmetic, NamedNumber, conditions, inputs
 from tests.authoring.soundness import assert_formatted, cells, clean_suite
 from tests.support import ROOT, taurec
 
@@ -13,7 +14,11 @@ SOURCES = ROOT / "tasks_src"
 
 @pytest.mark.parametrize(
     ("name", "tasks", "catalog"),
-    [("movies", 60, "movies.json"), ("restaurants", 30, "restaurants.csv")],
+    [
+        ("movies", 60, "movies.json"),
+        ("restaurants", 30, "restaurants.csv"),
+        ("stays", 107, "stays.csv"),
+    ],
 )
 def test_a_suite_is_clean_whole_and_reproducible(tmp_path, name, tasks, catalog):
     suite = clean_suite(SOURCES / name)
@@ -49,3 +54,32 @@ def test_elicitation_matters_in_movies():
     eager = audit["agents"]["eager"]["by_reveal_difficulty"]
     assert eager["volunteer"] - eager["hidden"] >= 0.5
     assert audit["agents"]["careful"]["pass"] - audit["agents"]["prober"]["pass"] >= 0.2
+
+
+def test_stays_is_fair_and_earned():
+    limits = ["--min-careful", 0.95, "--max-lazy", 0.2]
+    result = taurec("audit", SOURCES / "stays", *limits, "--format", "json")
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["agents"]["oracle"]["pass"] == 1
+
+
+def additions_in(task):
+    wholes = [constraint.whole for constraint in task.constraints]
+    operands = [o for whole in wholes for test in conditions(whole) for o in test.operands]
+    uses = {
+        "best_of": any(constraint.best for constraint in task.constraints),
+        "arithmetic": any(isinstance(o, Arithmetic | NamedNumber) for o in operands),
+        "other_item": any(inputs(whole).others for whole in wholes),
+        "fallback": any(constraint.fallback for constraint in task.constraints),
+        "event": bool(task.events),
+    }
+    return [name for name, is_used in uses.items() if is_used]
+
+
+def test_stays_has_each_addition_alone_and_combined_under_a_true_label():
+    alone, combined = set(), set()
+    for task in clean_suite(SOURCES / "stays").tasks:
+        found = additions_in(task) or ["none"]
+        assert task.labels["addition"] == ("combined" if found[1:] else found[0]), task.id
+        (combined if found[1:] else alone).update(found)
+    assert alone - {"none"} == combined and len(combined) == 5
