@@ -41,8 +41,9 @@ def started(tmp_path, name, text, **options):
     [("Art.-Nr.", "{:04}", "art_nr"), ("Item No", "{}", "item_no"), ("IATA", "X{}", "iata")],
 )
 def test_a_column_of_codes_is_the_key_though_names_repeat(tmp_path, heading, code, key):
-    rows = "".join(f"{code.format(n * 3)},Blend {n % 12},{n * 7 % 11}\n" for n in range(20))
-    domain = started(tmp_path, "a.csv", f"{heading},Tea Name,Weight in lbs\n{rows}").world.domain
+    rows = (f"{code.format(n * 3)},Blend {n % 12},{n * 7 % 11},{n % 5}\n" for n in range(20))
+    text = f"{heading},Tea Name,Weight in lbs,Strength\n{''.join(rows)}"
+    domain = started(tmp_path, "a.csv", text).world.domain
     assert (domain.key, domain.title) == (key, "tea_name")
     assert domain.field["weight_in_lbs"].called[0] == "weight"
 
