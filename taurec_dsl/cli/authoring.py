@@ -203,6 +203,10 @@ def lsp_command(
     stdio: Annotated[
         bool, typer.Option("--stdio", help="The only way; editors often pass it.")
     ] = False,
+    client_process: Annotated[
+        int | None,
+        typer.Option("--clientProcessId", metavar="PID", help="Exit when this process has."),
+    ] = None,
 ) -> None:
     """Serve an editor over the Language Server Protocol, on standard input and output."""
     try:
@@ -211,4 +215,4 @@ def lsp_command(
         from taurec_dsl.core.errors import missing_extra
 
         raise missing_extra("`taurec lsp`", "lsp", error) from None
-    serve()
+    raise typer.Exit(serve(client_process))

@@ -1,4 +1,4 @@
-"""What to say about the word or the constraint under the cursor, in Markdown."""
+"""What to say about the word or the constraint under the cursor, as Markdown or plain text."""
 
 import re
 from collections.abc import Iterator
@@ -29,9 +29,16 @@ from taurec_dsl.lsp.symbols import Symbol, commonest, landmarks, named_declarati
 
 _MOST_LISTED = 8
 _MOST_SOURCE_LINES = 20
+_MARKUP = re.compile(
+    r"\\(?P<escaped>[!-/:-@\[-`{-~])|^(?P<fence>`{3,})\w*\n(?P<block>.*?)\n(?P=fence)$"
+    r"|(?P<ticks>`+)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)|\*\*|^#+ ",
+    re.DOTALL | re.MULTILINE,
+)
 
 
-def hover(view: DocumentView, position: types.Position) -> types.Hover | None:
+def hover(
+    view: DocumentView, position: types.Position, markup: types.MarkupKind
+) -> types.Hover | None:
     if (place := view.declaration_at(position)) is None:
         return None
     declaration, offset = place
@@ -59,8 +66,13 @@ def hover(view: DocumentView, position: types.Position) -> types.Hover | None:
     if not any(sections):
         return None
     text = "\n\n---\n\n".join(filter(None, sections))
-    content = types.MarkupContent(types.MarkupKind.Markdown, text)
+    is_plain = markup == types.MarkupKind.PlainText
+    content = types.MarkupContent(markup, _MARKUP.sub(_as_shown, text) if is_plain else text)
     return types.Hover(content, view.document.units.range(span))
+
+
+def _as_shown(found: re.Match[str]) -> str:
+    return found["escaped"] or found["block"] or (found["code"] or "").strip()
 
 
 def _fence(text: str, least: int) -> str:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -19,6 +19,7 @@ from taurec_dsl.lsp.completion import complete
 from taurec_dsl.lsp.diagnostics import quick_fixes
 from taurec_dsl.lsp.documents import Document, DocumentView, Units
 from taurec_dsl.lsp.hover import hover
+from taurec_dsl.lsp.lifetime import exit_with
 from taurec_dsl.lsp.symbols import definitions
 from taurec_dsl.lsp.workspace import Workspace
 
@@ -32,6 +33,18 @@ class _Protocol(LanguageServerProtocol):
     """Keeps our own documents in place of pygls'."""
 
     _server: "_Server"
+
+    def handle_message(self, message: Any) -> None:
+        """Refuse what comes before `initialize` or after `shutdown`, as the protocol says."""
+        method, is_early = getattr(message, "method", None), self._workspace is None
+        expected = (types.EXIT, types.INITIALIZE) if is_early else (types.EXIT,)
+        if method is None or method in expected or not (is_early or self._shutdown):
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            codes = types.ErrorCodes
+            code = codes.ServerNotInitialized if is_early else codes.InvalidRequest
+            why = "the server is not initialized" if is_early else "the server is shut down"
+            self._send_response(message.id, None, types.ResponseError(code.value, why))
 
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
@@ -68,6 +81,17 @@ class _Server(LanguageServer):
     def folders(self) -> list[Path]:
         uris = [f.uri for f in list(self.workspace.folders.values())] or [self.workspace.root_uri]
         return [Path(name) for uri in uris if uri and (name := to_fs_path(uri))]
+
+    @property
+    def markup(self) -> types.MarkupKind:
+        """The format that the editor prefers for a hover."""
+        of_documents = self.client_capabilities.text_document
+        formats = of_documents and of_documents.hover and of_documents.hover.content_format
+        return formats[0] if formats else types.MarkupKind.PlainText
+
+    @property
+    def was_shut_down(self) -> bool:
+        return bool(self.protocol._shutdown)
 
     def keep(self, uri: str, document: Document | None) -> None:
         documents = {**self.documents, uri: document}
@@ -137,9 +161,14 @@ def _format(document: Document) -> list[types.TextEdit] | None:
     return [] if text == document.text else [edit]
 
 
-def serve() -> None:
-    """Serves one editor on standard input and output, until it leaves."""
+def serve(client_process: int | None = None) -> int:
+    """Serve one editor on standard input and output until it leaves, and give the exit status."""
     server = _Server()
+    exit_with(client_process)
+
+    @server.feature(types.INITIALIZE)
+    def on_initialize(params: types.InitializeParams) -> None:
+        exit_with(params.process_id)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
     @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
@@ -159,7 +188,7 @@ def serve() -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def on_hover(params: types.HoverParams) -> types.Hover | None:
         return await server.ask(
-            params.text_document.uri, lambda view, _: hover(view, params.position)
+            params.text_document.uri, lambda view, _: hover(view, params.position, server.markup)
         )
 
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
@@ -186,3 +215,4 @@ def serve() -> None:
 
     server.start_io()
     server.analyst.shutdown(wait=False, cancel_futures=True)
+    return 0 if server.was_shut_down else 1
