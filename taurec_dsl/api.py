@@ -28,6 +28,8 @@ from taurec_dsl.runs.recorder import Tally
 from taurec_dsl.runs.store import StoredRun, read_run
 
 if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
     from taurec_dsl.core.selection import Labels
     from taurec_dsl.language.diagnostic import Diagnostic
     from taurec_dsl.runs.agents.session import SessionAgent
@@ -129,7 +131,7 @@ def score_trace(suite: Suite, task_id: str, trace: Trace) -> Score:
 
 def run_suite(
     suite: Suite | _Path,
-    agent: "str | PythonFactory | SessionAgent" = "careful",
+    agent: "str | PythonFactory | SessionAgent | Model" = "careful",
     *,
     output: _Path | None = None,
     user: str = "rules",
@@ -144,6 +146,7 @@ def run_suite(
     agent_options: ModelOptions | None = None,
     user_options: ModelOptions | None = None,
     no_tools: bool = False,
+    trial_timeout: float | None = None,
 ) -> StoredRun:
     """Play a suite, as `taurec run` does. The same `output` resumes.
 
@@ -153,7 +156,7 @@ def run_suite(
     if tasks is not None and not globs:
         raise UsageError("`tasks` is empty; leave it out to play every task")
     options = agent_options or ModelOptions(), user_options or ModelOptions()
-    players = Players(agent, user, *options, no_tools)
+    players = Players(agent, user, *options, no_tools, trial_timeout)
     loaded = suite if isinstance(suite, Suite) else load_suite(Path(suite))
     plan = Plan(loaded, players, trials, globs, seed, name, concurrency, max_cost, cluster, labels)
     path = plan.new_folder() if output is None else Path(output)

@@ -9,23 +9,19 @@ from typing import Annotated, Literal
 
 import typer
 
+from taurec_dsl.cli import model_flags as flags
 from taurec_dsl.cli.options import (
     LabelOption,
     NameOption,
-    RequestTimeout,
     SeedOption,
     SuiteArgument,
     TasksOption,
     TrialsOption,
-    UserBaseUrl,
     UserOption,
-    UserPrompt,
-    UserReasoningEffort,
-    UserTemperature,
-    model_options,
 )
 from taurec_dsl.cli.output import note, show
 from taurec_dsl.core.errors import UsageError
+from taurec_dsl.runs.models.options import REQUEST_TIMEOUT, ModelOptions
 
 
 def play_command(
@@ -100,11 +96,15 @@ def serve_command(
     labels: LabelOption = None,
     seed: SeedOption = 0,
     name: NameOption = None,
-    user_base_url: UserBaseUrl = None,
-    user_temperature: UserTemperature = None,
-    user_reasoning_effort: UserReasoningEffort = None,
-    user_prompt: UserPrompt = None,
-    request_timeout: RequestTimeout = 120.0,
+    user_base_url: flags.UserBaseUrl = None,
+    user_temperature: flags.UserTemperature = None,
+    user_reasoning_effort: flags.UserReasoningEffort = None,
+    user_prompt: flags.UserPrompt = None,
+    user_max_tokens: flags.UserMaxTokens = None,
+    user_fields: flags.UserFields = None,
+    user_headers: flags.UserHeaders = None,
+    request_timeout: flags.RequestTimeout = REQUEST_TIMEOUT,
+    rate: flags.Rate = None,
 ) -> None:
     """Let an MCP client be the agent, over standard input and output."""
     import asyncio
@@ -120,9 +120,11 @@ def serve_command(
     except ModuleNotFoundError as error:
         raise missing_extra("the MCP server", "mcp", error) from error
 
-    options = model_options(
-        user_base_url, user_temperature, user_reasoning_effort, user_prompt, request_timeout
+    sampling = (user_temperature, user_reasoning_effort)
+    options = ModelOptions(
+        user_base_url, *sampling, None, request_timeout, user_max_tokens, rate=rate
     )
+    options = flags.model_options("user", options, user_prompt, user_fields, user_headers)
     players = Players(AGENT, user, user_options=options)
     plan = Plan(load_suite(suite), players, trials, tuple(tasks or ()), seed, name, labels=labels)
     # Everything is on the disk at every moment, and a read of standard input cannot be cancelled.

@@ -108,7 +108,7 @@ def watching(advice: str) -> Iterator[ProgressDisplay]:
         with redirect_stdout(sys.stderr), display:
             yield display
     except (KeyboardInterrupt, TaurecError) as stop:
-        if display.tally is not None and display.tally.scored:
+        if display.tally is not None and display.tally.scored > display.tally.crashes:
             note(f"Stopped at {standing(display.tally)}; the run is incomplete. {advice}")
         elif isinstance(stop, KeyboardInterrupt):
             note(f"Stopped before any trial was scored. {advice}")

@@ -1,26 +1,23 @@
 """`taurec run`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from taurec_dsl.cli import model_flags as flags
 from taurec_dsl.cli.options import (
     LabelOption,
     NameOption,
-    RequestTimeout,
     SeedOption,
     SuiteArgument,
     TasksOption,
     TrialsOption,
-    UserBaseUrl,
     UserOption,
-    UserPrompt,
-    UserReasoningEffort,
-    UserTemperature,
-    model_options,
 )
 from taurec_dsl.runs.agents import BUILT_IN_NAMES
+from taurec_dsl.runs.models.options import REQUEST_TIMEOUT, ModelOptions
 
 
 def run_command(
@@ -69,28 +66,26 @@ def run_command(
         str | None,
         typer.Option("--cluster", metavar="ADDRESS", help="A Dask scheduler, or local:N."),
     ] = None,
-    agent_base_url: Annotated[
-        str | None,
-        typer.Option("--agent-base-url", metavar="URL", help="The agent's model server."),
+    trial_timeout: Annotated[
+        float | None,
+        typer.Option("--trial-timeout", metavar="SECONDS", help="The agent's time in one trial."),
     ] = None,
-    temperature: Annotated[
-        float | None, typer.Option("--temperature", metavar="T", help="For the agent's model.")
-    ] = None,
-    reasoning_effort: Annotated[
-        str | None,
-        typer.Option("--reasoning-effort", metavar="LEVEL", help="For the agent's model."),
-    ] = None,
-    agent_prompt: Annotated[
-        Path | None,
-        typer.Option(
-            "--agent-prompt", metavar="FILE", help="A Jinja2 template for the agent's model."
-        ),
-    ] = None,
-    user_base_url: UserBaseUrl = None,
-    user_temperature: UserTemperature = None,
-    user_reasoning_effort: UserReasoningEffort = None,
-    user_prompt: UserPrompt = None,
-    request_timeout: RequestTimeout = 120.0,
+    agent_base_url: flags.AgentBaseUrl = None,
+    temperature: flags.Temperature = None,
+    reasoning_effort: flags.ReasoningEffort = None,
+    agent_prompt: flags.AgentPrompt = None,
+    max_tokens: flags.MaxTokens = None,
+    agent_fields: flags.AgentFields = None,
+    agent_headers: flags.AgentHeaders = None,
+    user_base_url: flags.UserBaseUrl = None,
+    user_temperature: flags.UserTemperature = None,
+    user_reasoning_effort: flags.UserReasoningEffort = None,
+    user_prompt: flags.UserPrompt = None,
+    user_max_tokens: flags.UserMaxTokens = None,
+    user_fields: flags.UserFields = None,
+    user_headers: flags.UserHeaders = None,
+    request_timeout: flags.RequestTimeout = REQUEST_TIMEOUT,
+    rate: flags.Rate = None,
 ) -> None:
     """Play, score and report. Exits with 1 if the run is incomplete."""
     from taurec_dsl.cli.progress import play_and_report
@@ -98,28 +93,16 @@ def run_command(
     from taurec_dsl.runs.plan import Plan
     from taurec_dsl.runs.players import Players
 
-    players = Players(
-        agent,
-        user,
-        model_options(agent_base_url, temperature, reasoning_effort, agent_prompt, request_timeout),
-        model_options(
-            user_base_url, user_temperature, user_reasoning_effort, user_prompt, request_timeout
-        ),
-        no_tools,
+    shared = partial(ModelOptions, request_timeout=request_timeout, rate=rate)
+    agents = shared(agent_base_url, temperature, reasoning_effort, max_tokens=max_tokens)
+    agents = flags.model_options("agent", agents, agent_prompt, agent_fields, agent_headers)
+    users = shared(
+        user_base_url, user_temperature, user_reasoning_effort, max_tokens=user_max_tokens
     )
-    globs = tuple(tasks or ())
-    plan = Plan(
-        load_suite(suite),
-        players,
-        trials,
-        globs,
-        seed,
-        name,
-        concurrency,
-        max_cost,
-        cluster,
-        labels,
-    )
+    users = flags.model_options("user", users, user_prompt, user_fields, user_headers)
+    players = Players(agent, user, agents, users, no_tools, trial_timeout)
+    loaded, globs = load_suite(suite), tuple(tasks or ())
+    plan = Plan(loaded, players, trials, globs, seed, name, concurrency, max_cost, cluster, labels)
     if estimate:
         from taurec_dsl.cli.estimate import estimate_and_show
 

@@ -17,7 +17,19 @@ StopReason: TypeAlias = Literal[
     "silent",
     "agent_error",
     "walked_away",
+    "time_limit",
     "outage",
+]
+Role: TypeAlias = Literal["agent", "user"]
+ReplyOutcome: TypeAlias = Literal[
+    "whole",
+    "cut_off",
+    "context_full",
+    "filtered",
+    "bad_call",
+    "call_in_text",
+    "timed_out",
+    "failed",
 ]
 Verdict: TypeAlias = Literal["accepted", "refused", "out_of_patience", "which_one"]
 ReadBy: TypeAlias = Literal["marks", "rules", "model"]
@@ -180,6 +192,17 @@ UNKNOWN_USAGE = Usage(0, None, None, None, None)
 
 
 @dataclass(frozen=True, slots=True)
+class ModelReply(Stored):
+    """How a request that a model worked on ended. The names are the server's; None is not told."""
+
+    role: Role
+    outcome: ReplyOutcome
+    model: str | None = None
+    provider: str | None = None
+    finish_reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Trial(Stored):
     """One line of a run's `trials.jsonl`."""
 
@@ -196,3 +219,6 @@ class Trial(Stored):
     reply_seconds: tuple[float, ...] = ()
     shared_connection: bool = False
     """An MCP client played it after another trial, which it may remember."""
+    model_replies: tuple[ModelReply, ...] = ()
+    other_code: str | None = None
+    """The digest of a Python agent's module, if that is not the one that the run began with."""

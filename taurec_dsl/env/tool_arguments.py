@@ -15,6 +15,7 @@ from taurec_dsl.core.text import shortened
 from taurec_dsl.english.prose import join_words
 
 ABSTENTIONS = ("", "null", "none")
+_UNREADABLE = "your tool call could not be read: name a tool, and give it one valid JSON object"
 _MAX_DEPTH = 6
 _MAX_INTEGER = 2**63
 
@@ -33,7 +34,8 @@ def read_call(world: World, name: str, raw: object) -> dict[str, Any]:
     """The arguments as a trace records them: no spelling of abstaining has an `item_id`."""
     if name not in world.signatures:
         tools = join_words(f"`{tool}`" for tool in world.signatures)
-        raise ArgumentError(f"there is no tool {excerpt(name)}; the tools are {tools}")
+        problem = f"there is no tool {excerpt(name)}" if name else _UNREADABLE
+        raise ArgumentError(f"{problem}; the tools are {tools}")
     arguments = read_arguments(parameters_of(world, name), raw, nullable=name in world.tools)
     if name == RECOMMEND and (item_id := arguments.get("item_id")) is not None:
         abstains = item_id.strip().lower() in ABSTENTIONS

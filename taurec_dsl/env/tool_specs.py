@@ -50,10 +50,17 @@ def _description(world: World, tool: str) -> str:
             return f"The {nouns} in the user's history, with the user's ratings."
         case "filter_catalog":
             fields = "\n".join(f"- {f.name}: {_about(world, f)}" for f in domain.fields)
+            # Some chat templates show a list's entries as `any`, so their shape is told here too.
+            operators = ", ".join(f"`{operator}`" for operator in WRITTEN_OPERATORS)
             return (
                 f"Find the {nouns} that meet all of the filters. Returns how many do, and "
                 f"summaries of {PAGE_SIZE} at a time, in catalog order or by `sort`. Text is "
                 "compared ignoring case. A missing value meets only `is empty`. "
+                'Each filter is an object {"field": …, "operator": …, "value": …}. '
+                f"The operators are {operators}. A list field takes `contains`, `contains any`, "
+                "`contains all` or `excludes`; on a text field these look for whole words. "
+                "The value is a list for `in`, `not in`, `contains any`, `contains all` and "
+                "`excludes`, and is left out for `is empty` and `is not empty`. "
                 f"The fields:\n{fields}"
             )
         case "recommend":
@@ -99,7 +106,7 @@ def _schema(world: World, tool: str, parameter: ToolParameter) -> dict[str, Any]
         "item_id": f"The {world.domain.noun}'s `{world.domain.key}`.",
         "services": f"Names of {_services(world)}.",
         "user_id": "The user's id.",
-        "filters": "Conditions that must all hold.",
+        "filters": "Conditions that must all hold, each with `field`, `operator` and `value`.",
         "offset": "How many results to skip.",
         "sort": "A field to order the results by, lowest first. Missing values come last.",
         "descending": "True for the highest first.",
@@ -116,17 +123,9 @@ def _filter_schema() -> dict[str, Any]:
         "type": "object",
         "properties": {
             "field": {"type": "string"},
-            "operator": {
-                "type": "string",
-                "enum": list(WRITTEN_OPERATORS),
-                "description": "A list field takes `contains`, `contains any`, `contains all` or "
-                "`excludes`; on a text field these look for whole words.",
-            },
-            "value": {
-                "anyOf": [*scalars, {"type": "array", "items": {"type": "string"}}],
-                "description": "A list for `in`, `not in`, `contains any`, `contains all` and "
-                "`excludes`. Leave it out for `is empty` and `is not empty`.",
-            },
+            "operator": {"type": "string", "enum": list(WRITTEN_OPERATORS)},
+            # Vertex refuses any key beside `anyOf`.
+            "value": {"anyOf": [*scalars, {"type": "array", "items": {"type": "string"}}]},
         },
         "required": ["field", "operator"],
     }

@@ -7,7 +7,7 @@ from itertools import accumulate
 from math import ceil
 
 from taurec_dsl.core.task import Task
-from taurec_dsl.core.trace import Score, ToolUse, Trace, Trial, Usage, UserMessage
+from taurec_dsl.core.trace import ModelReply, Score, ToolUse, Trace, Trial, Usage, UserMessage
 
 LOOK_UP = "get_metadata"
 
@@ -74,6 +74,9 @@ class Behaviour:
     verified_picks: int = 0
     accepted_picks: int = 0
     shared_connection: int = 0
+    other_code: int = 0
+    without_calls: int = 0
+    model_replies: Counter[ModelReply] = field(default_factory=Counter)
     trial_seconds: Durations = field(default_factory=Durations)
     reply_seconds: Durations = field(default_factory=Durations)
     usage: dict[str, Usage] = field(default_factory=dict)
@@ -94,6 +97,8 @@ class Behaviour:
     def add(self, task: Task, trial: Trial, score: Score) -> None:
         self.trials += 1
         self.shared_connection += trial.shared_connection
+        self.other_code += trial.other_code is not None
+        self.model_replies.update(trial.model_replies)
         self.stop_reasons[trial.trace.stop_reason] += 1
         if trial.seconds:  # An episode that was played elsewhere has no time.
             self.trial_seconds.add(trial.seconds)
@@ -141,6 +146,7 @@ class Behaviour:
             else:
                 spoke_in.add(event.reply)
         self.turns += len(spoke_in - called_in)
+        self.without_calls += not called_in
 
     def _add_pick(self, task: Task, trace: Trace) -> None:
         picks = [decision for decision in trace.decisions if decision.item_id is not None]

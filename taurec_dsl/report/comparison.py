@@ -8,12 +8,20 @@ from taurec_dsl.english.prose import counted
 from taurec_dsl.report.results import Results, RunFigures
 from taurec_dsl.report.statistics import Estimate, enough_differ, estimate, excludes_zero
 from taurec_dsl.report.summary import Caution, names_of
+from taurec_dsl.report.wording import ABSENT
 
 _DIGEST_SHOWN = 12
 
 Finding: TypeAlias = Literal[
     "different", "within_noise", "too_few_differ", "rests_on_missing_trials", "no_shared_tasks"
 ]
+_FINDINGS: dict[Finding, str] = {
+    "different": "beyond noise",
+    "within_noise": "within noise",
+    "too_few_differ": "too few tasks differ",
+    "rests_on_missing_trials": "rests on missing trials",
+    "no_shared_tasks": "no task in common",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +34,16 @@ class Pair:
     difference: Estimate | None
     """The first's pass^k less the second's."""
     finding: Finding
+
+    @property
+    def gap_text(self) -> str:
+        if (difference := self.difference) is None:
+            return ABSENT
+        return f"{difference.value:+.3f} ({difference.low:+.3f} to {difference.high:+.3f})"
+
+    @property
+    def finding_text(self) -> str:
+        return _FINDINGS[self.finding] + ("" if self.comparable else "; not comparable")
 
     @property
     def comparable(self) -> bool:

@@ -106,7 +106,18 @@ def _behaviour(seen: Behaviour) -> dict[str, Any]:
         "seconds": {"trial": _seconds(seen.trial_seconds), "reply": _seconds(seen.reply_seconds)},
         "usage": {role: asdict(usage) for role, usage in sorted(seen.usage.items())},
         "cost": seen.cost,
+        "models": _models(seen),
+        "without_calls": seen.without_calls,
+        "other_code": seen.other_code,
     }
+
+
+def _models(seen: Behaviour) -> dict[str, Any]:
+    if not seen.model_replies:
+        return {}
+    from taurec_dsl.report.serving import document
+
+    return document(seen)
 
 
 def _seconds(times: Durations) -> dict[str, float | None]:

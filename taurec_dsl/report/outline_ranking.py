@@ -9,6 +9,7 @@ from taurec_dsl.report.results import RunFigures
 from taurec_dsl.report.summary import Summary
 
 _SIGNS = {"incomplete": "*", "no real agent": "†", "shared connection": "‡", "no tools": "§"}
+_SIGNS |= {"other model": "≠", "code changed": "Δ"}
 
 
 def _few_contested(summary: Summary) -> list[int]:
@@ -67,4 +68,4 @@ def differences(summary: Summary, brief: bool) -> Iterator[Block]:
 def _difference(pair: Pair, name_both: bool, brief: bool) -> tuple[str, ...]:
     first = f"{_row_name(pair.first, brief)} " if name_both else ""
     names = f"{first}minus {_row_name(pair.second, brief)}"
-    return names, wording.gap(pair), f"{pair.tasks:,}", wording.finding(pair)
+    return names, pair.gap_text, f"{pair.tasks:,}", pair.finding_text

@@ -164,6 +164,16 @@ class RunFigures:
     def ks(self) -> list[int]:
         return reported_ks(self.results.trials_per_task)
 
+    @cached_property
+    def serving(self) -> list[tuple[str, str]]:
+        """The code and message of each caution about the models' replies."""
+        run, seen = self.results.run, self.results.behaviour
+        if not (run and seen and seen.model_replies):
+            return []
+        from taurec_dsl.report.serving import cautions
+
+        return list(cautions(self.name, run.info, seen))
+
     @property
     def marks(self) -> list[str]:
         """What must be said wherever the run's figures appear."""
@@ -172,6 +182,8 @@ class RunFigures:
             "no real agent": self.results.is_oracle,
             "no tools": self.results.conditions.no_tools,
             "shared connection": self.results.shared_connection > 0,
+            "other model": bool({"model-changed", "other-model"} & dict(self.serving).keys()),
+            "code changed": bool(self.results.behaviour and self.results.behaviour.other_code),
         }
         return [mark for mark, applies in marks.items() if applies]
 

@@ -1,11 +1,9 @@
 """Everything that a report says, with its cautions, for any format to show."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from taurec_dsl.core.errors import UsageError
@@ -63,6 +61,14 @@ def _of_run(run: RunFigures) -> Iterator[Caution]:
             f"{run.name} played {counted(results.shared_connection, 'trial')} on a shared MCP "
             "connection, so its client may have remembered earlier ones.",
         )
+    yield from (Caution(*caution) for caution in run.serving)
+    if (seen := results.behaviour) and seen.without_calls * 2 > seen.trials:
+        share = f"{seen.without_calls:,} of {counted(seen.trials, 'trial')}"
+        advice = "If it is a model, check that its server has tool calling on"
+        yield Caution("no-calls", f"{run.name} never called a tool in {share}. {advice}.")
+    if seen and seen.other_code:
+        share = f"{seen.other_code:,} of its {counted(seen.trials, 'trial')}"
+        yield Caution("code-changed", f"The code of {run.name} changed in mid-run, for {share}.")
     if (units := len(results.clusters(results.tallies))) < FEW_CLUSTERS <= len(results.tallies):
         yield Caution(
             "few-families",
@@ -136,7 +142,11 @@ class Summary:
 def summarize(*results: Results) -> Summary:
     if not results:
         raise UsageError("a report needs at least one result")
-    return Summary(tuple(map(RunFigures, _distinct_names(results), _settings(results), results)))
+    if len(results) == 1:
+        return Summary((RunFigures(results[0].name, None, results[0]),))
+    from taurec_dsl.report.naming import distinct_names, settings
+
+    return Summary(tuple(map(RunFigures, distinct_names(results), settings(results), results)))
 
 
 def ranked(values: Mapping[RunFigures, float]) -> dict[RunFigures, int | None]:
@@ -146,30 +156,3 @@ def ranked(values: Mapping[RunFigures, float]) -> dict[RunFigures, int | None]:
     places = zip(real, ranks([values[run] for run in real]), strict=True)
     ranking: dict[RunFigures, int | None] = dict(sorted(places, key=lambda entry: entry[1]))
     return ranking | {run: None for run in (*agents, *values) if run not in ranking}
-
-
-def _distinct_names(results: Sequence[Results]) -> list[str]:
-    """A name for each run. Namesakes get their folder's name, else its path, else a number."""
-    attempts: list[Callable[[int, Results], str]] = [
-        lambda _, result: f"{result.name} ({result.path.absolute().name})",
-        lambda _, result: f"{result.name} ({result.path})",
-        lambda position, result: f"{result.name} #{position + 1}",
-    ]
-    names = [result.name for result in results]
-    for rename in attempts:
-        uses = Counter(names)
-        names = [rename(i, results[i]) if uses[name] > 1 else name for i, name in enumerate(names)]
-    if len(set(names)) < len(names):
-        return [attempts[-1](position, result) for position, result in enumerate(results)]
-    return names
-
-
-def _settings(results: Sequence[Results]) -> list[str | None]:
-    keys = [(result.conditions, frozenset(result.tallies)) for result in results]
-    letters = {key: _letter(number) for number, key in enumerate(dict.fromkeys(keys))}
-    return [letters[key] if len(letters) > 1 else None for key in keys]
-
-
-def _letter(number: int) -> str:
-    rounds, place = divmod(number, len(ascii_uppercase))
-    return f"{ascii_uppercase[place]}{rounds or ''}"

@@ -1,7 +1,5 @@
 """The words and number formats that every kind of report shares."""
 
-from typing import TYPE_CHECKING
-
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.trace import Cause, Usage
 from taurec_dsl.english.prose import counted
@@ -9,9 +7,6 @@ from taurec_dsl.report.behaviour import Behaviour, Durations
 from taurec_dsl.report.health import FlatTask, Outcome
 from taurec_dsl.report.results import RunFigures
 from taurec_dsl.report.statistics import Estimate
-
-if TYPE_CHECKING:
-    from taurec_dsl.report.comparison import Finding, Pair
 
 ABSENT = "–"
 SHORT_OF_TRIALS = "A task with fewer than k scored trials counts as 0."
@@ -27,14 +22,6 @@ CAUSES: dict[Cause, str] = {
     "failed_to_abstain": "failed to abstain",
     "unknown_item": "recommended an unknown item",
     "never_decided": "never decided",
-}
-
-_FINDINGS: dict["Finding", str] = {
-    "different": "beyond noise",
-    "within_noise": "within noise",
-    "too_few_differ": "too few tasks differ",
-    "rests_on_missing_trials": "rests on missing trials",
-    "no_shared_tasks": "no task in common",
 }
 
 
@@ -60,16 +47,6 @@ def interval(estimate: Estimate) -> str:
 
 def with_interval(estimate: Estimate) -> str:
     return f"{rate(estimate.value)} ({interval(estimate)})"
-
-
-def gap(pair: "Pair") -> str:
-    if (difference := pair.difference) is None:
-        return ABSENT
-    return f"{difference.value:+.3f} ({difference.low:+.3f} to {difference.high:+.3f})"
-
-
-def finding(pair: "Pair") -> str:
-    return _FINDINGS[pair.finding] + ("" if pair.comparable else "; not comparable")
 
 
 def percent(part: int, whole: int) -> str:
@@ -150,6 +127,10 @@ def failures(seen: Behaviour) -> list[tuple[str, int]]:
 def conduct(seen: Behaviour) -> list[tuple[str, str]]:
     """How the agent went about its trials, as pairs of a topic and a line."""
     lines = _scored_conduct(seen) if seen.trials else []
+    if seen.model_replies:
+        from taurec_dsl.report import serving
+
+        lines += serving.conduct(seen)
     for role, usage in sorted(seen.usage.items()):
         lines.append((f"tokens, {role}", f"{_tokens(usage)}; cost {dollars(usage.cost)}"))
     if len(seen.usage) != 1:

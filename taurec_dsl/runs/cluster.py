@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import multiprocessing
 import re
 import signal
 import uuid
 from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError, Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any
@@ -34,10 +36,13 @@ _BATCH_OF_FREE_TRIALS = 32
 async def open_cluster(
     plan: Plan, address: str, listener: ProgressListener
 ) -> AsyncIterator[Executor]:
+    if plan.players.model:
+        raise UsageError("a Model holds its credentials, and is not sent to a cluster")
     async with AsyncExitStack() as stack:
         client = await _connect(address, stack)
-        if not await client.nthreads():
+        if not (workers := len(await client.nthreads())):
             listener.note("The cluster has no worker yet; waiting for one.")
+        plan = replace(plan, players=replace(plan.players, processes=max(workers, 1)))
         name = f"taurec-{uuid.uuid4().hex}"
         stack.push_async_callback(_dismiss, client, name)
         try:
@@ -140,6 +145,11 @@ class _RunnerPlugin(WorkerPlugin):
         self._release = _release()
 
     def setup(self, worker: object) -> None:
+        # An agent may start processes as it does elsewhere. Dask's workers are daemons, which may
+        # not, and they inherit the start method `spawn`.
+        if multiprocessing.parent_process():
+            multiprocessing.current_process().daemon = False
+            multiprocessing.set_start_method(None, force=True)
         # Trials get a loop of their own, since a busy one would make the worker look dead.
         self._runner: Future[TrialRunner] = Future()
         self._background = Background(self._host())

@@ -48,7 +48,7 @@ async def play_run(plan: Plan, path: Path, listener: ProgressListener) -> None:
                 planned = counted(tally.planned, "trial")
                 listener.note(f"Resuming {path}: {tally.scored:,} of {planned} already scored.")
             for caveat in recorder.caveats:
-                listener.note(f"warning: {caveat}")
+                listener.note(caveat)
             jobs = tally.unplayed(all_jobs(info.settings))
             await Driver(plan, executor, tally, recorder.append, listener).play(jobs)
 
@@ -103,20 +103,27 @@ class Driver:
         self._errors_shown: set[str] = set()
         self._scored_before = tally.scored
         self._outages = 0
+        self._watch = None
+        if plan.players.agent_is_model or plan.players.agent_is_own_code:
+            from taurec_dsl.runs.watch import Watch
+
+            self._watch = Watch(tally, listener.note)
 
     async def play(self, jobs: Iterable[Job]) -> None:
         self._listener.update(self._tally)
         try:
-            held_back = await self._play_while_affordable(iter(jobs))
+            for stage in self._watch.stages(iter(jobs)) if self._watch else [iter(jobs)]:
+                if held_back := await self._play_while_affordable(stage):
+                    break
         except RunAborted as error:
-            raise RunAborted(self._plan.redact(str(error))) from None
+            raise RunAborted(self._plan.redact(str(error), most=20_000)) from None
         if self._limit is None:
             return
         if self._tally.cost is None:
             unpriced = " and ".join(r for r, u in self._tally.usage.items() if u.cost is None)
             self._listener.note(
                 f"The cost limit cannot be kept: the cost of the {unpriced} is unknown, because "
-                "the model has no known price, or no usage was reported."
+                "the model has no known price, or a request timed out or had no count of tokens."
                 + (" Stopped; resume without --max-cost to go on." if held_back else "")
             )
         elif held_back:
@@ -166,6 +173,8 @@ class Driver:
 
     def _keep(self, trial: Trial) -> None:
         self._outages += trial.score is None
+        if self._watch:
+            self._watch.see(trial)
         if trial.error is not None:
             trial = replace(trial, error=self._plan.redact(trial.error))
         self._store(trial)

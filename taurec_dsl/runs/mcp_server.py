@@ -3,7 +3,9 @@
 import json
 import random
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,6 @@ import anyio
 from mcp import types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
 from taurec_dsl.core.domain import RECOMMEND
 from taurec_dsl.core.errors import RunAborted, TaurecError, UsageError
@@ -20,8 +21,11 @@ from taurec_dsl.core.trace import Trial
 from taurec_dsl.english.prose import counted
 from taurec_dsl.env.protocol import Observation, Reply, ToolCall, ToolSpec
 from taurec_dsl.env.tool_specs import tool_specs
+from taurec_dsl.runs.mcp_stdio import stdio_streams
 from taurec_dsl.runs.plan import Plan
-from taurec_dsl.runs.recorder import Recorder, open_recorder
+from taurec_dsl.runs.recorder import Recorder, RunIsLocked, open_recorder, refuse_other_content
+from taurec_dsl.runs.resuming import planned
+from taurec_dsl.runs.store import is_run, read_run
 from taurec_dsl.runs.trial import ActiveTrial, Job, UserFactory
 
 AGENT = "mcp"
@@ -72,17 +76,29 @@ class McpSession:
     """One client's trials, a call at a time. No answer tells a task's name, labels or reward."""
 
     def __init__(
-        self, plan: Plan, recorder: Recorder, user: UserFactory, note: Callable[[str], None]
+        self,
+        plan: Plan,
+        open_run: Callable[[], Recorder],
+        user: UserFactory,
+        note: Callable[[str], None],
     ) -> None:
         self._plan = plan
-        self._recorder = recorder
+        self._open_run = open_run
         self._user = user
         self._note = note
-        self._jobs = recorder.tally.unplayed(self._shuffled_jobs())
         self._active: ActiveTrial | None = None
         self._trials_seen = 0
         self.failure: TaurecError | OSError | None = None
         """What stopped the run. After it, every call is refused."""
+
+    @cached_property
+    def _recorder(self) -> Recorder:
+        """The run is opened for the first trial: a client may start two servers, and use one."""
+        return self._open_run()
+
+    @cached_property
+    def _jobs(self) -> Iterator[Job]:
+        return self._recorder.tally.unplayed(self._shuffled_jobs())
 
     async def call(self, name: str, arguments: Any) -> Answer:
         if self.failure is None:
@@ -92,6 +108,8 @@ class McpSession:
                 if self._active is None:
                     return _answer(error=f"no trial is in play; call `{NEXT_TASK}`")
                 return await self._reply(self._active, name, arguments)
+            except RunIsLocked as error:
+                return _answer(error=str(error))
             except (TaurecError, OSError) as error:
                 self._fail(error)
         return _answer(error=f"the run has stopped: {self.failure}")
@@ -168,7 +186,8 @@ class McpSession:
 
     def _fail(self, error: TaurecError | OSError) -> None:
         self._active = None
-        self._recorder.let_go()
+        if self._trials_seen:
+            self._recorder.let_go()
         self.failure = error
 
 
@@ -192,16 +211,27 @@ def _observed(observation: Observation) -> Answer:
 async def serve(plan: Plan, path: Path, note: Callable[[str], None]) -> None:
     """Serve one client until it disconnects. It can read the notes, so they tell no result."""
     tools = offered_tools(plan)
+    stack = ExitStack()
+
+    def open_run() -> Recorder:
+        recorder = stack.enter_context(open_recorder(path, plan.suite, info))
+        for caveat in recorder.caveats:
+            note(caveat)
+        tally = recorder.tally
+        note(f"Serving {path}: {tally.scored:,} of {counted(tally.planned, 'trial')} played.")
+        return recorder
+
     async with plan.players.open_user() as user:
-        with open_recorder(path, plan.suite, plan.info()) as recorder:
-            for caveat in recorder.caveats:
-                note(f"warning: {caveat}")
-            tally = recorder.tally
-            note(f"Serving {path}: {tally.scored:,} of {counted(tally.planned, 'trial')} played.")
-            session = McpSession(plan, recorder, user, note)
+        info = plan.info()
+        # What would be refused is refused now, where whoever set the server up will look.
+        refuse_other_content(path)
+        if is_run(path):
+            planned(read_run(path), info, plan.suite)
+        with stack:
+            session = McpSession(plan, open_run, user, note)
             server = _server(session, tools)
             try:
-                async with stdio_server() as (incoming, outgoing):
+                async with stdio_streams() as (incoming, outgoing):
                     await server.run(incoming, outgoing, server.create_initialization_options())
             except* (BrokenPipeError, anyio.BrokenResourceError):
                 pass  # The client left without reading its last answer.

@@ -7,13 +7,12 @@ import time
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from taurec_dsl.core.bundle import bundle_digest
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import Suite
-from taurec_dsl.runs.models.options import ModelOptions
 from taurec_dsl.runs.players import Players
 from taurec_dsl.runs.store import RunInfo, Settings
 
@@ -53,6 +52,11 @@ class Plan:
                 raise UsageError(f"the {whose}'s name must be one line of printable text")
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
             raise UsageError(f"the cost limit must be a number of dollars, not {self.max_cost}")
+        players = self.players
+        if (seconds := players.trial_timeout) is not None and not 0 < seconds < math.inf:
+            raise UsageError(f"the trial timeout must be finite and above 0, not {seconds}")
+        if (players.agent_options.rate or players.user_options.rate) and not players.uses_a_model:
+            raise UsageError("the rate is set, but neither the agent nor the user is a model")
         self.task_ids()
 
     def task_ids(self) -> tuple[str, ...]:
@@ -74,15 +78,23 @@ class Plan:
 
     def info(self, is_played_here: bool = True) -> RunInfo:
         players = self.players
-        origins = players.origins() if is_played_here else {}
-        options = (_stored(players.agent_options), _stored(players.user_options))
+        settings = Settings(self.trials, self.task_ids(), no_tools=players.no_tools)
+        if players.uses_a_model:
+            from taurec_dsl.runs.models.provenance import with_models
+
+            settings = with_models(settings, players, is_played_here)
+        if players.agent_is_own_code and is_played_here:
+            from taurec_dsl.runs.agents.python import module_digest
+
+            if digest := module_digest(players.agent_name):
+                settings.origins["agent"] = digest
         return RunInfo(
             name=self.name,
             agent=players.agent_name,
             user=players.user,
             seed=self.seed,
             bundle_digest=bundle_digest(self.suite),
-            settings=Settings(self.trials, self.task_ids(), *options, origins, players.no_tools),
+            settings=settings,
         )
 
     def new_folder(self) -> Path:
@@ -90,17 +102,8 @@ class Plan:
         words = re.sub(r"[^\w.]+", "-", self.name or self.players.agent_name).strip("-")[:60]
         return Path("runs", f"{time.strftime('%Y%m%d-%H%M%S')}-{words}-{os.urandom(2).hex()}")
 
-    def redact(self, error: str) -> str:
-        from taurec_dsl.runs.redaction import redact
+    def redact(self, error: str, most: int = 2000) -> str:
+        from taurec_dsl.runs.redaction import redact, secrets_of
 
-        players = self.players
-        return redact(error, (players.agent_options.base_url, players.user_options.base_url))
-
-
-def _stored(options: ModelOptions) -> dict[str, Any]:
-    stored = {
-        "temperature": options.temperature,
-        "reasoning_effort": options.reasoning_effort,
-        "prompt": options.prompt,
-    }
-    return {name: value for name, value in stored.items() if value is not None}
+        options = (self.players.agent_options, self.players.user_options)
+        return redact(error, set().union(*map(secrets_of, options)), most)

@@ -1,10 +1,11 @@
 """What `--agent` and `--user` name."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.spelling import did_you_mean
@@ -16,6 +17,8 @@ from taurec_dsl.runs.models.options import ModelOptions, is_model_spec
 from taurec_dsl.runs.trial import AgentFactory, TrialRunner, UserFactory
 
 if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
     from taurec_dsl.runs.agents.session import SessionAgent
 
 RULES = "rules"
@@ -26,58 +29,54 @@ _NEED_NO_TOOLS = ("abstain", "oracle")
 class Players:
     """Who plays, in a form that can be sent to another machine."""
 
-    agent: "str | PythonFactory | SessionAgent" = "careful"
+    agent: "str | PythonFactory | SessionAgent | Model" = "careful"
     user: str = RULES
     agent_options: ModelOptions = ModelOptions()  # noqa: RUF009 (it is frozen)
     user_options: ModelOptions = ModelOptions()  # noqa: RUF009
     no_tools: bool = False
+    trial_timeout: float | None = None
+    processes: int = 1
+    """How many play at once, and so share a rate."""
+
+    @property
+    def model(self) -> "Model | None":
+        """The agent, if it is a pydantic-ai model. Whoever has one has imported its class."""
+        kind = getattr(sys.modules.get("pydantic_ai.models"), "Model", ())
+        return cast("Model", self.agent) if isinstance(self.agent, kind) else None
 
     @property
     def agent_name(self) -> str:
         if isinstance(self.agent, str):
             return self.agent
+        if self.model:
+            return f"{self.model.system}/{self.model.model_name}"
         factory = self.agent.func if isinstance(self.agent, partial) else self.agent
         named = factory if hasattr(factory, "__qualname__") else type(factory)
         return f"{named.__module__}:{named.__qualname__}"
 
     @property
     def agent_is_model(self) -> bool:
-        return isinstance(self.agent, str) and is_model_spec(self.agent)
+        return is_model_spec(self.agent) if isinstance(self.agent, str) else bool(self.model)
 
     @property
     def agent_is_own_code(self) -> bool:
-        return not isinstance(self.agent, str) or (":" in self.agent and not self.agent_is_model)
+        return ":" in self.agent_name and not self.agent_is_model
 
     @property
     def uses_a_model(self) -> bool:
         return self.agent_is_model or is_model_spec(self.user)
-
-    def origins(self) -> dict[str, str]:
-        roles = {
-            "agent": (self.agent_name, self.agent_options),
-            "user": (self.user, self.user_options),
-        }
-        origins = {}
-        for role, (spec, options) in roles.items():
-            if is_model_spec(spec):
-                from taurec_dsl.runs.models.opening import base_url_in_use
-                from taurec_dsl.runs.redaction import public_address
-
-                if url := base_url_in_use(spec, options):
-                    origins[role] = public_address(url)
-        if self.agent_is_own_code:
-            from taurec_dsl.runs.agents.python import module_digest
-
-            if digest := module_digest(self.agent_name):
-                origins["agent"] = digest
-        return origins
 
     @asynccontextmanager
     async def open_runner(self, suite: Suite, seed: int) -> AsyncIterator[TrialRunner]:
         async with self._open_agent() as agent, self.open_user() as user:
             if self.no_tools:
                 suite = replace(suite, world=suite.world.without_tools)
-            yield TrialRunner(suite, seed, agent, user)
+            limit = None
+            if self.trial_timeout is not None:
+                from taurec_dsl.runs.time_limit import TimeLimit
+
+                limit = TimeLimit(self.trial_timeout, loses=not self.agent_is_model)
+            yield TrialRunner(suite, seed, agent, user, limit)
 
     def open_user(self) -> AbstractAsyncContextManager[UserFactory]:
         if self.user == RULES:
@@ -87,14 +86,14 @@ class Players:
             raise UsageError(f"there is no user `{self.user}`: give `{RULES}` or provider/model")
         from taurec_dsl.runs.models.opening import model_user
 
-        return model_user(self.user, self.user_options)
+        return model_user(self.user, self.user_options, self.processes)
 
     def _open_agent(self) -> AbstractAsyncContextManager[AgentFactory]:
         name = self.agent_name
         if self.agent_is_model:
             from taurec_dsl.runs.models.opening import model_agent
 
-            return model_agent(name, self.agent_options)
+            return model_agent(name, self.agent_options, self.model, self.processes)
         if not self.agent_is_own_code and name not in BUILT_IN_NAMES:
             raise UsageError(
                 f"there is no agent `{name}`: give provider/model, package.module:name, or one "
@@ -115,7 +114,9 @@ class Players:
         own = self.own_agent()
         if not callable(own):
             return nullcontext(own.for_trial)
-        return nullcontext(lambda _context, episode: PythonAgent(own, episode.briefing))
+        return nullcontext(
+            lambda trial, episode: PythonAgent(own, episode.briefing, trial.own_seconds)
+        )
 
     def own_agent(self) -> "PythonFactory | SessionAgent":
         from taurec_dsl.runs.agents.python import checked_factory, load_factory
@@ -126,8 +127,8 @@ class Players:
 
 def _refuse_options(role: str, name: str, options: ModelOptions) -> None:
     """Refuse options that a player would ignore, since they would misdescribe the run."""
-    for option in ("base_url", "temperature", "reasoning_effort", "prompt"):
-        if getattr(options, option) is not None:
+    for option in (field.name for field in fields(options)):
+        if option not in ("request_timeout", "rate") and getattr(options, option) is not None:
             raise UsageError(
                 f"the {role}'s {option.replace('_', ' ')} is set, but the {role} `{name}` is not "
                 "a model (provider/model)"

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from io import FileIO
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from filelock import FileLock, Timeout
 
@@ -28,14 +28,16 @@ from taurec_dsl.runs.store import (
     add_usage,
     encode_record,
     is_run,
-    is_torn,
     read_run,
 )
-from taurec_dsl.runs.trial import UNFINISHED, Job
+from taurec_dsl.runs.trial import Job
 
 LOCK_FILE = ".run.lock"
 _SECONDS_BETWEEN_SYNCS = 1.0
-_BLOCK = 1 << 16
+
+
+class RunIsLocked(UsageError):
+    pass
 
 
 @dataclass(slots=True)
@@ -43,6 +45,7 @@ class Tally:
     planned: int = 0
     scored: int = 0
     wins: int = 0
+    crashes: int = 0
     errored: set[Job] = field(default_factory=set)
     """The trials whose latest record is errored."""
     done: TrialSet = field(default_factory=TrialSet)
@@ -60,6 +63,7 @@ class Tally:
             self.done.add(*job)
             self.scored += 1
             self.wins += trial.score.reward
+            self.crashes += trial.trace.stop_reason == "agent_error"
 
     def unplayed(self, jobs: Iterable[Job]) -> Iterator[Job]:
         return (job for job in jobs if not self.done.has(*job))
@@ -77,16 +81,24 @@ class Tally:
         return not in_play or (self.scored > 0 and spent * (1 + in_play / self.scored) < limit)
 
 
+class Start(NamedTuple):
+    """What a writer begins with, in a new run or an old one."""
+
+    info: RunInfo
+    tally: Tally
+    caveats: tuple[str, ...] = ()
+    other_code: str | None = None
+
+
 class Recorder:
     """The one writer of a run."""
 
-    def __init__(self, run: StoredRun, tally: Tally, file: FileIO, caveats: list[str]) -> None:
+    def __init__(self, run: StoredRun, start: Start, file: FileIO) -> None:
         self.path = run.path
         self._info = run.info
-        self.caveats = caveats
-        self.tally = tally
+        _, self.tally, self.caveats, self._other_code = start
         self._file = file
-        self._size = _mend_last_line(file)
+        self._size = file.seek(0, os.SEEK_END)
         self._synced = time.monotonic()
         if (held := run.trial_in_play()) and not self.tally.done.has(held.task_id, held.trial):
             self.append(held)
@@ -106,6 +118,8 @@ class Recorder:
         (self.path / IN_PLAY_FILE).unlink(missing_ok=True)
 
     def append(self, trial: Trial) -> None:
+        if self._other_code:
+            trial = replace(trial, other_code=self._other_code)
         line = self._encoded(trial) + b"\n"
         try:
             self._file.seek(self._size)
@@ -149,31 +163,33 @@ def _write_info(path: Path, info: RunInfo) -> None:
 @contextmanager
 def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]:
     """Start a run at `path`, or continue the one that is there."""
-    _refuse_other_content(path)
+    refuse_other_content(path)
     path.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(path / LOCK_FILE).acquire(blocking=False)
     except Timeout:
-        raise UsageError(
+        raise RunIsLocked(
             f"another process is writing the run in {path}; wait for it, or choose another folder"
         ) from None
     with held:
         old = read_run(path) if is_run(path) else None
-        kept, caveats = _continued_or_cleared(old, info, suite) if old else (None, [])
-        # Before anything is written, so that a damaged run is left as it is.
-        tally = _tally_of(old) if old and kept else Tally()
-        run = StoredRun(path, _in_format(kept or info, bundle_format(suite)))
-        tally.planned = len(run.info.settings.tasks) * run.info.settings.trials
+        start = Start(info, Tally())
+        if old:
+            from taurec_dsl.runs.resuming import resume
+
+            start = resume(old, info, suite)
+        run = StoredRun(path, _in_format(start.info, bundle_format(suite)))
+        start.tally.planned = len(run.info.settings.tasks) * run.info.settings.trials
         if old is None or run.info != old.info:
             _write_info(path, run.info)
         _ensure_bundle(run, suite)
         (path / TRIALS_FILE).touch()
         with FileIO(path / TRIALS_FILE, "r+") as file:
-            yield Recorder(run, tally, file, caveats)
+            yield Recorder(run, start, file)
             os.fsync(file.fileno())
 
 
-def _refuse_other_content(path: Path) -> None:
+def refuse_other_content(path: Path) -> None:
     if is_run(path):
         read_run(path)
     elif path.exists() and not (path.is_dir() and all(map(_is_left_over, path.iterdir()))):
@@ -185,49 +201,8 @@ def _is_left_over(entry: Path) -> bool:
     return entry.name == LOCK_FILE or entry.match(f".{INFO_FILE}.*.tmp")
 
 
-def _continued_or_cleared(
-    old: StoredRun, asked: RunInfo, suite: Suite
-) -> tuple[RunInfo | None, list[str]]:
-    """The run as it goes on, with caveats; or None, if it was empty and has been cleared."""
-    from taurec_dsl.runs.resuming import caveats, continued
-
-    try:
-        return continued(old, asked, suite), list(caveats(old.info, asked))
-    except UsageError:
-        # A run that a mistyped model stopped at once has nothing in it to mix up.
-        if old.trial_in_play() or any(
-            trial.score or trial.error != UNFINISHED for trial in old.trials()
-        ):
-            raise
-    (old.path / TRIALS_FILE).unlink(missing_ok=True)
-    return None, []
-
-
-def _tally_of(run: StoredRun) -> Tally:
-    tally = Tally()
-    for trial in run.trials():
-        tally.add(trial)
-    add_usage(tally.usage, run.superseded_usage())
-    return tally
-
-
 def _ensure_bundle(run: StoredRun, suite: Suite) -> None:
     try:
         _ = run.suite
     except TaurecError:
         write_bundle(suite, run.path / BUNDLE_FOLDER)
-
-
-def _mend_last_line(file: FileIO) -> int:
-    """Drop a torn last line, or end a whole one that lacks its newline. Returns the new size."""
-    start = file.seek(0, os.SEEK_END)
-    tail = b""
-    while start and b"\n" not in tail:
-        size = min(start, _BLOCK)
-        start = file.seek(start - size)
-        tail = file.read(size) + tail
-    last = tail.rpartition(b"\n")[2]
-    end = file.seek(0, os.SEEK_END)
-    if last and is_torn(last):
-        return file.truncate(end - len(last))
-    return end + file.write(b"\n") if last else end

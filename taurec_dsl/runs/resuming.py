@@ -1,17 +1,66 @@
 """Whether a stored run may be continued, and as what."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from io import FileIO
 
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.suite import Suite
-from taurec_dsl.english.prose import join_words
-from taurec_dsl.runs.store import BUNDLE_FOLDER, RunInfo, StoredRun
+from taurec_dsl.english.prose import counted, join_words
+from taurec_dsl.runs.recorder import Start, Tally
+from taurec_dsl.runs.store import BUNDLE_FOLDER, TRIALS_FILE, RunInfo, StoredRun, add_usage, is_torn
+from taurec_dsl.runs.trial import UNFINISHED
+from taurec_dsl.runs.watch import CRASHES_OF_A_FALSE_START
 
 _NAMES_SHOWN = 5
+_BLOCK = 1 << 16
 
 
-def continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
+def resume(run: StoredRun, asked: RunInfo, suite: Suite) -> Start:
+    """Ready a run's files for more trials. A run that is damaged or refused is left as it is."""
+    start, is_cleared = planned(run, asked, suite)
+    if is_cleared:
+        (run.path / TRIALS_FILE).unlink(missing_ok=True)
+    elif (run.path / TRIALS_FILE).exists():
+        with FileIO(run.path / TRIALS_FILE, "r+") as file:
+            _mend_last_line(file)
+    return start
+
+
+def planned(run: StoredRun, asked: RunInfo, suite: Suite) -> tuple[Start, bool]:
+    """How a run would go on, and whether it must be cleared first. Nothing is written."""
+    tally, has_ended_any = Tally(), run.trial_in_play() is not None
+    for trial in run.trials():
+        tally.add(trial)
+        has_ended_any |= trial.score is not None or trial.error != UNFINISHED
+    add_usage(tally.usage, run.superseded_usage())
+    origins = asked.settings.origins
+    moved = [
+        role for role, was in run.info.settings.origins.items() if origins.get(role, was) != was
+    ]
+    code = origins["agent"] if "agent" in moved and origins["agent"].startswith("sha256:") else None
+    if tally.scored == tally.crashes >= (1 if code else CRASHES_OF_A_FALSE_START):
+        why = f"the agent raised in all of its {counted(tally.scored, 'trial')}"
+        return Start(asked, Tally(), (f"Starting {run.path} afresh: {why}.",)), True
+    try:
+        info = _continued(run, asked, suite)
+    except UsageError:
+        if has_ended_any:
+            raise
+        return Start(asked, Tally()), True  # As after a mistyped model: nothing can be mixed up.
+    if not tally.scored:
+        return Start(replace(info, settings=replace(info.settings, origins=origins)), tally), False
+    caveats = (
+        f"warning: the {role}'s {'code' if role == 'agent' and code else 'server'} has changed "
+        f"since the run began. Stored trials are not played again: if this is another {role}, "
+        "choose another folder"
+        for role in moved
+    )
+    return Start(info, tally, tuple(caveats), code), False
+
+
+def _continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
     """The run, grown to cover what is asked. Anything that would mix two experiments is refused."""
     changes = list(_setting_changes(run.info, asked))
     advice = "Choose another folder, or undo the change"
@@ -29,17 +78,6 @@ def continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
         tasks=tuple(task_id for task_id in suite.task_ids if task_id in tasks),
     )
     return replace(run.info, name=asked.name or run.info.name, settings=settings)
-
-
-def caveats(stored: RunInfo, asked: RunInfo) -> Iterator[str]:
-    """Notes on changes that may be harmless, such as a server that is back on another port."""
-    for role, was in stored.settings.origins.items():
-        if asked.settings.origins.get(role, was) != was:
-            what = "code" if was.startswith("sha256:") else "server"
-            yield (
-                f"the {role}'s {what} has changed since the run began. Stored trials are not "
-                f"played again: if this is another {role}, choose another folder"
-            )
 
 
 def _setting_changes(old: RunInfo, new: RunInfo) -> Iterator[str]:
@@ -100,3 +138,19 @@ def _edits(kind: str, old: Mapping[str, object], new: Mapping[str, object]) -> I
             shown.append(f"{len(names) - _NAMES_SHOWN:,} more")
         if names:
             yield f"{join_words(shown)} {'was' if len(names) == 1 else 'were'} {verb}"
+
+
+def _mend_last_line(file: FileIO) -> None:
+    """Drop a torn last line, or end a whole one that lacks its newline."""
+    start = file.seek(0, os.SEEK_END)
+    tail = b""
+    while start and b"\n" not in tail:
+        size = min(start, _BLOCK)
+        start = file.seek(start - size)
+        tail = file.read(size) + tail
+    last = tail.rpartition(b"\n")[2]
+    end = file.seek(0, os.SEEK_END)
+    if last and is_torn(last):
+        file.truncate(end - len(last))
+    elif last:
+        file.write(b"\n")

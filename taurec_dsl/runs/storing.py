@@ -53,13 +53,14 @@ def store(suite: Suite, played: Iterable[Played], path: Path, agent: str, user: 
 
 
 def _trial(suite: Suite, played: Played, players: Players) -> tuple[Trial, Players]:
-    usage = {}
+    usage, replies = {}, []
     match played:
         case Episode(task=task, world=world, user=user, trace=ended):
             if suite.task(task.id) != task or _outline(world) != _outline(suite.world):
                 raise UsageError(f"`{task.id}` was played on another suite than this")
             if isinstance(user, Voice):
-                players, usage = replace(user.players, agent=players.agent), user.context.usage
+                players = replace(user.players, agent=players.agent)
+                usage, replies = user.context.usage, user.context.replies
             trace = read_trace(ended)
         case (str(task_id), Trace() | Mapping() as given):
             task, trace = suite.task(task_id), read_trace(given)
@@ -76,7 +77,7 @@ def _trial(suite: Suite, played: Played, players: Players) -> tuple[Trial, Playe
         trial = Trial(task.id, 0, trace, None, "an outage", usage)
     else:
         trial = Trial(task.id, 0, trace, score(suite.world, task, trace), None, usage)
-    return trial, replace(players, no_tools=trace.no_tools)
+    return replace(trial, model_replies=tuple(replies)), replace(players, no_tools=trace.no_tools)
 
 
 def read_trace(given: object) -> Trace:

@@ -8,16 +8,19 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from taurec_dsl.core.errors import Outage, RunAborted
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Task
-from taurec_dsl.core.trace import StopReason, Trace, Trial, Usage
+from taurec_dsl.core.trace import ModelReply, StopReason, Trace, Trial, Usage
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.protocol import Agent, ContextFull, Observation, Reply, User
 from taurec_dsl.env.reward import score
 from taurec_dsl.runs.agents.contract import AgentFault, LoopAgent, Step, WalkedAway, describe
+
+if TYPE_CHECKING:
+    from taurec_dsl.runs.time_limit import TimeLimit
 
 Job: TypeAlias = tuple[str, int]
 """A task's id and a trial's number."""
@@ -35,6 +38,9 @@ class TrialContext:
     seed: int
     """Derived from the run's seed, the task and the trial."""
     usage: dict[str, Usage] = field(default_factory=dict)
+    replies: list[ModelReply] = field(default_factory=list)
+    own_seconds: list[float] = field(default_factory=list)
+    """What an agent that has to wait its turn took for its next reply, as it timed itself."""
 
     def spend(self, role: str, usage: Usage) -> None:
         self.usage[role] = self.usage.get(role, Usage()) + usage
@@ -70,22 +76,30 @@ class ActiveTrial:
         self._job = job
         self._began = self._heard = time.perf_counter()
         self._reply_seconds: list[float] = []
+        self._has_the_turn = False
         self.context = TrialContext(suite.world, suite.task(job[0]), trial_seed(run_seed, job))
         self.episode = Episode(suite.world, self.context.task, user(self.context))
 
     async def start(self) -> Observation:
         observation = await self.episode.astart()
-        self._heard = time.perf_counter()
+        self._heard, self._has_the_turn = time.perf_counter(), True
         return observation
 
     async def step(self, reply: Reply | str) -> Observation:
-        self._reply_seconds.append(round(time.perf_counter() - self._heard, 6))
+        own = self.context.own_seconds
+        self._reply_seconds.append(round(sum(own) if own else time.perf_counter() - self._heard, 6))
+        own.clear()
+        self._has_the_turn = False
         try:
             observation = await self.episode.astep(reply)
         except ContextFull as error:  # Only the agent's own can lose the trial.
             raise Outage(describe(error)) from error
-        self._heard = time.perf_counter()
+        self._heard, self._has_the_turn = time.perf_counter(), True
         return observation
+
+    @property
+    def agent_seconds(self) -> float:
+        return sum(self._reply_seconds) + self._has_the_turn * (time.perf_counter() - self._heard)
 
     def scored(self, unless_done: StopReason = "walked_away", error: str | None = None) -> Trial:
         episode = self.episode
@@ -101,8 +115,9 @@ class ActiveTrial:
 
     def _record(self, trace: Trace, error: str | None) -> Trial:
         seconds = round(time.perf_counter() - self._began, 6)
-        usage = dict(self.context.usage)
-        return Trial(*self._job, trace, None, error, usage, seconds, tuple(self._reply_seconds))
+        usage, times = dict(self.context.usage), tuple(self._reply_seconds)
+        replies = tuple(self.context.replies)
+        return Trial(*self._job, trace, None, error, usage, seconds, times, model_replies=replies)
 
     @property
     def has_spent(self) -> bool:
@@ -117,6 +132,7 @@ class TrialRunner:
     seed: int
     agent: AgentFactory
     user: UserFactory
+    limit: "TimeLimit | None" = None
 
     async def play(self, jobs: list[Job], keep: Keep) -> None:
         """Play jobs, and hand each record to `keep`. One cut off has one only if it cost money."""
@@ -127,7 +143,8 @@ class TrialRunner:
         active = None
         try:
             active = ActiveTrial(self.suite, job, self.seed, self.user)
-            trial = await self._converse(active)
+            playing = self._converse(active)
+            trial = await (self.limit.play(active, playing) if self.limit else playing)
         except (asyncio.CancelledError, RunAborted) as stop:
             if active and active.has_spent:
                 keep(active.errored(stop))
@@ -142,7 +159,7 @@ class TrialRunner:
         try:
             await converse(agent, opening, active.step)
         except AgentFault as fault:
-            return active.scored("agent_error", str(fault))
+            return active.scored("agent_error", fault.args[0])
         except ContextFull:
             return active.scored("context_full")
         return active.scored()

@@ -1,15 +1,20 @@
+import multiprocessing
 import socket
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
 
 from taurec_dsl import ModelOptions, RunAborted, UsageError, run_suite
 from tests.runs.helpers import (
+    COMEDY,
     asks_then_recommends,
     every_job,
     lines,
     outcomes,
     picks_m01,
+    recommend,
     scored_jobs,
     wait_until,
 )
@@ -49,6 +54,29 @@ def test_a_model_plays_on_the_workers_and_a_wrong_key_stops_the_run(suite, clust
     with pytest.raises(RunAborted, match="wrong key"):
         run(2)
     assert [line["usage"]["agent"]["input_tokens"] for line in lines(out)] == [200] * 3
+
+
+def starts_children(briefing):
+    ours, theirs = multiprocessing.Pipe()
+    forks = multiprocessing.get_all_start_methods()[0] == "fork"
+    target = (lambda: theirs.send("m01")) if forks else partial(theirs.send, "m01")
+    child = multiprocessing.Process(target=target)
+    child.start()
+    child.join()
+    with ProcessPoolExecutor(1) as pool:
+        pick = pool.submit(str, ours.recv()).result()
+    return lambda _observation: recommend(pick)
+
+
+def test_an_agent_may_start_processes_on_a_worker(suite, cluster, out):
+    address = cluster.scheduler_address
+    run = run_suite(suite, starts_children, output=out, tasks=COMEDY, trials=2, cluster=address)
+    assert [(trial.score.reward, trial.error) for trial in run.trials()] == [(1, None)] * 2
+
+
+def test_a_workers_traceback_reaches_the_driver(suite, cluster, out):
+    with pytest.raises(RunAborted, match=r"(?s)Traceback.*in <lambda>.*KeyError: 'id'"):
+        run_suite(suite, lambda _: {}["id"], output=out, cluster=cluster.scheduler_address)
 
 
 def test_an_agent_that_the_workers_lack_is_named(suite, cluster, out):

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 from contextlib import asynccontextmanager
+from itertools import takewhile
 
 import pytest
 
@@ -93,12 +94,51 @@ async def test_skipping_killing_and_disconnecting_each_lose_a_trial(bundle, out,
     assert "Traceback" not in (out.parent / "server.log").read_text()
 
 
+async def test_a_server_that_is_started_twice_locks_the_run_for_its_first_task(bundle, out):
+    async with connected(bundle, out) as second:
+        async with connected(bundle, out) as first:
+            assert not out.exists()
+            assert not (await first.call_tool("next_task")).is_error
+            refused = await second.call_tool("next_task")
+            assert refused.is_error and "another process" in refused.content[0].text
+            assert (out / "in_play.json").exists()
+        assert not (await second.call_tool("next_task")).is_error
+    assert endings(out) == [("walked_away", 0)] * 2
+
+
+def test_a_run_that_cannot_be_resumed_is_refused_at_the_start(bundle, suite, out, start):
+    run_suite(suite, output=out, trials=1)
+    process = start("serve", bundle, "-o", out, stdin=subprocess.PIPE)
+    assert "the agent was `careful`" in process.communicate()[1]
+    assert process.returncode == 2
+
+
+def test_each_bad_line_gets_json_rpcs_one_answer(bundle, out, start):
+    process = start("serve", bundle, "-o", out, stdin=subprocess.PIPE)
+    sent = {
+        '{"jsonrpc": "2.0", "id": 2, "method": "pi': [(None, -32700)],
+        "hello": [(None, -32700)],
+        " ": [],
+        "[]": [(None, -32600)],
+        '{"foo": "boo"}': [(None, -32600)],
+        '{"jsonrpc": "2.0", "id": 3, "method": 1}': [(3, -32600)],
+        '{"jsonrpc": "2.0", "method": 1, "params": "bar"}': [(None, -32600)],
+        '{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": 1}': [],
+        '{"jsonrpc": "2.0", "id": 4, "error": 1}': [],
+    }
+    for line, errors in sent.items():
+        print(line, '{"jsonrpc": "2.0", "id": 9, "method": "ping"}', sep="\n", file=process.stdin)
+        process.stdin.flush()
+        answers = takewhile(lambda answer: answer["id"] != 9, map(json.loads, process.stdout))
+        assert [(answer["id"], answer["error"]["code"]) for answer in answers] == errors, line
+
+
 @asynccontextmanager
 async def session(suite, out, players=None, **settings):
     plan = Plan(suite, players or Players("mcp"), **settings)
     async with plan.players.open_user() as user:
         with open_recorder(out, suite, plan.info()) as recorder:
-            yield McpSession(plan, recorder, user, print)
+            yield McpSession(plan, lambda: recorder, user, print)
 
 
 async def test_the_turn_limit_ends_a_trial_and_bad_talk_uses_no_turn(suite, out):

@@ -13,6 +13,8 @@ from taurec_dsl import (
     RunAborted,
     ToolCall,
     UsageError,
+    render_report,
+    report_runs,
     run_suite,
 )
 from taurec_dsl.env.tools import Toolbox
@@ -127,7 +129,7 @@ def test_an_exception_loses_the_trial_for_good(suite, out, error, where):
 
 
 def test_the_same_error_is_shown_once_with_its_place(suite, out, caplog):
-    run_suite(suite, lambda _: lambda _: json.loads(""), output=out)
+    run_suite(suite, lambda _: lambda _: json.loads(""), output=out, trials=1)
     assert caplog.text.count("(char 0) (at test_python_agents.py:") == 1
     assert all("JSONDecodeError" in line["error"] for line in lines(out))
 
@@ -238,6 +240,13 @@ def test_a_module_in_the_current_folder_is_found_and_an_edit_is_noticed(
     file.write_text("from tests.runs.helpers import picks_m01 as make  # Better now.\n")
     only_trial(suite, "own_package.bot:make", out)
     assert "the agent's code has changed" in caplog.text
+    assert not report_runs(out)["warnings"], "the new code has played no trial"
+    run_suite(suite, "own_package.bot:make", output=out, tasks=COMEDY, trials=3)
+    file.write_text("from tests.runs.helpers import picks_m01 as make\n")
+    run_suite(suite, "own_package.bot:make", output=out, tasks=COMEDY, trials=4)
+    (warning,) = report_runs(out)["warnings"]
+    assert warning["code"] == "code-changed" and "2 of its 4 trials" in warning["message"]
+    assert "[code changed]" in render_report(out)
 
 
 @pytest.mark.parametrize(
@@ -260,6 +269,9 @@ def test_a_module_in_the_current_folder_is_found_and_an_edit_is_noticed(
         ({"tasks": "marker_comdy"}, "no task matches `marker_comdy`; did you mean"),
         ({"tasks": ["marker_*", "x*"]}, r"no task matches `x\*`"),
         ({"tasks": []}, "empty"),
+        ({"trial_timeout": 0}, "trial timeout must be finite"),
+        ({"agent_options": ModelOptions(headers={"A": "b"})}, "`careful` is not a model"),
+        ({"agent_options": ModelOptions(rate=5)}, "neither the agent nor the user is a model"),
         ({"trials": 0}, "trials must be"),
         ({"concurrency": 0}, "concurrency must be"),
         ({"max_cost": float("nan")}, "cost limit must be"),

@@ -8,13 +8,15 @@ import re
 import reprlib
 import sys
 import threading
+import time
+import traceback
 from collections.abc import Awaitable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from taurec_dsl.core.errors import Outage, RunAborted, UsageError
 from taurec_dsl.core.spelling import did_you_mean
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
     from taurec_dsl.runs.agents.session import SessionAgent
 
 Outages: TypeAlias = tuple[type[BaseException], ...]
+
+_FRAMES_SHOWN = 15
 
 
 def load_factory(spec: str) -> "PythonFactory | SessionAgent":
@@ -86,11 +90,11 @@ def checked_factory(factory: Any, name: str) -> "PythonFactory | SessionAgent":
 class PythonAgent:
     """One trial's agent, made by the user's factory."""
 
-    def __init__(self, factory: PythonFactory, briefing: Briefing) -> None:
+    def __init__(self, factory: PythonFactory, briefing: Briefing, took: list[float]) -> None:
         self._factory = factory
         self._briefing = briefing
         self._agent: OwnAgent | None = None
-        self._code = OwnCode()
+        self._code = OwnCode((), took)
         self.close = self._code.close
 
     async def __call__(self, observation: Observation) -> Reply | str:
@@ -105,8 +109,11 @@ class PythonAgent:
 class OwnCode:
     """Calls one trial's code. What may block runs in a thread that the trial has to itself."""
 
-    def __init__(self, outages: Outages = ()) -> None:
+    def __init__(self, outages: Outages, took: list[float]) -> None:
         self._outages = outages
+        self._took = took
+        self.began = 0.0
+        """When the code was last given control."""
         self._context = contextvars.copy_context()
         self._inbox: SimpleQueue[tuple[Future[Any], Any, Any] | None] | None = None
 
@@ -116,14 +123,14 @@ class OwnCode:
 
     async def call(self, function: Any, argument: object) -> Any:
         if _is_async(function):
-            with _blaming_the_agent(self._outages):
+            with self._running():
                 result = self._context.run(function, argument)
         else:
             result = await asyncio.wrap_future(self._in_thread(function, argument))
         if not inspect.isawaitable(result):
             return result
         # In a task of its own, the agent cannot swallow a Ctrl-C, nor pass for one.
-        task = asyncio.create_task(_awaited(result, self._outages), context=self._context)
+        task = asyncio.create_task(self._awaited(result), context=self._context)
         try:
             await asyncio.wait([task])
         finally:
@@ -135,10 +142,35 @@ class OwnCode:
         if self._inbox is None:
             self._inbox = SimpleQueue()
             # Not an executor, whose threads would keep the process alive after Ctrl-C.
-            threading.Thread(target=_serve, args=(self._inbox, self._outages), daemon=True).start()
+            threading.Thread(target=self._serve, args=(self._inbox,), daemon=True).start()
         future: Future[Any] = Future()
         self._inbox.put((future, function, argument))
         return future
+
+    def _serve(self, inbox: SimpleQueue[tuple[Future[Any], Any, Any] | None]) -> None:
+        for future, function, argument in iter(inbox.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    with self._running():
+                        result = function(argument)
+                except BaseException as error:
+                    future.set_exception(error)
+                else:
+                    future.set_result(result)
+
+    async def _awaited(self, result: Awaitable[Any]) -> Any:
+        with self._running():
+            return await result
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Time the code where it runs, since it waits for other trials before and after."""
+        self.began = began = time.perf_counter()
+        try:
+            yield
+        except BaseException as error:
+            _blame(error, self._outages)
+        self._took.append(time.perf_counter() - began)
 
 
 def _is_async(function: Any) -> bool:
@@ -147,34 +179,25 @@ def _is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(owner.__call__)
 
 
-def _serve(inbox: SimpleQueue[tuple[Future[Any], Any, Any] | None], outages: Outages) -> None:
-    for future, function, argument in iter(inbox.get, None):
-        if future.set_running_or_notify_cancel():
-            try:
-                with _blaming_the_agent(outages):
-                    result = function(argument)
-            except BaseException as error:
-                future.set_exception(error)
-            else:
-                future.set_result(result)
+class _Described(str):
+    """An error as it is stored, with the traceback that is only shown, because it has paths."""
+
+    traceback = ""
 
 
-async def _awaited(result: Awaitable[Any], outages: Outages) -> Any:
-    with _blaming_the_agent(outages):
-        return await result
-
-
-@contextmanager
-def _blaming_the_agent(outages: Outages) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        for cause in _causes(error):
-            if isinstance(cause, Outage | ContextFull | RunAborted | KeyboardInterrupt):
-                raise cause from None
-            if isinstance(cause, outages):
-                raise Outage(describe(cause)) from None
-        raise AgentFault(describe(error)) from error
+def _blame(error: BaseException, outages: Outages) -> NoReturn:
+    for cause in _causes(error):
+        if isinstance(cause, Outage | ContextFull | RunAborted | KeyboardInterrupt):
+            raise cause from None
+        if isinstance(cause, outages):
+            raise Outage(describe(cause)) from None
+    text = _Described(describe(error))
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename == __file__:
+        frames = frames.tb_next
+    lines = traceback.format_exception(type(error), error, frames, limit=-_FRAMES_SHOWN)
+    text.traceback = "".join(lines).rstrip()
+    raise AgentFault(text) from error
 
 
 def _causes(error: BaseException, depth: int = 10) -> Iterator[BaseException]:

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import json
 import math
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Mapping
 from functools import partial
 from numbers import Number
@@ -40,7 +41,9 @@ class Session:
     Any thread may use it, as long as the run's event loop is not blocked.
     """
 
-    def __init__(self, context: TrialContext, episode: Episode, opening: str, step: Step) -> None:
+    def __init__(
+        self, context: TrialContext, episode: Episode, opening: str, step: Step, code: OwnCode
+    ) -> None:
         self.briefing = episode.briefing
         self.opening = opening
         """The user's first message."""
@@ -55,6 +58,8 @@ class Session:
         self._failure: Exception | None = None
         """What the user's side raised. It stands even if the agent's framework swallows it."""
         self._spent: list[Usage] = []
+        self._code = code
+        self._resumed = 0.0
 
     @property
     def prompt(self) -> str:
@@ -94,9 +99,12 @@ class Session:
     def _send(self, reply: Reply, waits: bool) -> Answer:
         if len(self._waiting) >= _MOST_WAITING:
             raise UsageError("the user cannot answer until you await: `await session.say(…)`")
-        exchange = self._exchange(reply)
+        since, self._resumed = max(self._resumed, self._code.began), time.perf_counter()
+        exchange = self._exchange(reply, self._resumed - since)
         if not self._is_on_loop():
-            return Answer(asyncio.run_coroutine_threadsafe(exchange, self._loop).result())
+            answer = asyncio.run_coroutine_threadsafe(exchange, self._loop).result()
+            self._resumed = time.perf_counter()
+            return Answer(answer)
         if waits or self._waiting or self._turn.locked():
             self._waiting.add(task := asyncio.create_task(exchange))
             task.add_done_callback(self._waiting.discard)
@@ -109,23 +117,25 @@ class Session:
         except RuntimeError:
             return False
 
-    async def _exchange(self, reply: Reply) -> str:
+    async def _exchange(self, reply: Reply, seconds: float) -> str:
         async with self._turn:
             if self.done:
                 self._late += 1
                 if self._late > _MOST_AFTER_THE_END:
                     raise UsageError("the trial is over: stop when `session.done` is true")
                 return _OVER if reply.calls else ""
+            self._context.own_seconds.append(seconds)
             try:
                 observation = await self._step(reply)
             except Exception as error:
                 self._failure, self._is_closed = error, True
                 raise
+        self._resumed = time.perf_counter()
         return observation.results[0].content if reply.calls else observation.message or ""
 
-    async def _play(self, code: OwnCode, function: _Function) -> None:
+    async def _play(self, function: _Function) -> None:
         try:
-            await code.call(function, self)
+            await self._code.call(function, self)
             # What was never awaited counts all the same, as it does with the rule-based user.
             await asyncio.gather(*self._waiting, return_exceptions=True)
         except Exception:
@@ -134,7 +144,7 @@ class Session:
                 raise
         finally:
             self._is_closed = True
-            code.close()
+            self._code.close()
             for usage in self._spent:
                 self._context.spend("agent", usage)
         # A `say` may be in the air, if the function raised or left a thread behind.
@@ -171,8 +181,10 @@ class SessionAgent:
 
     def for_trial(self, context: TrialContext, episode: Episode) -> LoopAgent:
         def play(opening: Observation, step: Step) -> Awaitable[None]:
-            session = Session(context, episode, opening.message or "", step)
-            return session._play(OwnCode(self.outages), self.function)
+            session = Session(
+                context, episode, opening.message or "", step, OwnCode(self.outages, [])
+            )
+            return session._play(self.function)
 
         return LoopAgent(play)
 

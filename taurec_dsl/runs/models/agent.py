@@ -22,12 +22,16 @@ from pydantic_core import from_json
 
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.prompts import agent_prompt, agent_template
-from taurec_dsl.env.protocol import Observation, Reply, ToolCall, ToolSpec
-from taurec_dsl.runs.models.client import ModelClient, spoken_text
+from taurec_dsl.env.protocol import ContextFull, Observation, Reply, ToolCall, ToolSpec
+from taurec_dsl.runs.models.client import Answered, ModelClient
+from taurec_dsl.runs.models.quirks import shows
+from taurec_dsl.runs.models.speech import spoken_text, written_text
 from taurec_dsl.runs.trial import AgentFactory, TrialContext
 
 NO_REPLY = "(no reply)"
 """Stands for an empty reply, which providers refuse. Some also need the roles to alternate."""
+UNREADABLE = "(a tool call that could not be read)"
+"""Stands for a call that the server kept to itself. An invented one would be imitated."""
 _INVENTED_ID = "pyd_ai_"
 """How the library's random stand-in for a missing call id begins."""
 
@@ -56,15 +60,29 @@ class ModelAgent:
     async def __call__(self, observation: Observation, /) -> Reply:
         parts, self._unsent = self._unsent, []
         for result in observation.results:
-            name = _sendable_name(result.call.name)
-            parts.append(ToolReturnPart(name, result.content, result.call.id))
+            name, call_id = _sendable_name(result.call.name), result.call.id
+            content = result.content
+            parts.append(
+                ToolReturnPart(name, content, call_id) if call_id else UserPromptPart(content)
+            )
         if observation.message is not None:
             parts.append(UserPromptPart(observation.message))
         self._history.append(ModelRequest(parts))
-        return self._take(await self._client.ask(self._context, self._history, self._tools))
+        answered = await self._client.ask(self._context, self._history, self._tools)
+        self._context.own_seconds.append(answered.seconds)
+        return self._take(answered)
 
-    def _take(self, response: ModelResponse) -> Reply:
+    def _take(self, answered: Answered) -> Reply:
         """Read a reply, and keep it in a form that the provider will take back."""
+        response, text = answered.response, spoken_text(answered.response)
+        if answered.outcome == "context_full":
+            raise ContextFull
+        if answered.outcome == "bad_call":
+            self._history.append(ModelResponse([TextPart(f"{text}\n\n{UNREADABLE}".strip())]))
+            return Reply(text, [ToolCall("", answered.cause)])
+        if shows("channels", written_text(response)):
+            others = [part for part in response.parts if not isinstance(part, TextPart)]
+            response = replace(response, parts=[TextPart(text), *others])
         calls: list[ToolCall] = []
         kept: list[ModelResponsePart] = []
         for part in response.parts:
@@ -75,7 +93,6 @@ class ModelAgent:
                 kept.append(_sendable_call(part, call.id))
             elif not isinstance(part, TextPart) or part.content.strip() or part.provider_details:
                 kept.append(part)
-        text = spoken_text(response)
         if text or calls:
             self._history.append(replace(response, parts=kept))
         else:

@@ -1,4 +1,4 @@
-"""OpenAI's client, with a Chat Completions call that is cheaper and less strict than its own."""
+"""Chat Completions with any server: cheaper and less strict than the libraries' own."""
 
 import json
 from functools import cached_property
@@ -9,7 +9,28 @@ from openai import AsyncOpenAI, NotGiven, Omit
 from openai.resources.chat import AsyncChat, AsyncCompletions
 from openai.types.chat import ChatCompletion
 from pydantic import ValidationError
+from pydantic_ai.messages import ModelResponse
+from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_core import to_json
+
+from taurec_dsl.runs.models.failures import with_upstream_error
+from taurec_dsl.runs.models.quirks import shows
+
+
+class ChatModel(OpenAIChatModel):
+    """Keeps what a gateway adds to a reply: who served it, and reasoning that must go back."""
+
+    def _process_provider_details(self, response: ChatCompletion) -> dict[str, Any]:
+        added = response.choices[0].message.model_extra or {}
+        return {
+            **(super()._process_provider_details(response) or {}),
+            "downstream_provider": getattr(response, "provider", None),
+            "returned": {key: v for key, v in added.items() if v and shows("returned", key)},
+        }
+
+    def _map_model_response(self, message: ModelResponse) -> Any:
+        mapped = super()._map_model_response(message)
+        return mapped and {**mapped, **(message.provider_details or {}).get("returned", {})}
 
 
 class ChatClient(AsyncOpenAI):
@@ -57,10 +78,14 @@ def _fill_gaps(reply: dict[str, Any], model: str) -> None:
     """Fill in what a reply lacks, or it would be retried as an outage and so rolled again."""
     reply.update(id=reply.get("id") or "", model=reply.get("model") or model)
     reply.update(object="chat.completion", created=0)
+    for error in _objects([reply.get("error")]):  # The library keeps only its message.
+        error["message"] = with_upstream_error(str(error.get("message") or ""), error)
     usage = reply.get("usage")
     counts = [_get(usage, "prompt_tokens"), _get(usage, "completion_tokens")]
     if all(isinstance(count, int) for count in counts):
-        cast(dict[str, Any], usage)["total_tokens"] = sum(counts)
+        stated = _get(usage, "total_tokens")
+        total = max(sum(counts), stated if isinstance(stated, int) else 0)
+        cast(dict[str, Any], usage).update(total_tokens=total, completion_tokens=total - counts[0])
     else:
         reply["usage"] = None
     for index, choice in enumerate(_objects(reply.get("choices"))):

@@ -1,21 +1,27 @@
-"""What a failed request means. The status code decides; the body only tells kinds of 400 apart."""
+"""How a request ended. An error's status decides, unless a known quirk says that it misleads."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from pydantic_ai import exceptions
 from pydantic_ai.messages import ModelResponse
 
+from taurec_dsl.core.trace import ReplyOutcome
+from taurec_dsl.runs.models.quirks import shows
+from taurec_dsl.runs.models.speech import written_text
+
 Kind: TypeAlias = Literal[
     "passing",
+    "timed_out",
+    "crowded",
     "over_quota",
     "out_of_credit",
     "wrong_key",
     "not_found",
     "context_full",
     "filtered",
-    "garbled_call",
+    "bad_call",
     "rejected",
 ]
 
@@ -26,36 +32,12 @@ _KIND_OF_STATUS: dict[int, Kind] = {
     403: "wrong_key",
     404: "not_found",
 }
-_KIND_OF_CODE: dict[str, Kind] = {
-    "content_filter": "filtered",
-    "content_policy_violation": "filtered",
-    "invalid_prompt": "filtered",
-    "exceed_context_size_error": "context_full",
-    "context_length_exceeded": "context_full",
-    "tool_use_failed": "garbled_call",
-}
 _KIND_OF_CLASS: dict[type[Exception], Kind] = {
     exceptions.ModelContextWindowExceededError: "context_full",
     exceptions.ModelQuotaExceededError: "out_of_credit",
     exceptions.ModelAuthenticationError: "wrong_key",
     exceptions.ModelNotFoundError: "not_found",
 }
-# Many compatible servers mark a full context in no other way, and gateways pass on the words of
-# the provider behind them.
-_FULL_CONTEXT = re.compile(
-    r"context (length|limit|size|window)|maximum (model|prompt) length|model token limit"
-    r"|(prompt|input) is too long|input token count .{0,30}exceeds",
-    re.IGNORECASE,
-)
-_SERVER_GAVE_UP = ("error", "failed", "abort", "insufficient_system_resource")
-# Gemini calls these errors too, but they are the model's own.
-_SLIPS = (
-    "MALFORMED_FUNCTION_CALL",
-    "MALFORMED_RESPONSE",
-    "UNEXPECTED_TOOL_CALL",
-    "TOO_MANY_TOOL_CALLS",
-    "LANGUAGE",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,14 +46,17 @@ class RequestFailure:
     cause: str
     """What went wrong. It may quote the server, and so a key."""
     retry_after: float | None = None
+    status: int | None = None
 
     @property
     def is_worth_retrying(self) -> bool:
-        return self.kind in ("passing", "over_quota")
+        return self.kind in ("passing", "timed_out", "crowded", "over_quota")
 
 
-def failure_of(error: Exception) -> RequestFailure:
+def failure_of(error: Exception, provider: str) -> RequestFailure:
     """What an error means. Anything unforeseen counts as passing, and not as the model's."""
+    if isinstance(error, exceptions.UserError):
+        return RequestFailure("rejected", str(error))
     if not isinstance(error, exceptions.ModelAPIError):
         return RequestFailure(
             "passing", f"a reply that cannot be read ({type(error).__name__}: {error})"
@@ -79,15 +64,38 @@ def failure_of(error: Exception) -> RequestFailure:
     if isinstance(error, exceptions.ModelConnectionError):
         return RequestFailure("passing", f"the connection failed ({_first_cause(error)})")
     details = _details(error.body)
-    message = str(details.get("message") or error.message)
-    status = _status(error, details)
-    if isinstance(error, exceptions.ModelHTTPError) and not details:
-        message = str(error.body or "no message")
+    message, status = _message(error, details), _status(error, details)
     cause = f"HTTP {status}: {message}" if status else message
+    failure = RequestFailure("passing", cause, _retry_after(error), status)
+    may_wait = failure.retry_after is not None
+    if status == 402 and may_wait and shows("credit_in_flight", f"{provider} {details}"):
+        return failure
+    codes = f"{details.get('code')} {details.get('type')}"
+    return replace(failure, kind=_kind(error, status, codes, message))
+
+
+def _kind(error: Exception, status: int | None, codes: str, message: str) -> Kind:
+    if status not in (*_KIND_OF_STATUS, *_PASSING_STATUSES):
+        # The call comes first, because its error quotes whatever the model wrote.
+        if shows("bad_call", f"{codes} {message}"):
+            return "bad_call"
+        if shows("context_full", codes):
+            return "context_full"
+        if shows("crowded", message):
+            return "crowded"
     if status and (status in _PASSING_STATUSES or status >= 500):
-        lasting = isinstance(error, exceptions.ModelQuotaExceededError)
-        return RequestFailure("over_quota" if lasting else "passing", cause, _retry_after(error))
-    return RequestFailure(_kind(error, status, details, message), cause)
+        return "over_quota" if isinstance(error, exceptions.ModelQuotaExceededError) else "passing"
+    if status == 403 and not isinstance(error, exceptions.ModelAuthenticationError):
+        return "filtered"  # OpenRouter's moderation, which the library tells from a wrong key.
+    if status in _KIND_OF_STATUS:
+        return _KIND_OF_STATUS[status]
+    if shows("filtered", codes):
+        return "filtered"
+    if kinds := [kind for cls, kind in _KIND_OF_CLASS.items() if isinstance(error, cls)]:
+        return kinds[0]
+    if status is None:
+        return "passing"
+    return "context_full" if shows("too_long", message) else "rejected"
 
 
 def is_blank(response: ModelResponse) -> bool:
@@ -95,30 +103,29 @@ def is_blank(response: ModelResponse) -> bool:
     return not (response.parts or response.finish_reason or response.usage.input_tokens)
 
 
-def failure_in(response: ModelResponse) -> RequestFailure | None:
-    """A server's own failure, where it reports one as the reason why a reply ended."""
-    details = response.provider_details or {}
-    if blocked := details.get("block_reason"):
-        return RequestFailure("filtered", f"the request was blocked ({blocked})")
-    reason = details.get("finish_reason")
-    if reason in _SERVER_GAVE_UP or (response.finish_reason == "error" and reason not in _SLIPS):
-        return RequestFailure("passing", f"the server gave up in mid-reply ({reason})")
-    return None
+def finish_reason(response: ModelResponse) -> str | None:
+    """Why a reply ended, in the provider's own word where the library has kept it."""
+    reason = (response.provider_details or {}).get("finish_reason") or response.finish_reason
+    return None if reason is None else str(reason)
 
 
-def _kind(error: Exception, status: int | None, details: dict[str, Any], message: str) -> Kind:
-    if status == 403 and not isinstance(error, exceptions.ModelAuthenticationError):
-        return "filtered"  # OpenRouter's moderation, which the library tells from a wrong key.
-    if status in _KIND_OF_STATUS:
-        return _KIND_OF_STATUS[status]
-    codes = (str(details.get("code")), str(details.get("type")))
-    kinds = [_KIND_OF_CODE[code] for code in codes if code in _KIND_OF_CODE]
-    kinds += [kind for cls, kind in _KIND_OF_CLASS.items() if isinstance(error, cls)]
-    if kinds:
-        return kinds[0]
-    if status is None:
-        return "passing"
-    return "context_full" if _FULL_CONTEXT.search(message) else "rejected"
+def outcome_of(response: ModelResponse) -> ReplyOutcome:
+    reason = finish_reason(response)
+    if shows("bad_call", reason):
+        return "bad_call"
+    if shows("context_full", reason):
+        return "context_full"
+    if shows("gave_up", reason) or (
+        response.finish_reason == "error" and not shows("slip", reason)
+    ):
+        return "failed"
+    if response.finish_reason == "length":
+        return "cut_off"
+    if response.finish_reason == "content_filter":
+        return "filtered"
+    if not response.tool_calls and shows("call_in_text", written_text(response)):
+        return "call_in_text"
+    return "whole"
 
 
 def _details(body: object) -> dict[str, Any]:
@@ -127,6 +134,19 @@ def _details(body: object) -> dict[str, Any]:
     if isinstance(inner, str):
         return {"message": inner}
     return inner if isinstance(inner, dict) else {}
+
+
+def _message(error: exceptions.ModelAPIError, details: dict[str, Any]) -> str:
+    if isinstance(error, exceptions.ModelHTTPError) and not details:
+        return str(error.body or "no message")
+    return with_upstream_error(str(details.get("message") or error.message), details)
+
+
+def with_upstream_error(message: str, details: dict[str, Any]) -> str:
+    more = details.get("metadata")
+    if isinstance(more, dict) and more.get("raw") and str(more["raw"]) not in message:
+        return f"{message} ({more.get('provider_name') or 'the provider'}: {more['raw']})"
+    return message
 
 
 def _status(error: Exception, details: dict[str, Any]) -> int | None:

@@ -33,6 +33,13 @@ _VERDICT = re.compile(
     r"|(?:sounds?|looks?|seems?|(?:that|this|it)(?:'s| is)) (?:\w+ )?(?:perfect|great|good|ideal)"
     r"|sold|^\W*(?:yes|perfect)|i accept|(?:book|order|reserve) it|works for me|no,? thanks)\b"
 )
+# What the assistant would say. A small model often takes that part, or says "you" for "I".
+_OTHER_PART = re.compile(
+    r"\b(?:(?:i|we)(?:'ll|'d| can| could| will| would)? "
+    r"(?:(?!you )\w+ ){0,3}?(?:recommend|suggest|assist)"
+    r"|here (?:is|are)|there are (?:\w+ ){1,2}(?:options|choices)|the (?:customer|user)"
+    r"|(?<!can )(?<!could )(?<!would )(?<!will )(?<!do )(?<!thank )(?<!if )(?<!like )your?)\b"
+)
 _SAYS_NO_FIELD = frozenset(stems("least less earlier later"))
 _SAYS_NOTHING = frozenset(stems(" ".join(COMMON_WORDS)))
 
@@ -65,6 +72,10 @@ def mended(wording: str, sentences: Sequence[Sentence], persona: str, world: Wor
     if (values and not said) or _adds_demand(_marked(wording, values), given):
         return None
     if set(_VERDICT.findall(fold(wording))) - set(_VERDICT.findall(fold(given))):
+        return None
+    # Not the persona, which is written to the user as "you".
+    draft = fold(" ".join(sentence.text for sentence in sentences))
+    if set(_OTHER_PART.findall(fold(wording))) - set(_OTHER_PART.findall(draft)):
         return None
     if not said.issubset(set().union(*meant)) or _invents(wording, given, world):
         return None

@@ -1,7 +1,11 @@
 """A model's options. Importing this needs no extra."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+REQUEST_TIMEOUT = 600.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,8 +17,14 @@ class ModelOptions:
     reasoning_effort: str | None = None
     prompt: str | None = None
     """The text of a Jinja2 template that replaces the role's own."""
-    request_timeout: float = 120.0
+    request_timeout: float = REQUEST_TIMEOUT
     """Seconds, for each attempt."""
+    max_tokens: int | None = None
+    extra_body: Mapping[str, Any] | None = None
+    """More fields for each request, in the provider's own spelling."""
+    headers: Mapping[str, str] | None = field(default=None, repr=False)
+    rate: float | None = None
+    """The most requests a minute to the model's server."""
 
 
 def is_model_spec(spec: str) -> bool:

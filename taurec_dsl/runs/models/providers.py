@@ -4,26 +4,23 @@ No SDK keeps its own retries or time limits. Each is imported only when it is us
 takes about a second.
 """
 
-import math
 import os
-import warnings
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from urllib.parse import urlsplit
 
 import httpx2
 from dotenv import dotenv_values
-from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.settings import ModelSettings
+from pydantic_ai.models import Model
 
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.text import printable
 from taurec_dsl.english.prose import join_words
-from taurec_dsl.runs.models.options import ModelOptions
-from taurec_dsl.runs.redaction import redact
+from taurec_dsl.runs.models.quirks import shows
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -31,12 +28,7 @@ if TYPE_CHECKING:
 
 Api: TypeAlias = Literal["chat", "responses", "anthropic", "gemini", "deepseek", "openrouter"]
 
-# Shorter keys are placeholders such as "x", and hiding one would garble a message.
-_SHORTEST_KEY = 6
-
-REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-_NO_KEY = "not-set"
-_LAST_VERSION_WITH_TEMPERATURE = "2023-06-01"
+_PATH_OF_A_REQUEST = re.compile(r"/(chat/completions|responses)/?$")
 # With tags that never occur, `<think>` stays in the text and so goes back exactly as it came.
 _KEEP_THINK_TAGS: Any = {"thinking_tags": ("<\0>", "</\0>")}
 
@@ -71,19 +63,26 @@ _OTHER_NAMES = {"google": "gemini"}
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
-    spec: str
+    provider: str
     model: str
     api: Api
     price_list: str | None
     key_variable: str
     url: str = field(repr=False)
+    query: str = field(repr=False)
     key: str | None = field(repr=False)
 
-    def redact(self, text: str) -> str:
-        """The text without the key, which servers quote back and `.env` may alone hold."""
-        if self.key and len(self.key) >= _SHORTEST_KEY:
-            text = text.replace(self.key, "***")
-        return redact(text, [self.url])
+    @property
+    def sent_key(self) -> str:
+        return self.key or "not-set"
+
+    @property
+    def is_azure(self) -> bool:
+        return "api-version=" in self.query or shows("azure_host", urlsplit(self.url).hostname)
+
+    @property
+    def borrows_openai_sdk(self) -> bool:
+        return self.api in ("chat", "deepseek", "openrouter") and self.provider != "openai"
 
 
 def chosen_url(spec: str, base_url: str | None) -> str | None:
@@ -97,17 +96,29 @@ def chosen_url(spec: str, base_url: str | None) -> str | None:
 
 def find_endpoint(spec: str, base_url: str | None) -> Endpoint:
     name, model = _split_spec(spec)
-    provider, url = PROVIDERS[name], chosen_url(spec, base_url)
-    api = "chat" if name == "openai" and url else provider.api
+    provider, chosen = PROVIDERS[name], chosen_url(spec, base_url)
+    url, _, query = (chosen or provider.url).partition("?")
+    api = _openai_api(url, model) if name == "openai" and chosen else provider.api
     key_variable, key = _setting(provider, "API_KEY")
-    if key is None and provider.price_list and not url:
+    if key is None and provider.price_list and not chosen:
         raise UsageError(
             f"`{spec}` needs a key: set {key_variable} in the environment, "
             "or in a file `.env` in this folder"
         )
     if key and not (key.isascii() and key.isprintable()):
         raise UsageError(f"{key_variable} has a character that no key has: paste the key again")
-    return Endpoint(spec, model, api, provider.price_list, key_variable, url or provider.url, key)
+    url = _PATH_OF_A_REQUEST.sub("", url)
+    return Endpoint(name, model, api, provider.price_list, key_variable, url, query, key)
+
+
+def _openai_api(url: str, model: str) -> Api:
+    """The API behind a base URL. Azure's portal shows a request's whole URL, which names it."""
+    if named := _PATH_OF_A_REQUEST.search(url):
+        return "responses" if named[1] == "responses" else "chat"
+    host = urlsplit(url).hostname
+    at_azure = shows("azure_host", host) and "/deployments/" not in url
+    is_openais = shows("openai_host", host) or (at_azure and shows("openai_model", model))
+    return "responses" if is_openais else "chat"
 
 
 def _split_spec(spec: str) -> tuple[str, str]:
@@ -146,108 +157,37 @@ def _check_url(url: str, source: str) -> None:
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
-    if not usable or not url.isprintable() or " " in url or "?" in url:
-        raise UsageError(f"{source} must look like http://localhost:8000/v1, with no query")
-
-
-def http_client(request_timeout: float) -> httpx2.AsyncClient:
-    """An HTTP client that leaves the limits to the run's concurrency and the caller's clock."""
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-    try:
-        # Gemini's SDK takes its own limit from here, which must not be the first to run out.
-        return httpx2.AsyncClient(timeout=request_timeout + 60, limits=limits)
-    except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
-        cause = printable(redact(str(error)))
-        raise UsageError(f"check the proxy and certificate variables: {cause}") from None
+    if not usable or not url.isprintable() or " " in url or "#" in url:
+        raise UsageError(f"{source} must look like http://localhost:8000/v1")
 
 
 def build_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     return _BUILDERS[endpoint.api](endpoint, http)
 
 
-def model_settings(
-    endpoint: Endpoint, model: Model, options: ModelOptions, *, converses: bool
-) -> ModelSettings:
-    """The settings to send. One that was asked for is sent or refused, never dropped."""
-    settings: dict[str, Any] = {}
-    if options.reasoning_effort:
-        settings |= _reasoning(endpoint, model, options.reasoning_effort)
-    if endpoint.api in ("anthropic", "openrouter"):
-        # Writing to the cache costs extra, so what is sent only once is kept out of it.
-        settings["cache"] = True if converses else {"messages": False}
-    if endpoint.api == "anthropic":
-        # This API demands a limit, and counts reasoning towards it.
-        settings["max_tokens"] = 64_000 if options.reasoning_effort else 16_384
-    if options.temperature is not None:
-        settings |= _temperature(endpoint, model, options.temperature, settings)
-    return cast(ModelSettings, settings)
-
-
-def check_options(options: ModelOptions) -> None:
-    if options.reasoning_effort not in (None, *REASONING_EFFORTS):
-        raise UsageError(
-            f"the reasoning effort must be {join_words(REASONING_EFFORTS, 'or')}, "
-            f"not `{printable(str(options.reasoning_effort))}`"
-        )
-    if options.temperature is not None and not 0 <= options.temperature < math.inf:
-        raise UsageError(f"the temperature must be 0 or more, not {options.temperature}")
-    if not 0 < options.request_timeout < math.inf:
-        raise UsageError(
-            f"the request timeout must be finite and above 0, not {options.request_timeout}"
-        )
-
-
-def _temperature(
-    endpoint: Endpoint, model: Model, temperature: float, others: dict[str, Any]
-) -> dict[str, Any]:
-    """The settings that send a temperature, even where the library would leave it out."""
-    settings: dict[str, Any] = {"temperature": temperature}
-    if endpoint.api not in ("anthropic", "gemini"):
-        return {"extra_body": settings}
-    if endpoint.api == "anthropic":
-        settings["extra_headers"] = {"anthropic-version": _LAST_VERSION_WITH_TEMPERATURE}
-    with warnings.catch_warnings(action="ignore"):
-        asked = cast(ModelSettings, others | settings)
-        sent, _ = model.prepare_request(asked, ModelRequestParameters())
-    if "temperature" not in (sent or {}):
-        when = " with a reasoning effort" if "thinking" in others else ""
-        raise UsageError(f"`{endpoint.spec}` takes no temperature{when}: leave the option out")
-    return settings
-
-
-def _reasoning(endpoint: Endpoint, model: Model, effort: str) -> dict[str, Any]:
-    if endpoint.api in ("chat", "responses"):
-        return {"openai_reasoning_effort": effort}
-    if endpoint.api == "openrouter":
-        return {"openrouter_reasoning": {"effort": effort}}
-    if not (model.profile.get("supports_thinking") or model.profile.get("thinking_always_enabled")):
-        raise UsageError(
-            f"`{endpoint.spec}` is not known to take a reasoning effort: leave the option out, "
-            "or upgrade pydantic-ai-slim if the model is new"
-        )
-    return {"thinking": False if effort == "none" else effort}
-
-
 def _openai_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncOpenAI":
     from taurec_dsl.runs.models.chat_client import ChatClient
 
-    key = endpoint.key or _NO_KEY
+    key = endpoint.sent_key
     return ChatClient(
         base_url=endpoint.url, api_key=key, http_client=http, timeout=None, max_retries=0
     )
 
 
 def _chat(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
-    from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
-    # A server may call a model anything, so nothing is inferred from the name.
+    from taurec_dsl.runs.models.chat_client import ChatModel
+
+    is_openais = endpoint.is_azure or shows("openai_model", endpoint.model)
+    profile: Any = {**_KEEP_THINK_TAGS, "openai_chat_supports_max_completion_tokens": is_openais}
+    # A server may call a model anything, so nothing more is inferred from the name.
     provider = OpenAICompatibleProvider(
         "compatible",
         openai_client=_openai_client(endpoint, http),
-        profile=lambda _name: _KEEP_THINK_TAGS,
+        profile=lambda _name: profile,
     )
-    return OpenAIChatModel(endpoint.model, provider=provider)
+    return ChatModel(endpoint.model, provider=provider)
 
 
 def _deepseek(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
@@ -263,7 +203,9 @@ def _openrouter(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
     if "/" not in endpoint.model:
-        raise UsageError(f"`{endpoint.spec}` lacks a part: write openrouter/MAKER/MODEL")
+        raise UsageError(
+            f"`openrouter/{endpoint.model}` lacks a part: write openrouter/MAKER/MODEL"
+        )
     provider = OpenRouterProvider(openai_client=_openai_client(endpoint, http))
     return OpenRouterModel(endpoint.model, provider=provider, profile=_KEEP_THINK_TAGS)
 
@@ -283,7 +225,7 @@ def _anthropic(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
 
     client = AsyncAnthropic(
         base_url=endpoint.url,
-        api_key=endpoint.key or _NO_KEY,
+        api_key=endpoint.sent_key,
         http_client=http,
         timeout=None,
         max_retries=0,
@@ -295,8 +237,7 @@ def _gemini(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     from pydantic_ai.models.google import GoogleModel
     from pydantic_ai.providers.google import GoogleProvider
 
-    key = endpoint.key or _NO_KEY
-    provider = GoogleProvider(api_key=key, base_url=endpoint.url, http_client=http)
+    provider = GoogleProvider(api_key=endpoint.sent_key, base_url=endpoint.url, http_client=http)
     return GoogleModel(endpoint.model, provider=provider)
 
 

@@ -24,8 +24,9 @@ from taurec_dsl.env.user.disclosure import Release
 from taurec_dsl.env.user.reading import Reading
 from taurec_dsl.env.user.simulator import RuleUser
 from taurec_dsl.env.user.topics import topics_of
-from taurec_dsl.runs.models.client import ModelClient, spoken_text
+from taurec_dsl.runs.models.client import ModelClient
 from taurec_dsl.runs.models.fidelity import can_be_checked, mended
+from taurec_dsl.runs.models.speech import spoken_text
 from taurec_dsl.runs.trial import TrialContext, UserFactory
 
 _SERVICES = "user.services"
@@ -175,8 +176,8 @@ class ModelUser:
         """The model's answer; nothing if it was cut off or filtered."""
         system = [SystemPromptPart(prompt.strip())] if prompt.strip() else []
         request = ModelRequest([*system, UserPromptPart(message)])
-        response = await self._client.ask(self._context, [request])
-        is_whole = response.finish_reason not in ("length", "content_filter", "error")
+        response, outcome, *_ = await self._client.ask(self._context, [request])
+        is_whole = outcome == "whole" and response.finish_reason != "error"
         return spoken_text(response) if is_whole else ""
 
     def _variables(self, *, opening: bool) -> dict[str, Any]:

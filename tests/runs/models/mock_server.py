@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+EVENT_STREAM = {"Content-Type": "text/event-stream"}
 _call_numbers = count(1)
 
 
@@ -62,6 +63,31 @@ def script(*replies):
     return lambda _body: replies[min(next(numbers), len(replies) - 1)]
 
 
+def anthropic_events(message):
+    """A reply of the Messages API as the events that stream it."""
+
+    def event(kind, **fields):
+        return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+    usage = {**message["usage"], "output_tokens": 1}
+    opening = {**message, "content": [], "stop_reason": None, "usage": usage}
+    yield event("message_start", message=opening)
+    for index, block in enumerate(message["content"]):
+        texts = {key: block[key] for key in ("text", "thinking", "signature") if key in block}
+        deltas = [{"type": f"{key}_delta", key: value} for key, value in texts.items()]
+        start = block | dict.fromkeys(texts, "")
+        if "input" in block:
+            sent = json.dumps(block["input"]) if block["input"] else ""
+            deltas = [{"type": "input_json_delta", "partial_json": p} for p in ("", sent)]
+            start["input"] = {}
+        yield event("content_block_start", index=index, content_block=start)
+        yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
+        yield event("content_block_stop", index=index)
+    end = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    yield event("message_delta", delta=end, usage={"output_tokens": 100})
+    yield event("message_stop")
+
+
 @dataclass(frozen=True)
 class Request:
     path: str
@@ -84,6 +110,8 @@ class _Connection(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         status, headers, content = reply
+        if body.get("stream") and isinstance(content, dict) and content.get("type") == "message":
+            headers, content = {**headers, **EVENT_STREAM}, "".join(anthropic_events(content))
         if not isinstance(content, bytes):
             content = (content if isinstance(content, str) else json.dumps(content)).encode()
         self.send_response(status)

@@ -18,6 +18,10 @@ def model(server, spec="openai/mock", **options):
     return spec, ModelOptions(**{"base_url": server.url, **options})
 
 
+def opened_model(wire, server, **options):
+    return model(server, wire.spec, base_url=wire.url(server), **options)
+
+
 def saying(*messages):
     """An agent that looks the comedies up, says `messages` in turn, and recommends m01."""
 
@@ -48,6 +52,10 @@ async def play_all(suite, agent, user=None, tasks=("evening",)):
 async def play(suite, agent, user=None, task="evening"):
     (record,) = await play_all(suite, agent, user, [task])
     return record
+
+
+def outcomes(record):
+    return [reply.outcome for reply in record.model_replies]
 
 
 def events(record, kind):

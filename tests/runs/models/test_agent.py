@@ -8,7 +8,7 @@ import pytest
 from taurec_dsl.core.conversation import MAX_TOOL_CALLS
 from taurec_dsl.core.trace import Usage
 from taurec_dsl.env.episode import MAX_NUDGES, NUDGE
-from tests.runs.models.mock_server import calls, completion, failure, script, text
+from tests.runs.models.mock_server import calls, completion, script, text
 from tests.runs.models.playing import WIN, events, model, play
 
 
@@ -82,7 +82,9 @@ EMPTY_REPLIES = {
     "reasoning alone": completion({"content": "", "reasoning_content": "Hm."}),
     "cut off while thinking": text("<think>The user wants", finish_reason="length"),
     "filtered": text(None, finish_reason="content_filter"),
-    "a call that the server could not parse": failure(400, code="tool_use_failed"),
+    "cut off in gpt-oss's analysis": text(
+        "<|channel|>analysis<|message|>Hm", finish_reason="length"
+    ),
 }
 
 

@@ -6,32 +6,24 @@ from dataclasses import replace
 import pytest
 
 from taurec_dsl.core.errors import RunAborted, UsageError
+from taurec_dsl.core.operators import WRITTEN_OPERATORS
 from taurec_dsl.runs.models import providers
 from taurec_dsl.runs.models.client import BACKOFF_SECONDS
 from taurec_dsl.runs.models.options import ModelOptions
 from tests.runs.models.mock_server import failure, script
-from tests.runs.models.playing import events, model, play, saying
-from tests.runs.models.wire import DECISION, SEARCH, THOUGHT, WIRES
+from tests.runs.models.playing import events, model, opened_model, play, saying
+from tests.runs.models.wire import (
+    DECISION,
+    SEARCH,
+    THOUGHT,
+    WIRES,
+    changed,
+    every_provider,
+    objects,
+    values_of,
+)
 
 KEY = "sk-test-0123456789"
-every_provider = pytest.mark.parametrize("wire", WIRES.values(), ids=WIRES)
-
-
-def opened_model(wire, server, **options):
-    return model(server, wire.spec, base_url=wire.url(server), **options)
-
-
-def objects(value):
-    """Every object in a JSON value."""
-    if isinstance(value, dict):
-        yield value
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from objects(inner)
-
-
-def values_of(key, body):
-    return [found[key] for found in objects(body) if key in found]
 
 
 @every_provider
@@ -48,10 +40,13 @@ async def test_plays_a_trial_and_gets_its_reasoning_back(wire, server, suite, mo
     usage = record.usage["agent"]
     assert (usage.requests, usage.input_tokens, usage.output_tokens) == (3, 3000, 300)
     assert usage.cached_tokens == 1200
+    served = [(reply.role, reply.model, reply.outcome) for reply in record.model_replies]
+    assert served == [("agent", wire.spec.partition("/")[2], "whole")] * 3
+    assert record.model_replies[1].finish_reason in ("stop", "STOP", "end_turn", "completed")
     for request in server.requests:
         assert request.path.partition("?")[0] == wire.path
         assert {KEY, f"Bearer {KEY}"} & set(request.headers.values())
-        assert not request.body.get("stream")
+        assert bool(request.body.get("stream")) == (wire.provider == "anthropic")
         assert not values_of("temperature", request.body)
     second, third = map(json.dumps, server.bodies[1:])
     assert all(piece in second and piece in third for piece in wire.returned)
@@ -87,12 +82,17 @@ async def test_tool_schemas_keep_to_what_every_provider_takes(wire, server, make
         assert not isinstance(schema.get("type"), list)
         assert not {"$ref", "$defs"} & schema.keys()
         assert schema.get("type") != "array" or "items" in schema
+        assert "anyOf" not in schema or len(schema) == 1
+    (told,) = (t["description"] for t in objects(tools) if t.get("name") == "filter_catalog")
+    assert all(f'"{key}"' in told for key in ("field", "operator", "value"))
+    assert all(f"`{operator}`" in told for operator in WRITTEN_OPERATORS)
 
 
 @every_provider
 async def test_temperature_and_reasoning_effort_are_sent_when_asked_for(wire, server, suite):
     server.handler = script(wire.reply(DECISION))
-    await play(suite, opened_model(wire, server, temperature=0.0))
+    effort = "none" if wire.provider == "deepseek" else None
+    await play(suite, opened_model(wire, server, temperature=0.0, reasoning_effort=effort))
     await play(suite, opened_model(wire, server, reasoning_effort="low"))
     cold, body = server.bodies
     assert values_of("temperature", cold) == [0]
@@ -217,18 +217,6 @@ async def test_an_empty_recommend_abstains_unless_it_was_cut_off(provider, cut_o
     assert record.trace.stop_reason == "abstained"
 
 
-async def test_a_call_that_gemini_cannot_parse_is_the_models_own_fault(server, suite):
-    wire = WIRES["gemini"]
-    server.handler = script(wire.reply(finish_reason="MALFORMED_FUNCTION_CALL"))
-    record = await play(suite, opened_model(wire, server))
-    assert (record.trace.stop_reason, record.score.reward) == ("silent", 0)
-
-
-def changed(reply, **fields):
-    status, headers, body = reply
-    return status, headers, {**body, **fields}
-
-
 REFUSAL = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
 REFUSAL["content"] = [{"type": "refusal", "refusal": "I cannot help."}]
 DECLINED = {
@@ -281,6 +269,8 @@ async def test_a_request_that_gemini_blocks_errors_the_trial(server, suite):
 async def test_a_setting_that_would_be_dropped_is_refused(server, suite):
     with pytest.raises(UsageError, match="not known to take a reasoning effort"):
         await play(suite, model(server, "gemini/gemini-2.0-flash", reasoning_effort="high"))
+    with pytest.raises(UsageError, match="takes no temperature:"):
+        await play(suite, model(server, "gemini/gemini-3.8-flash", temperature=0))
     with pytest.raises(UsageError, match="takes no temperature with a reasoning effort"):
         await play(
             suite, opened_model(WIRES["anthropic"], server, temperature=0, reasoning_effort="low")

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -7,10 +8,21 @@ from types import SimpleNamespace
 import pytest
 
 from taurec_dsl.core.errors import RunAborted
+from taurec_dsl.core.trace import Usage
 from taurec_dsl.runs.models import client
 from taurec_dsl.runs.models.client import BACKOFF_SECONDS
 from tests.runs.models.mock_server import failure, script, text
-from tests.runs.models.playing import WIN, events, model, play, play_all, saying
+from tests.runs.models.playing import (
+    WIN,
+    events,
+    model,
+    opened_model,
+    outcomes,
+    play,
+    play_all,
+    saying,
+)
+from tests.runs.models.wire import DECISION, SEARCH, WIRES
 
 ATTEMPTS = len(BACKOFF_SECONDS) + 1
 
@@ -37,7 +49,7 @@ PASSING = {
     "200 with no choices": (200, {}, {"choices": []}),
     "server gave up": text("How lo", finish_reason="insufficient_system_resource"),
     "429 that speaks of context": failure(429, "maximum context length; invalid api key"),
-    "500 that speaks of context": failure(500, "Context size has been exceeded."),
+    "500 that speaks of context": failure(500, "no context length is set"),
 }
 
 
@@ -85,6 +97,43 @@ async def test_backoff_grows(server, suite, waits):
     assert waits[-1] > 10 * waits[0]
 
 
+@pytest.mark.parametrize("header", [None, "1"])
+async def test_the_waits_on_a_rate_limit_outlast_a_minute(header, server, suite, waits):
+    limited = failure(429, "Rate limit reached", retry_after=header, code="rate_limit_exceeded")
+    server.handler = lambda _body: WIN if sum(waits) > 60 else limited
+    assert (await play(suite, model(server))).score.reward == 1
+
+
+IN_FLIGHT = {"code": 402, "metadata": {"limit_source": "openrouter_in_flight_budget"}}
+
+
+@pytest.mark.parametrize("provider", ["openrouter", "openai"])
+async def test_openrouters_402_is_waited_out_only_if_it_says_so(provider, server, suite, waits):
+    wire = WIRES[provider]
+    server.handler = script(failure(402, retry_after="3", **IN_FLIGHT), wire.reply(DECISION))
+    assert (await play(suite, opened_model(wire, server))).score.reward == 1
+    assert waits == [3]
+    server.handler = script(failure(402, retry_after=None, **IN_FLIGHT))
+    with pytest.raises(RunAborted, match="no credit left"):
+        await play(suite, opened_model(wire, server))
+
+
+@pytest.mark.parametrize("status", [400, 200])
+@pytest.mark.parametrize("provider", ["openrouter", "openai"])
+async def test_the_error_of_openrouters_provider_is_shown_and_read(provider, status, server, suite):
+    def passed_on(raw):
+        more = {"provider_name": "Anthropic", "raw": json.dumps({"error": {"message": raw}})}
+        error = {"code": 400, "message": "Provider returned error", "metadata": more}
+        return status, {}, {"error": error}
+
+    wire = WIRES[provider]
+    server.handler = script(wire.reply(SEARCH), passed_on("tools.0: odd schema"))
+    assert "(Anthropic: " in (error := (await play(suite, opened_model(wire, server))).error)
+    assert "tools.0: odd schema" in error
+    server.handler = script(wire.reply(SEARCH), passed_on("prompt is too long: 9 > 8"))
+    assert (await play(suite, opened_model(wire, server))).trace.stop_reason == "context_full"
+
+
 @pytest.mark.parametrize(("header", "seconds"), [("7", 7), ("0", 0), ("2.5", 2.5)])
 async def test_retry_after_in_seconds(header, seconds, server, suite, waits):
     server.handler = script(failure(429, retry_after=header), WIN)
@@ -118,7 +167,9 @@ async def test_a_server_that_hangs_is_given_up_on(server, suite):
     server.handler = lambda _body: over.wait(60) and None
     record = await play(suite, model(server, request_timeout=0.02))
     over.set()
-    assert f"failed {ATTEMPTS} times: no reply within the request timeout of 0.02" in record.error
+    assert "timed out (raise --request-timeout" in record.error
+    assert (record.score, outcomes(record)) == (None, ["timed_out"] * 2)
+    assert record.usage == {"agent": Usage(2, None, None, None, None)}
 
 
 async def test_a_trial_can_be_cancelled_in_mid_request(server, suite):

@@ -42,7 +42,7 @@ def test_a_local_server_needs_neither_key_nor_address(provider):
 
 def test_gemini_goes_by_googles_names_too(monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", " secret-key\n")
-    endpoint = find_endpoint("google/gemini-2.5-pro", None)
+    endpoint = find_endpoint("google/gemini-3.8-flash", None)
     assert (endpoint.api, endpoint.key) == ("gemini", "secret-key")
     assert "secret-key" not in repr(endpoint)
 
@@ -90,6 +90,14 @@ def test_a_badly_pasted_key_is_not_shown(monkeypatch):
         ("openai/m", {"reasoning_effort": "lots"}, "none, minimal, low, medium, high"),
         ("openai/m", {"temperature": float("nan")}, "temperature must be 0 or more"),
         ("openai/m", {"request_timeout": 0}, "timeout must be finite and above 0"),
+        ("openai/m", {"max_tokens": 0}, "whole number of tokens"),
+        ("openai/m", {"rate": -1}, "rate must be finite and above 0"),
+        ("openai/m", {"extra_body": {"top_p": float("nan")}}, "must be a JSON object"),
+        ("openai/m", {"extra_body": ["top_p"]}, "must be a JSON object"),
+        ("openai/m", {"extra_body": {"model": "other"}}, "`model` is taurec's own"),
+        ("openai/m", {"extra_body": {"a": {"maxOutputTokens": 9}}, "max_tokens": 8}, "only one"),
+        ("openai/m", {"headers": {"X-Key": "a\nb"}}, "header 1 needs"),
+        ("openai/m", {"headers": {"X Key": "a"}}, "header 1 needs"),
         ("openai/m", {"prompt": "Hi.\n{% if %}"}, "template: line 2: "),
         ("openai/m", {"prompt": "{% if false %}{{ answers }}{% endif %}"}, "no `answers`; it is"),
         ("openai/m", {"prompt": "{{ noun.plural }}"}, "no attribute 'plural'"),

@@ -212,6 +212,21 @@ def test_a_wording_that_changes_or_invents_a_requirement_falls(sentence, wording
     assert mended(wording, [sentence], "", suite.world) is None
 
 
+@pytest.mark.parametrize(
+    ("wording", "stands"),
+    [
+        ("I can recommend a comedy, but it depends on the mood.", False),
+        ("I would be happy to assist in finding a comedy.", False),
+        ("You want a comedy.", False),
+        ("There are many great options in comedy.", False),
+        ("Could you recommend a comedy? Thank you.", True),
+        ("I'd like you to suggest a comedy.", True),
+    ],
+)
+def test_the_user_does_not_take_the_assistants_part(wording, stands, suite):
+    assert (mended(wording, [COMEDY], "You are tired.", suite.world) == wording) == stands
+
+
 @pytest.mark.parametrize("wording", ["A comedy, and a good one.", "A comedy, at least 7."])
 def test_what_a_wording_drops_is_added(wording, suite):
     assert mended(wording, [COMEDY, SCORE], "", suite.world) == f"{wording} {SCORE.text}"

@@ -3,6 +3,8 @@
 import json
 from typing import NamedTuple
 
+import pytest
+
 from tests.runs.models.mock_server import completion
 
 THOUGHT = "Privately, I suspect a comedy."
@@ -144,3 +146,22 @@ WIRES = {
         ),
     )
 }
+every_provider = pytest.mark.parametrize("wire", WIRES.values(), ids=WIRES)
+
+
+def objects(value):
+    """Every object in a JSON value."""
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from objects(inner)
+
+
+def values_of(key, body):
+    return [found[key] for found in objects(body) if key in found]
+
+
+def changed(reply, **fields):
+    status, headers, body = reply
+    return status, headers, {**body, **fields}
