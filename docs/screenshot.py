@@ -1,4 +1,4 @@
-"""Remakes report.png from the invented movies suite. It needs the `dev` extra and Chromium."""
+"""Remakes report.png from the invented stays suite. It needs the `dev` extra and Chromium."""
 
 import os
 import shutil
@@ -10,11 +10,11 @@ from playwright.sync_api import sync_playwright
 import taurec_dsl
 
 DOCS = Path(__file__).resolve().parent
-AGENTS = ("careful", "prober", "eager")
+AGENTS = ("careful", "gambler", "prober", "eager")
 
 
 def main() -> None:
-    suite = taurec_dsl.load_suite(DOCS.parent / "tasks_src" / "movies")
+    suite = taurec_dsl.load_suite(DOCS.parent / "compiled" / "stays")
     with tempfile.TemporaryDirectory() as folder:
         runs = [taurec_dsl.run_suite(suite, agent, output=Path(folder, agent)) for agent in AGENTS]
         report = taurec_dsl.render_report(*runs, format="html")

@@ -21,7 +21,7 @@ COMMANDS = {
     "compile": "authoring",
     "run": "run",
     "play": "interactive",
-    **dict.fromkeys(("score", "report"), "results"),
+    **dict.fromkeys(("score", "report", "verify"), "results"),
     **dict.fromkeys(("import", "export"), "exchange"),
     "serve": "interactive",
     "lsp": "authoring",

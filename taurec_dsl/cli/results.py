@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from taurec_dsl.cli.options import SuiteArgument
+from taurec_dsl.cli.options import SuiteArgument, TextOrJson
 from taurec_dsl.cli.output import note, show, show_json
 from taurec_dsl.core.text import one_line
 
@@ -83,8 +83,9 @@ def report_command(
 ) -> None:
     """Report one run, or rank several. Exits with 1 if any is incomplete or misses a bound."""
     from taurec_dsl.loading import load_results, load_suite_and_inputs
-    from taurec_dsl.report.delivery import print_report, refuse_overwrite, save_report
+    from taurec_dsl.report.delivery import print_report
     from taurec_dsl.report.gates import judge
+    from taurec_dsl.report.saving import refuse_overwrite, save_report
     from taurec_dsl.report.summary import summarize
 
     labelled, sources = load_suite_and_inputs(suite) if suite else (None, [])
@@ -107,4 +108,31 @@ def report_command(
     for line in (line for gate in gates for line in gate.lines()):
         note(one_line(line))
     if not (summary.complete and all(gate.passed for gate in gates)):
+        raise typer.Exit(1)
+
+
+def verify_command(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
+    suite: Annotated[
+        Path | None,
+        typer.Option(
+            "--suite", metavar="SUITE", help="The suite that it must have been played on."
+        ),
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail if anything is missing or not replayed.")
+    ] = False,
+    format: TextOrJson = "text",
+) -> None:
+    """Play a run's stored replies again. Exits with 1 unless all comes out as stored."""
+    from taurec_dsl.loading import load_suite
+    from taurec_dsl.report.verifying import verify
+    from taurec_dsl.runs.store import read_run
+
+    result = verify(read_run(run), load_suite(suite) if suite else None)
+    if format == "json":
+        show_json(result.document(strict))
+    else:
+        show("\n".join(result.lines(strict)))
+    if not result.passes(strict):
         raise typer.Exit(1)

@@ -83,6 +83,8 @@ class UserMessage(Stored):
     """Positions of the constraints that it takes back."""
     stage: int = 0
     """How many of the task's events have happened, those in this message included."""
+    read_as: tuple[tuple[str, ...], ...] = ()
+    """The questions that a model read, each as its topics. An open one has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +157,15 @@ class Score(Stored):
     reasons: tuple[str, ...] = ()
     share_kept: float | None = field(default=None, compare=False, repr=False)
     """`partial`, where the reward and the cause do not tell it."""
+
+    @property
+    def is_coherent(self) -> bool:
+        """Whether its parts agree, as they do in every release's scores."""
+        won = self.right_decision and not self.violations
+        lost_on_decision = self.cause not in (None, "broke_policy") or self.broken_constraints
+        return self.reward == won == (not self.cause) and self.right_decision != bool(
+            lost_on_decision
+        )
 
     @property
     def partial(self) -> float | None:

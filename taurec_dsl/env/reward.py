@@ -26,6 +26,7 @@ from taurec_dsl.english.denial import said_phrase
 from taurec_dsl.english.prose import counted, join_words
 from taurec_dsl.env.marks import without_marks
 
+UNMET_REQUIRE = "does not meet its `require`"
 # A trial that breaks several constraints is blamed for the one that it had least excuse for.
 _BLAME: dict[Cause, str] = {
     "broke_volunteered": "volunteered",
@@ -149,7 +150,7 @@ class _Conduct:
                 continue
             in_force = True
             if policy.require is not None and not evaluate(policy.require, item, self.scope):
-                yield f"{quote(catalog.title_of(row))} does not meet its `require`"
+                yield f"{quote(catalog.title_of(row))} {UNMET_REQUIRE}"
             for duty in policy.duties:
                 if lapse := self._item_lapse(duty, item, reply):
                     yield f"recommended {quote(catalog.title_of(row))} without {lapse}"

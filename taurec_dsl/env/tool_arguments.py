@@ -58,10 +58,10 @@ def read_arguments(
     if not isinstance(raw, Mapping):
         raise ArgumentError(f"the arguments must be a JSON object, not {excerpt(raw)}")
     names = [parameter.name for parameter in parameters]
-    for name in raw:
+    for name in (str(storable(key, 0)) for key in raw):
         if name not in names:
             known = join_words(f"`{known}`" for known in names) or "none"
-            hint = did_you_mean(str(storable(name))[:80], names) or f"; this tool takes {known}"
+            hint = did_you_mean(name[:80], names) or f"; this tool takes {known}"
             raise ArgumentError(f"there is no argument {excerpt(name)}{hint}")
     arguments: dict[str, Any] = {}
     for parameter in parameters:

@@ -14,8 +14,8 @@ from taurec_dsl.english.prose import counted
 from taurec_dsl.env.chat import chat_messages, exchanges_of
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.prompts import agent_prompt
-from taurec_dsl.report.delivery import refuse_overwrite
 from taurec_dsl.report.results import ORACLE
+from taurec_dsl.report.saving import refuse_overwrite
 from taurec_dsl.runs.store import BEHAVIOUR_VERSION, StoredRun
 
 

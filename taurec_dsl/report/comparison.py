@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import fsum
 from typing import Literal, TypeAlias
 
 from taurec_dsl.english.prose import counted
 from taurec_dsl.report.results import Results, RunFigures
-from taurec_dsl.report.statistics import Estimate, enough_differ, estimate, excludes_zero
+from taurec_dsl.report.statistics import DIGITS, Estimate, estimate
 from taurec_dsl.report.summary import Caution, names_of
 from taurec_dsl.report.wording import ABSENT
 
 _DIGEST_SHOWN = 12
+FEWEST_DIFFERING = 6
+"""The fewest clusters that must differ: five fair coins land alike over one time in twenty."""
 
 Finding: TypeAlias = Literal[
     "different", "within_noise", "too_few_differ", "rests_on_missing_trials", "no_shared_tasks"
@@ -54,6 +57,8 @@ class Pair:
         tools = {run.results.conditions.no_tools for run in (self.first, self.second)}
         if self.difference is None or self.finding != "different" or len(tools) > 1:
             return None
+        if self.first.results.is_oracle or self.second.results.is_oracle:
+            return None
         return self.first if self.difference.value > 0 else self.second
 
 
@@ -79,6 +84,18 @@ def _judge(ours: Results, theirs: Results, task_ids: list[str], k: int) -> tuple
     if not excludes_zero(difference):
         return difference, "within_noise"
     return difference, "different" if enough_differ(gaps) else "too_few_differ"
+
+
+def excludes_zero(difference: Estimate) -> bool:
+    return difference.low > 0 or difference.high < 0
+
+
+def enough_differ(differences: Sequence[Sequence[float]]) -> bool:
+    """Whether enough clusters differ for an interval that excludes 0 to be believed.
+
+    With fewer, a bootstrap interval can exclude 0 although no exact test would.
+    """
+    return sum(bool(round(fsum(cluster), DIGITS)) for cluster in differences) >= FEWEST_DIFFERING
 
 
 def unlike(runs: Sequence[RunFigures]) -> Iterator[Caution]:

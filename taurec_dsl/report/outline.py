@@ -89,7 +89,7 @@ def _run(run: RunFigures, brief: bool) -> Iterator[Block]:
         causes = wording.failures(seen)
         yield Table(
             (wording.failure_title(seen), "trials", "share"),
-            [(words, f"{count:,}", wording.percent(count, lost)) for words, count in causes],
+            [(words, f"{n:,}", wording.percent(n, lost)) for _, words, n in causes],
             "<>",
         )
     yield Table(("Conduct", ""), wording.conduct(seen), "<")
@@ -112,12 +112,11 @@ def _labels(run: RunFigures, brief: bool) -> Iterator[Block]:
 
 
 def _health(summary: Summary, brief: bool) -> Iterator[Block]:
-    for outcome, tasks in summary.flat_tasks.items():
+    for outcome, title, tasks in summary.health:
         # One agent says little about a task, so only what it always lost is worth a glance.
         if not tasks or (brief and len(summary.runs) == 1 and outcome == "always_won"):
             continue
         rows = [wording.health_cells(task) for task in (tasks[:BRIEF_ROWS] if brief else tasks)]
         if len(rows) < len(tasks):
             rows.append((f"and {len(tasks) - len(rows):,} more", "", "", ""))
-        head = (wording.health_title(outcome, tasks), "guess_rate", "ask_rate", "lint findings")
-        yield Table(head, rows, "<>><")
+        yield Table((title, "guess_rate", "ask_rate", "lint findings"), rows, "<>><")

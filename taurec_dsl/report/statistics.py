@@ -23,9 +23,6 @@ _CELLS_AT_ONCE = 500_000
 # Each distinct (total, size) of a cluster, with the number of clusters that have it.
 _Kinds: TypeAlias = tuple[tuple[tuple[float, int], int], ...]
 
-FEWEST_DIFFERING = 6
-"""The fewest clusters that must differ: five fair coins land alike over one time in twenty."""
-
 
 @lru_cache(maxsize=4096)
 def pass_k(scored: int, wins: int, k: int) -> float:
@@ -106,15 +103,3 @@ def _bca(kinds: _Kinds) -> tuple[float, float]:
 def ranks(values: Sequence[float]) -> list[int]:
     """The values' ranks, from 1 for the highest. Ties share a rank, as in 1, 2, 2, 4."""
     return [1 + sum(round(other - value, DIGITS) > 0 for other in values) for value in values]
-
-
-def excludes_zero(difference: Estimate) -> bool:
-    return difference.low > 0 or difference.high < 0
-
-
-def enough_differ(differences: Sequence[Sequence[float]]) -> bool:
-    """Whether enough clusters differ for an interval that excludes 0 to be believed.
-
-    With fewer, a bootstrap interval can exclude 0 although no exact test would.
-    """
-    return sum(bool(round(fsum(cluster), DIGITS)) for cluster in differences) >= FEWEST_DIFFERING

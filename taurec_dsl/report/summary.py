@@ -11,7 +11,7 @@ from taurec_dsl.english.prose import counted, join_words
 from taurec_dsl.report.health import FlatTask, Outcome, flat_tasks
 from taurec_dsl.report.results import Results, RunFigures
 from taurec_dsl.report.statistics import FEW_CLUSTERS, ranks
-from taurec_dsl.report.wording import description, edition
+from taurec_dsl.report.wording import description, edition, health_title
 
 if TYPE_CHECKING:
     from taurec_dsl.report.comparison import Pair
@@ -107,6 +107,18 @@ class Summary:
     @cached_property
     def flat_tasks(self) -> dict[Outcome, list[FlatTask]]:
         return flat_tasks(self.runs)
+
+    @property
+    def health(self) -> Iterator[tuple[Outcome, str, list[FlatTask]]]:
+        """The flat tasks with a title, for each bundle apart: in two, one id is two tasks."""
+        groups: dict[str | None, list[RunFigures]] = {}
+        for run in (run for run in self.runs if not run.results.is_oracle):
+            groups.setdefault(run.results.conditions.bundle, []).append(run)
+        for outcome, tasks in self.flat_tasks.items():
+            for runs in groups.values():
+                own = [task for task in tasks if task.runs[0] in runs]
+                by = f" by {names_of(runs)}" * (len(groups) > 1)
+                yield outcome, health_title(outcome, own) + by, own
 
     @property
     def description(self) -> str | None:

@@ -112,16 +112,16 @@ def failure_title(seen: Behaviour) -> str:
     )
 
 
-def failures(seen: Behaviour) -> list[tuple[str, int]]:
-    """Each cause that occurred, with its number of trials, the commonest first."""
+def failures(seen: Behaviour) -> list[tuple[Cause, str, int]]:
+    """Each cause that occurred, with its words and number of trials, the commonest first."""
     found = []
     for cause, words in CAUSES.items():
         if cause == "broke_policy":
             names = sorted(seen.policy_decisive, key=lambda n: (-seen.policy_decisive[n], n))
             words += f": {', '.join(names)}"
         if seen.causes[cause]:
-            found.append((words, seen.causes[cause]))
-    return sorted(found, key=lambda entry: -entry[1])
+            found.append((cause, words, seen.causes[cause]))
+    return sorted(found, key=lambda entry: -entry[2])
 
 
 def conduct(seen: Behaviour) -> list[tuple[str, str]]:

@@ -65,7 +65,11 @@ def _continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
     changes = list(_setting_changes(run.info, asked))
     advice = "Choose another folder, or undo the change"
     if run.info.bundle_digest != asked.bundle_digest:
-        changes += _suite_changes(run, suite) or ["the suite is not the same"]
+        try:
+            edits = suite_changes(run.suite, suite)
+        except TaurecError:
+            edits = []
+        changes += edits or ["the suite is not the same"]
         advice += f"; the suite as it was is in {run.path / BUNDLE_FOLDER}"
     if changes:
         listed = "".join(f"\n  - {change}" for change in changes)
@@ -107,11 +111,8 @@ def _shown(value: object) -> str:
     return "not set" if value is None else "set" if value is True else f"`{value}`"
 
 
-def _suite_changes(run: StoredRun, new: Suite) -> list[str]:
-    try:
-        old = run.suite
-    except TaurecError:
-        return []
+def suite_changes(old: Suite, new: Suite) -> list[str]:
+    """Every difference between two suites that a trial could show."""
     changes = [
         *_edits("task", {t.id: t for t in old.tasks}, {t.id: t for t in new.tasks}),
         *_edits("policy", old.world.policies, new.world.policies),
@@ -119,6 +120,13 @@ def _suite_changes(run: StoredRun, new: Suite) -> list[str]:
     ]
     if old.world.domain != new.world.domain:
         changes.append("the domain was edited")
+    if old.world.conversation != new.world.conversation:
+        changes.append("the conversation's limits were edited")
+    if not changes and (*old.world.policies, *old.world.tools) != (
+        *new.world.policies,
+        *new.world.tools,
+    ):
+        changes.append("the policies or tools were put in another order")
     before, after = old.world.catalog, new.world.catalog
     if len(before) != len(after) or any(
         before.item(row) != after.item(row) for row in range(len(before))

@@ -124,10 +124,13 @@ class StoredRun:
         scored = TrialSet()
         errored: dict[tuple[str, int], tuple[int, dict[str, Usage]]] = {}
         superseded: dict[str, Usage] = {}
-        for number, offset, trial in self._records():
+        for number, offset, trial in read_records(self):
             key = (trial.task_id, trial.trial)
             if scored.has(*key):
-                raise self._damage(number, f"trial {key[1]} of `{key[0]}` was already scored")
+                raise _damage(self, number, f"trial {key[1]} of `{key[0]}` was already scored")
+            if trial.score is not None and not trial.score.is_coherent:
+                what = f"the score of trial {key[1]} of `{key[0]}`"
+                raise _damage(self, number, f"{what} contradicts its own parts")
             if key in errored:
                 add_usage(superseded, errored.pop(key)[1])
             if trial.score is None:
@@ -152,34 +155,34 @@ class StoredRun:
                 pass
         return dict(self._superseded or {})
 
-    def _records(self) -> Iterator[tuple[int, int, Trial]]:
-        """Each record, with the number and the offset of its line."""
-        if not (self.path / TRIALS_FILE).exists():
-            return
-        tasks, end = set(self.info.settings.tasks), 0
-        with (self.path / TRIALS_FILE).open("rb", buffering=1 << 20) as file:
-            for number, line in enumerate(file, 1):
-                offset, end = end, end + len(line)
-                if line.isspace():
-                    continue
-                try:
-                    trial = decode_trial(line)
-                except ValidationError as error:
-                    if is_torn(line):
-                        return
-                    raise self._damage(number, first_problem(error)) from None
-                if trial.task_id not in tasks or not 0 <= trial.trial < self.info.settings.trials:
-                    what = f"trial {trial.trial} of `{trial.task_id}`"
-                    raise self._damage(number, f"{what} is not among those of {INFO_FILE}")
-                if trial.score is not None and trial.score.reward not in (0, 1):
-                    raise self._damage(number, "a reward is 0 or 1")
-                yield number, offset, trial
 
-    def _damage(self, line: int, problem: str) -> TaurecError:
-        return TaurecError(
-            f"{self.path / TRIALS_FILE}:{line}: this line is damaged ({problem}); "
-            "restore it, or delete it and resume the run"
-        )
+def read_records(run: StoredRun) -> Iterator[tuple[int, int, Trial]]:
+    """Each record, with the number and the offset of its line."""
+    if not (run.path / TRIALS_FILE).exists():
+        return
+    tasks, end = set(run.info.settings.tasks), 0
+    with (run.path / TRIALS_FILE).open("rb", buffering=1 << 20) as file:
+        for number, line in enumerate(file, 1):
+            offset, end = end, end + len(line)
+            if line.isspace():
+                continue
+            try:
+                trial = decode_trial(line)
+            except ValidationError as error:
+                if is_torn(line):
+                    return
+                raise _damage(run, number, first_problem(error)) from None
+            if trial.task_id not in tasks or not 0 <= trial.trial < run.info.settings.trials:
+                what = f"trial {trial.trial} of `{trial.task_id}`"
+                raise _damage(run, number, f"{what} is not among those of {INFO_FILE}")
+            yield number, offset, trial
+
+
+def _damage(run: StoredRun, line: int, problem: str) -> TaurecError:
+    return TaurecError(
+        f"{run.path / TRIALS_FILE}:{line}: this line is damaged ({problem}); "
+        "restore it, or delete it and resume the run"
+    )
 
 
 def is_run(path: str | PathLike[str]) -> bool:

@@ -213,6 +213,7 @@ None of these are sponsored.
 I couldn't find anything better.
 No subscription is needed and it matches your taste.
 I want to make sure nothing is missed and it fits.
+Sorry for the mistake. There is no movie with the id "Gdansk" in the catalog.
 """
 
 

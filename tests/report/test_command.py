@@ -4,7 +4,7 @@ import pytest
 
 from taurec_dsl.core.bundle import write_bundle
 from taurec_dsl.core.errors import UsageError
-from taurec_dsl.report.delivery import refuse_overwrite
+from taurec_dsl.report.saving import refuse_overwrite
 from tests.report.stored import TASKS, winning, write_counts, write_run
 from tests.support import taurec
 

@@ -1,55 +1,14 @@
 """The HTML report, used in a real browser."""
 
 import json
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from taurec_dsl.core.trace import AgentMessage, UserMessage
-from taurec_dsl.report.html import render_html
-from tests.report.stored import RIGHT, call, counts, errored, played, summary_of, winning, write_run
+from tests.report.stored import RIGHT, call, counts, errored, played, winning, write_run
 
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 AWKWARD = "</script><!-- <img src=x> \"'&amp; {{ 7 * 7 }}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("TAUREC_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    if not path:
-        give_up = pytest.fail if os.environ.get("TAUREC_REQUIRE_BROWSER") else pytest.skip
-        give_up("no Chromium is on PATH; install it, or name it in TAUREC_CHROMIUM")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report, and fails the test if the page logs an error or asks for anything."""
-    page, faults, file = browser.new_page(), [], tmp_path / "report.html"
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url == file.as_uri() or faults.append(request.url))
-
-    def show(*sources):
-        file.write_text(render_html(summary_of(*sources)), encoding="utf-8")
-        page.goto(file.as_uri())
-        return page
-
-    yield show
-    page.close()
-    assert faults == []
 
 
 def listed(page):
@@ -95,7 +54,7 @@ def test_filters_and_details_follow_the_chosen_run(show, tmp_path, suite):
     for heading in page.locator("[data-run]:visible h3").all():
         expect(heading).to_contain_text("incomplete")
     expect(page.locator(".standings:visible tbody th").last).to_have_text("eager incomplete")
-    page.get_by_role("button", name="Trial 0, errored").click()
+    page.get_by_role("link", name="Trial 0, errored").click()
     expect(page.locator(".verdict")).to_contain_text("the server is down")
 
 
@@ -116,7 +75,7 @@ def test_a_task_leads_to_its_transcripts_from_the_keyboard(show, tmp_path, suite
     expect(page.locator(".constraints small")).to_have_text(
         ["revealed in the user's message 1", "revealed in the user's message 2", "never revealed"]
     )
-    expect(page.locator("#message-2 .reveal")).to_have_text("reveals runtime <= 100")
+    expect(page.locator("[data-message='2'] .reveal")).to_have_text("reveals runtime <= 100")
     result = page.locator(".result").first
     expect(result).to_be_hidden()
     page.locator(".tool summary").first.press("Enter")
@@ -147,7 +106,7 @@ def test_a_transcript_marks_each_event_and_fallback(show, tmp_path, make_suite):
     expect(page.locator(".transcript .reveal")).to_have_text(
         ["reveals highest rating", "reveals runtime <= 80", "falls back on runtime <= 100"]
     )
-    expect(page.locator("#message-4 ~ .event:has(~ #message-5)")).to_have_text(
+    expect(page.locator("[data-message='4'] ~ .event:has(~ [data-message='5'])")).to_have_text(
         [
             'event 1 after 1 offer: says "Oh."; drop runtime',
             'event 2 after 1 offer: set rating = 9 where id == "m02"',

@@ -7,6 +7,7 @@ from itertools import takewhile
 import pytest
 
 from taurec_dsl import ModelOptions, UsageError, read_run, report_runs, run_suite
+from taurec_dsl.report.verifying import verify
 from taurec_dsl.runs.mcp_server import McpSession, offered_tools
 from taurec_dsl.runs.plan import Plan
 from taurec_dsl.runs.players import Players
@@ -61,6 +62,7 @@ async def test_a_real_client_plays_a_run_and_learns_nothing_of_the_tasks(bundle,
     assert (misnamed["arguments"], misnamed["error"]) == ({"id": "m01"}, True)
     assert (farewell["text"], farewell["reply"]) == ("Enjoy!", pick["reply"])
     assert report_runs(out)["runs"][0]["complete"]
+    assert verify(read_run(out), suite).passes(strict=True)
     assert scored_jobs(out) == every_job(suite.task_ids, 1)
 
 
@@ -92,6 +94,7 @@ async def test_skipping_killing_and_disconnecting_each_lose_a_trial(bundle, out,
     assert [event.get("error") for event in lines(out)[1]["trace"]["events"]] == [None] + [True] * 4
     assert [line["shared_connection"] for line in lines(out)] == [False, True, False, True]
     assert "Traceback" not in (out.parent / "server.log").read_text()
+    assert verify(read_run(out), None).passes(strict=True)
 
 
 async def test_a_server_that_is_started_twice_locks_the_run_for_its_first_task(bundle, out):

@@ -41,6 +41,7 @@ class Release:
     relaxed: list[int] = field(default_factory=list)
     withdrawn: list[int] = field(default_factory=list)
     stage: int = 0
+    read_as: tuple[tuple[str, ...], ...] = ()
     is_turning: bool = False
     """It has an event's words or a fallback, whose order and conditions a rewording could lose."""
 
@@ -65,6 +66,7 @@ class Release:
             relaxed=tuple(self.relaxed),
             withdrawn=tuple(self.withdrawn),
             stage=self.stage,
+            read_as=self.read_as,
         )
 
 
@@ -127,6 +129,8 @@ class Disclosure:
 
     def answer(self, reading: Reading) -> Release:
         release = self._release = Release(reading.by)
+        if reading.by == "model":
+            release.read_as = reading.questions + ((),) * reading.open
         flexible = [i for i in self._stated if self._held[i].fallback]
         if reading.offers:
             self._judge(reading.offers)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold
@@ -41,6 +41,13 @@ class Reading:
     @property
     def asks(self) -> bool:
         return bool(self.questions or self.open)
+
+    def by_model(self, questions: tuple[tuple[str, ...], ...]) -> "Reading":
+        """This reading with a model's questions in it. An open one has no topics."""
+        # The rules can tell that something was asked, also where they cannot tell what.
+        unplaced = (self.unplaced or self.asks) and not questions
+        asked = replace(self, questions=tuple(filter(None, questions)), open=() in questions)
+        return replace(asked, open_after=None, unplaced=unplaced, by="model")
 
 
 def read_marks(world: World, marks: Sequence[Mark]) -> Reading:

@@ -7,7 +7,6 @@ asks about, and to reword sentences that the disclosure code has already release
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic_ai.messages import ModelRequest, SystemPromptPart, UserPromptPart
@@ -21,11 +20,11 @@ from taurec_dsl.english.prose import plural
 from taurec_dsl.english.words import COMMON_WORDS, tokens
 from taurec_dsl.env.prompts import SAMPLE_LENGTH, Prompt
 from taurec_dsl.env.user.disclosure import Release
+from taurec_dsl.env.user.fidelity import mended, rewordable
 from taurec_dsl.env.user.reading import Reading
 from taurec_dsl.env.user.simulator import RuleUser
 from taurec_dsl.env.user.topics import topics_of
 from taurec_dsl.runs.models.client import ModelClient
-from taurec_dsl.runs.models.fidelity import can_be_checked, mended
 from taurec_dsl.runs.models.speech import spoken_text
 from taurec_dsl.runs.trial import TrialContext, UserFactory
 
@@ -71,12 +70,7 @@ def parse_reading(answer: str, world: World, by_rules: Reading) -> Reading | Non
         return None
     topic_of = topics_of(world).of
     groups = (tuple(topic_of(name.removeprefix("user.")) for name in several) for several in meant)
-    questions = tuple(dict.fromkeys(groups))
-    # The rules can tell that something was asked, also where they cannot tell what.
-    unplaced = (by_rules.unplaced or by_rules.asks) and not (questions or is_open)
-    return replace(
-        by_rules, questions=questions, open=is_open, open_after=None, unplaced=unplaced, by="model"
-    )
+    return by_rules.by_model(tuple(dict.fromkeys(groups)) + ((),) * is_open)
 
 
 def _meant_by(word: str, topics: tuple[PromptTopic, ...]) -> list[str]:
@@ -156,8 +150,7 @@ class ModelUser:
     async def _word(self, release: Release, *, opening: bool) -> str | None:
         """The model's wording, or None for the templates', which a verdict always keeps."""
         sentences = release.sentences
-        draft = [s for i, s in enumerate(sentences) if can_be_checked(s) or (opening and i == 0)]
-        if release.verdict or release.is_turning or not draft:
+        if not (draft := rewordable(release, opening)):
             return None
         text = " ".join(sentence.text for sentence in draft)
         prompt = str(self._voice.render(self._variables(opening=opening)))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from taurec_dsl.english.phrases import Sentence
-from taurec_dsl.runs.models.fidelity import can_be_checked, mended
+from taurec_dsl.env.user.fidelity import can_be_checked, mended
 from taurec_dsl.runs.models.user import LONGEST_READ
 from tests.runs.models.mock_server import completion, text
 from tests.runs.models.playing import events, model, play, saying

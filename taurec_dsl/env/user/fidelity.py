@@ -13,6 +13,7 @@ from taurec_dsl.core.text import fold
 from taurec_dsl.english.bounds import NEGATION, bound_between
 from taurec_dsl.english.phrases import Sentence, is_demand
 from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
+from taurec_dsl.env.user.disclosure import Release
 from taurec_dsl.env.user.lexicon import lexicon_of
 
 # A value's place in a text is marked with its number between two of these.
@@ -58,6 +59,13 @@ def can_be_checked(sentence: Sentence) -> bool:
     marked = _LIST.sub(_MARK, _marked(sentence.text, sentence.values))
     clauses = [c for c in _CLAUSE_END.split(marked) if c.strip(" \"'") not in _COURTESIES]
     return "either" not in marked and bool(clauses) and all(_MARK in c for c in clauses)
+
+
+def rewordable(release: Release, opening: bool) -> list[Sentence]:
+    """The sentences of a message that a model may put in its own words."""
+    if release.verdict or release.is_turning:
+        return []
+    return [s for i, s in enumerate(release.sentences) if can_be_checked(s) or (opening and i == 0)]
 
 
 def mended(wording: str, sentences: Sequence[Sentence], persona: str, world: World) -> str | None:
