@@ -209,7 +209,7 @@ def decode_trial(line: bytes) -> Trial:
 
 def is_torn(line: bytes) -> bool:
     """Whether a line is the start of a record whose writer was stopped."""
-    if line.endswith(b"\n"):
+    if line.endswith(b"\n") or b"\r" in line.rstrip():  # A writer puts no \r into a record.
         return False
     try:
         json.loads(line)
@@ -243,6 +243,9 @@ def _read_info(file: Path) -> RunInfo:
 
 
 def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
+    problems = error.errors()
+    # An event is tried as each type, and only the problems of its own type say anything.
+    others = {p["loc"][:-1] for p in problems if p["loc"][-1:] == ("type",)}
+    problem = next((p for p in problems if p["loc"][:-1] not in others), problems[0])
     place = ".".join(map(str, problem["loc"]))
     return f"`{place}`: {problem['msg']}" if place else problem["msg"]

@@ -93,6 +93,25 @@ def test_other_damage_is_an_error_that_names_the_line(suite, out, damage):
     assert contents(out) == before
 
 
+def test_lines_that_end_in_cr_alone_are_not_taken_for_one_torn_line(suite, out):
+    run_suite(suite, "abstain", output=out, trials=1)
+    file = out / "trials.jsonl"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r"))
+    before = contents(out)
+    with pytest.raises(TaurecError, match=r"trials\.jsonl:1: "):
+        run_suite(suite, "abstain", output=out, trials=1)
+    assert contents(out) == before
+
+
+def test_a_damaged_event_is_judged_as_one_of_its_own_type(suite, out):
+    run_suite(suite, "abstain", output=out, trials=1)
+    records = lines(out)
+    records[0]["trace"]["events"][0]["verdict"] = "delighted"
+    rewrite_lines(out, records)
+    with pytest.raises(TaurecError, match=r"events\.0\.UserMessage\.verdict"):
+        list(read_run(out).trials())
+
+
 def test_a_newer_format_is_refused(suite, out):
     run_suite(suite, "abstain", output=out, trials=1)
     rewrite_info(out, format_version=3, novelty=True)
