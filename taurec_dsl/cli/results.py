@@ -119,6 +119,10 @@ def verify_command(
             "--suite", metavar="SUITE", help="The suite that it must have been played on."
         ),
     ] = None,
+    trials: Annotated[
+        int | None,
+        typer.Option("--trials", metavar="N", help="The trials of each task that it must have."),
+    ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also fail if anything is missing or not replayed.")
     ] = False,
@@ -129,7 +133,7 @@ def verify_command(
     from taurec_dsl.report.verifying import verify
     from taurec_dsl.runs.store import read_run
 
-    result = verify(read_run(run), load_suite(suite) if suite else None)
+    result = verify(read_run(run), load_suite(suite) if suite else None, trials)
     if format == "json":
         show_json(result.document(strict))
     else:

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from taurec_dsl.core.files import cache_folder, write_atomically
+from taurec_dsl.core.files import write_atomically
+from taurec_dsl.core.freshness import cache_folder
 
 MAX_BYTES = 2_000_000_000
 MAX_ENTRIES = 200

@@ -1,19 +1,10 @@
-"""Writing files without losing any, and where caches live."""
+"""Writing files without losing any."""
 
 import os
 import shutil
 from pathlib import Path
 
 from taurec_dsl.core.errors import UsageError
-
-
-def cache_folder() -> Path:
-    """The cache's folder. It may be missing, corrupt or read-only; no result depends on it."""
-    if chosen := os.environ.get("TAUREC_CACHE_DIR"):
-        return Path(chosen)
-    from platformdirs import user_cache_path
-
-    return user_cache_path("taurec")
 
 
 def scratch_path(target: Path) -> Path:
@@ -39,15 +30,6 @@ def write_atomically(path: Path, *parts: bytes | memoryview) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
-
-
-def file_stamp(path: Path) -> tuple[int, ...] | None:
-    """A value that changes when the file does, found without reading it."""
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def has_content(path: Path) -> bool:

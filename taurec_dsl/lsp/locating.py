@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from taurec_dsl.core.files import file_stamp
+from taurec_dsl.core.freshness import file_stamp
 from taurec_dsl.language.compiler.sources import suite_files
 from taurec_dsl.language.syntax.grammar import keywords
 from taurec_dsl.language.syntax.source_file import UnreadableSource, read_source

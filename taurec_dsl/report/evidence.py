@@ -41,7 +41,10 @@ def evidence(world: World, solution: Solution, trace: Trace, score: Score) -> di
     rows = [pick, missed[0] if missed else None]
     items: _Items = [None if row is None else catalog.item(row) for row in rows]
     broken = [world.policies[name] for name in score.violations if name in world.policies]
-    policies = {policy.name: _of_policy(policy, items, scope) for policy in broken}
+    unmet = {
+        policy.name for policy in broken for why in score.reasons if _is_unmet(why, policy.name)
+    }
+    policies = {p.name: _of_policy(p, p.name in unmet, items, scope) for p in broken}
     is_sole_pick = len({decision.item_id for decision in trace.decisions} - {None}) == 1
     return {
         "reasons": [_spelt_out(why, policies if is_sole_pick else {}) for why in score.reasons],
@@ -52,21 +55,26 @@ def evidence(world: World, solution: Solution, trace: Trace, score: Score) -> di
         "constraints": {
             i: _of_constraint(c, items, scope) for i, c in solution.constraints.items()
         },
-        "policies": list(policies.values()),
+        "policies": [(rows, name in unmet) for name, rows in policies.items()],
     }
+
+
+def _is_unmet(reason: str, policy: str) -> bool:
+    return reason.startswith(f"broke `{policy}`: ") and reason.endswith(UNMET_REQUIRE)
 
 
 def _spelt_out(reason: str, policies: dict[str, list[_Row]]) -> str:
     """A reason that gives the pick's values where the stored one only names a `require`."""
     for name, rows in policies.items():
-        if reason.startswith(f"broke `{name}`: ") and reason.endswith(UNMET_REQUIRE):
+        if _is_unmet(reason, name):
             values = "".join(f"; `{row[0]}` is {row[1]}" for row in rows)
             return f"{reason.removesuffix(UNMET_REQUIRE)}is ruled out{values}"
     return reason
 
 
-def _of_policy(policy: Policy, items: _Items, scope: Scope) -> list[_Row]:
-    return _values(_operands(policy.require, policy.when), items, scope)
+def _of_policy(policy: Policy, is_unmet: bool, items: _Items, scope: Scope) -> list[_Row]:
+    """The values that made it apply; and those of its `require`, if that was what it broke."""
+    return _values(_operands(policy.require if is_unmet else None, policy.when), items, scope)
 
 
 def _of_constraint(constraint: Constraint, items: _Items, scope: Scope) -> list[_Row]:

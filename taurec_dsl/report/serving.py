@@ -75,7 +75,7 @@ def cautions(name: str, info: RunInfo, seen: Behaviour) -> Iterator[tuple[str, s
             limits = f"Raise {advice}, or the server's output limit or context size"
             yield "cut-off", f"The output limit cut off {cut:,} {of_all}. {limits}."
         if late := ended.get("timed_out"):
-            unknown = "so what they used is unknown. Raise --request-timeout"
+            unknown = "so what they used is unknown. Raise --request-timeout or --trial-timeout"
             yield "timed-out", f"There was no time for {late:,} {of_all}, {unknown}."
         if role == "agent" and (left := ended.get("call_in_text")):
             found = f"A tool call was left in the text of {left:,} {of_all}"

@@ -12,6 +12,7 @@ from taurec_dsl.report.health import FlatTask, Outcome, flat_tasks
 from taurec_dsl.report.results import Results, RunFigures
 from taurec_dsl.report.statistics import FEW_CLUSTERS, ranks
 from taurec_dsl.report.wording import description, edition, health_title
+from taurec_dsl.runs.models.options import is_model_spec
 
 if TYPE_CHECKING:
     from taurec_dsl.report.comparison import Pair
@@ -64,8 +65,8 @@ def _of_run(run: RunFigures) -> Iterator[Caution]:
     yield from (Caution(*caution) for caution in run.serving)
     if (seen := results.behaviour) and seen.without_calls * 2 > seen.trials:
         share = f"{seen.without_calls:,} of {counted(seen.trials, 'trial')}"
-        advice = "If it is a model, check that its server has tool calling on"
-        yield Caution("no-calls", f"{run.name} never called a tool in {share}. {advice}.")
+        advice = " Check that its server has tool calling on." * is_model_spec(results.agent or "")
+        yield Caution("no-calls", f"{run.name} never called a tool in {share}.{advice}")
     if seen and seen.other_code:
         share = f"{seen.other_code:,} of its {counted(seen.trials, 'trial')}"
         yield Caution("code-changed", f"The code of {run.name} changed in mid-run, for {share}.")

@@ -140,12 +140,14 @@ def _first(lines: Iterator[str]) -> Iterator[str]:
         yield f"and {more:,} more, which --format json lists"
 
 
-def verify(run: StoredRun, official: Suite | None) -> Verification:
+def verify(run: StoredRun, official: Suite | None, trials: int | None = None) -> Verification:
     if run.info.behaviour_version > BEHAVIOUR_VERSION:
         raise TaurecError(
             f"{run.path} is of behaviour version {run.info.behaviour_version}, and this taurec "
             f"plays version {BEHAVIOUR_VERSION}; upgrade taurec"
         )
+    if trials not in (None, played := run.info.settings.trials):
+        raise TaurecError(f"{run.path} has {counted(played, 'trial')} of each task, not {trials}")
     suite = run.suite if official is None else _checked(run, official)
     result = Verification(run)
     result.lacks_tasks = len(suite.tasks) - len(run.info.settings.tasks) if official else 0
@@ -180,7 +182,8 @@ def _check(suite: Suite, trial: Trial, result: Verification) -> Difference | Non
         has = "no score" if stored is None else "a score"
         return Difference(None, f"it has {has}, yet it ended as `{trace.stop_reason}`")
     if stored is None:
-        return None
+        is_decided = result.is_replayed and trace.decisions
+        return Difference(None, "it has no score, yet its agent decided") if is_decided else None
     result.scored += 1
     result.won += stored.reward
     world = suite.world.without_tools if info.settings.no_tools else suite.world

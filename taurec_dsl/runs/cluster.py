@@ -21,6 +21,7 @@ from taurec_dsl.core.bundle import decode_bundle, encode_bundle
 from taurec_dsl.core.errors import Outage, RunAborted, TaurecError, UsageError
 from taurec_dsl.core.trace import Trial
 from taurec_dsl.runs.agents.contract import describe
+from taurec_dsl.runs.agents.python import module_digest
 from taurec_dsl.runs.driver import Executor, ProgressListener
 from taurec_dsl.runs.plan import Plan
 from taurec_dsl.runs.store import BEHAVIOUR_VERSION
@@ -48,6 +49,9 @@ async def open_cluster(
         try:
             await client.register_plugin(_RunnerPlugin(plan), name=name)
             await client.submit(_play_on_worker, name, [], pure=False)
+            # An agent that is given by its name is imported on the workers alone.
+            is_named = plan.players.agent_is_own_code and isinstance(plan.players.agent, str)
+            found = await client.run(module_digest, plan.players.agent) if is_named else {}
         except TaurecError:
             raise
         except Exception as error:
@@ -56,7 +60,10 @@ async def open_cluster(
                 "need the same taurec, with the same extras, as this machine"
             ) from error
         free = not (plan.players.uses_a_model or plan.players.agent_is_own_code)
-        yield Executor(partial(_play, client, name), _BATCH_OF_FREE_TRIALS if free else 1)
+        batch = _BATCH_OF_FREE_TRIALS if free else 1
+        yield Executor(
+            partial(_play, client, name), batch, min(filter(None, found.values()), default=None)
+        )
 
 
 async def _connect(address: str, stack: AsyncExitStack) -> Any:

@@ -26,6 +26,8 @@ class Executor:
     play: Callable[[list[Job], Keep], Awaitable[None]]
     batch: int = 1
     """How many trials `play` should be given at once."""
+    code: str | None = None
+    """The digest of a Python agent's module, if that is loaded elsewhere."""
 
 
 class ProgressListener(Protocol):
@@ -41,7 +43,7 @@ async def play_run(plan: Plan, path: Path, listener: ProgressListener) -> None:
     check_cost_limit(plan, listener)
     # The players come first, so that a missing key or module leaves no folder behind.
     async with open_executor(plan, listener) as executor:
-        info = plan.info()
+        info = plan.info(code=executor.code)
         with open_recorder(path, plan.suite, info) as recorder:
             tally = recorder.tally
             if tally.scored or tally.errored:

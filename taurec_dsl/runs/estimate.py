@@ -46,7 +46,7 @@ async def estimate_run(plan: Plan, path: Path | None, listener: ProgressListener
     """Price a run by playing a sample, which is kept at `path` so as not to be paid for twice."""
     check_cost_limit(plan, listener)
     async with open_executor(plan, listener) as executor:
-        info = plan.info()
+        info = plan.info(code=executor.code)
         planned = len(info.settings.tasks) * plan.trials
         with ExitStack() as stack:
             tally = Tally(planned=min(SAMPLE_SIZE, planned))

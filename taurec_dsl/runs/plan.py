@@ -76,7 +76,7 @@ class Plan:
 
         return tuple(labelled(self.suite, self.labels, named if self.tasks else None))
 
-    def info(self, is_played_here: bool = True) -> RunInfo:
+    def info(self, is_played_here: bool = True, code: str | None = None) -> RunInfo:
         players = self.players
         settings = Settings(self.trials, self.task_ids(), no_tools=players.no_tools)
         if players.uses_a_model:
@@ -86,7 +86,7 @@ class Plan:
         if players.agent_is_own_code and is_played_here:
             from taurec_dsl.runs.agents.python import module_digest
 
-            if digest := module_digest(players.agent_name):
+            if digest := code or module_digest(players.agent_name):
                 settings.origins["agent"] = digest
         return RunInfo(
             name=self.name,

@@ -75,7 +75,7 @@ class Players:
             if self.trial_timeout is not None:
                 from taurec_dsl.runs.time_limit import TimeLimit
 
-                limit = TimeLimit(self.trial_timeout, loses=not self.agent_is_model)
+                limit = TimeLimit(self.trial_timeout, self.agent_is_model)
             yield TrialRunner(suite, seed, agent, user, limit)
 
     def open_user(self) -> AbstractAsyncContextManager[UserFactory]:

@@ -12,7 +12,7 @@ from taurec_dsl.runs.models.options import ModelOptions
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 # Narrower, because requests have harmless fields such as `eos_token` and `prompt_cache_key`.
 _SECRET_FIELD = re.compile(
-    r"(api|access|auth|session|private)[-_]?(key|token)|^(key|token)$|authorization|secret|passw"
+    r"(?<!cache_)key$|(?<![eb]os_)(?<!pad_)(?<!stop_)token$|auth(?!ors?$)|bearer|jwt|secret|passw"
     r"|credential|headers",
     re.IGNORECASE,
 )

@@ -1,9 +1,10 @@
 """A stored run: its format, and reading it."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
@@ -175,6 +176,9 @@ def read_records(run: StoredRun) -> Iterator[tuple[int, int, Trial]]:
             if trial.task_id not in tasks or not 0 <= trial.trial < run.info.settings.trials:
                 what = f"trial {trial.trial} of `{trial.task_id}`"
                 raise _damage(run, number, f"{what} is not among those of {INFO_FILE}")
+            used = (value or 0 for usage in trial.usage.values() for value in astuple(usage))
+            if not all(0 <= n < math.inf for n in (trial.seconds, *trial.reply_seconds, *used)):
+                raise _damage(run, number, "a time, count or cost is negative or no number")
             yield number, offset, trial
 
 

@@ -41,6 +41,8 @@ class TrialContext:
     replies: list[ModelReply] = field(default_factory=list)
     own_seconds: list[float] = field(default_factory=list)
     """What an agent that has to wait its turn took for its next reply, as it timed itself."""
+    asked_at: list[float] = field(default_factory=list)
+    """When the agent's model was sent the request that it has yet to answer, if there is one."""
 
     def spend(self, role: str, usage: Usage) -> None:
         self.usage[role] = self.usage.get(role, Usage()) + usage
@@ -74,32 +76,28 @@ class ActiveTrial:
 
     def __init__(self, suite: Suite, job: Job, run_seed: int, user: UserFactory) -> None:
         self._job = job
-        self._began = self._heard = time.perf_counter()
-        self._reply_seconds: list[float] = []
-        self._has_the_turn = False
+        self._began = time.perf_counter()
+        self.reply_seconds: list[float] = []
+        self.turn_began: float | None = None
         self.context = TrialContext(suite.world, suite.task(job[0]), trial_seed(run_seed, job))
         self.episode = Episode(suite.world, self.context.task, user(self.context))
 
     async def start(self) -> Observation:
         observation = await self.episode.astart()
-        self._heard, self._has_the_turn = time.perf_counter(), True
+        self.turn_began = time.perf_counter()
         return observation
 
     async def step(self, reply: Reply | str) -> Observation:
-        own = self.context.own_seconds
-        self._reply_seconds.append(round(sum(own) if own else time.perf_counter() - self._heard, 6))
+        own, now = self.context.own_seconds, time.perf_counter()
+        self.reply_seconds.append(round(sum(own) if own else now - (self.turn_began or now), 6))
         own.clear()
-        self._has_the_turn = False
+        self.turn_began = None
         try:
             observation = await self.episode.astep(reply)
         except ContextFull as error:  # Only the agent's own can lose the trial.
             raise Outage(describe(error)) from error
-        self._heard, self._has_the_turn = time.perf_counter(), True
+        self.turn_began = time.perf_counter()
         return observation
-
-    @property
-    def agent_seconds(self) -> float:
-        return sum(self._reply_seconds) + self._has_the_turn * (time.perf_counter() - self._heard)
 
     def scored(self, unless_done: StopReason = "walked_away", error: str | None = None) -> Trial:
         episode = self.episode
@@ -115,7 +113,7 @@ class ActiveTrial:
 
     def _record(self, trace: Trace, error: str | None) -> Trial:
         seconds = round(time.perf_counter() - self._began, 6)
-        usage, times = dict(self.context.usage), tuple(self._reply_seconds)
+        usage, times = dict(self.context.usage), tuple(self.reply_seconds)
         replies = tuple(self.context.replies)
         return Trial(*self._job, trace, None, error, usage, seconds, times, model_replies=replies)
 
@@ -146,7 +144,9 @@ class TrialRunner:
             playing = self._converse(active)
             trial = await (self.limit.play(active, playing) if self.limit else playing)
         except (asyncio.CancelledError, RunAborted) as stop:
-            if active and active.has_spent:
+            if active and active.episode.done and active.episode.trace.decisions:
+                keep(active.scored())  # Or a stop at the right moment would buy another try.
+            elif active and active.has_spent:
                 keep(active.errored(stop))
             raise
         except Exception as error:

@@ -1,11 +1,13 @@
 """The HTML report leads from a figure to its trials, and explains each of them."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
 
 from taurec_dsl import Reply, ToolCall, make_episode, run_suite, store_run
+from taurec_dsl.core.policy import CallPattern, MustCall
 from taurec_dsl.core.trace import AgentMessage
 from taurec_dsl.loading import load_results
 from tests.report.stored import RIGHT, WRONG, counts, played, winning, write_counts, write_run
@@ -22,7 +24,7 @@ def test_a_cause_a_cell_and_a_policy_each_list_exactly_their_trials(show, tmp_pa
     picks = {
         "plain": [RIGHT] * 170,
         "asked": [WRONG if n % 3 == 0 else "m02" if n > 150 else RIGHT for n in range(170)],
-        "secret": ["m03" if n % 2 else None if n > 160 else RIGHT for n in range(170)],
+        "secret": ["m04" if n % 2 else None if n > 160 else RIGHT for n in range(170)],
     }
     records = [played(suite, id, n, p) for id, each in picks.items() for n, p in enumerate(each)]
     page = show(write_run(tmp_path / "run", suite, records, trials=170))
@@ -94,6 +96,15 @@ def test_a_failed_trial_is_explained_by_the_page_alone(show, tmp_path, make_suit
     expect(page.locator(".events li").last).to_contain_text("The trial ended before it.")
     page.get_by_role("button", name="said in the user's message 2").click()
     expect(page.locator("[data-message='2']")).to_be_focused()
+
+
+def test_no_value_is_blamed_where_only_a_call_was_missed(show, tmp_path, suite):
+    policies, duty = suite.world.policies, MustCall((CallPattern("get_metadata"),))
+    policies["availability"] = replace(policies["availability"], duties=(duty,))
+    records = [played(suite, "secret", 0, RIGHT)]
+    page = show(write_run(tmp_path / "run", suite, records, trials=1), at="#task=secret")
+    expect(page.locator(".verdict")).to_contain_text("without calling `get_metadata()`")
+    expect(page.locator(".values td.lost")).to_have_count(0)
 
 
 def test_the_run_of_the_first_release_is_explained_too(show):

@@ -195,6 +195,11 @@ EDITS = {
     "a late call": (lambda t, e: e.append({**e[1], "reply": 3}), 5, "the replay has nothing"),
     "the ending": (lambda t, e: t["trace"].update(stop_reason="abstained"), None, "`stop_reason`"),
     "the tools": (lambda t, e: t["trace"].update(no_tools=True), None, "`no_tools`"),
+    "a loss called an outage": (
+        lambda t, e: (t.update(score=None), t["trace"].update(stop_reason="outage")),
+        None,
+        "its agent decided",
+    ),
     "a hidden loss": (lambda t, e: t.update(score=None), None, "no score, yet it ended as"),
 }
 
@@ -222,6 +227,11 @@ def test_the_command_names_the_place_and_a_report_refuses_the_edited_reward(run)
     assert failed.stdout.startswith(f"{file}:1: trial 0 of `evening`, event 4: its `reward` is")
     with pytest.raises(TaurecError, match=r"jsonl:1: .* damaged .*`evening` contradicts its own"):
         report_runs(run)
+
+
+def test_a_run_cut_down_to_its_best_trials_has_too_few(run):
+    with pytest.raises(TaurecError, match="2 trials of each task, not 4"):
+        verify(read_run(run), None, trials=4)
 
 
 def test_a_repeated_trial_fails_and_a_deleted_one_is_told(run):

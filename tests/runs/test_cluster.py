@@ -1,5 +1,6 @@
 import multiprocessing
 import socket
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
@@ -72,6 +73,18 @@ def test_an_agent_may_start_processes_on_a_worker(suite, cluster, out):
     address = cluster.scheduler_address
     run = run_suite(suite, starts_children, output=out, tasks=COMEDY, trials=2, cluster=address)
     assert [(trial.score.reward, trial.error) for trial in run.trials()] == [(1, None)] * 2
+
+
+def test_an_edit_to_an_agent_that_only_the_workers_import_is_marked(suite, cluster, out, tmp_path):
+    with distributed.Client(cluster, set_as_default=False) as client:
+        client.run(lambda folder: sys.path.append(folder), str(tmp_path))
+    for trials in (1, 2):
+        source = f"make = lambda briefing: lambda observation: None  # {trials}"
+        (tmp_path / "remote_bot.py").write_text(source)
+        chosen = {"tasks": COMEDY, "trials": trials, "cluster": cluster.scheduler_address}
+        run = run_suite(suite, "remote_bot:make", output=out, **chosen)
+    assert [trial.other_code is None for trial in run.trials()] == [True, False]
+    assert "remote_bot" not in sys.modules
 
 
 def test_a_workers_traceback_reaches_the_driver(suite, cluster, out):

@@ -10,8 +10,10 @@ import pytest
 
 from taurec_dsl import ModelOptions, RunAborted, UsageError, run_suite, session_agent
 from taurec_dsl.env.episode import Episode
+from taurec_dsl.runs.models import client
 from tests.runs.helpers import COMEDY, lines, picks_m01, recommend
-from tests.runs.models.mock_server import script, text
+from tests.runs.models.mock_server import failure, script, text
+from tests.runs.models.playing import WIN
 from tests.support import ROOT, taurec
 
 MOVIES = ROOT / "compiled" / "movies"
@@ -111,6 +113,42 @@ def test_a_slow_model_is_errored_and_not_lost(suite, out, server, never):
     options = {"agent_options": ModelOptions(server.url), "trial_timeout": 0.05}
     (trial,) = run_suite(suite, "vllm/m", output=out, trials=1, tasks=COMEDY, **options).trials()
     assert trial.score is None and "--trial-timeout" in trial.error
+    assert (trial.usage["agent"].requests, trial.usage["agent"].cost) == (1, None)
+
+
+def test_a_models_wait_for_a_retry_is_not_its_time(suite, out, server, monkeypatch):
+    offset, now, wait = [0], time.perf_counter, asyncio.wait
+
+    async def sleep(seconds):
+        offset[0] += seconds
+        await asyncio.sleep(0.1)
+
+    monkeypatch.setattr(time, "perf_counter", lambda: now() + offset[0])
+    monkeypatch.setattr(client, "asyncio", SimpleNamespace(sleep=sleep, timeout=asyncio.timeout))
+    monkeypatch.setattr(
+        asyncio, "wait", lambda tasks, timeout=None: wait(tasks, timeout=timeout and 0.01)
+    )
+    server.handler = script(failure(429, retry_after="200"), WIN)
+    options = {"agent_options": ModelOptions(server.url), "trial_timeout": 100}
+    (trial,) = run_suite(suite, "vllm/m", output=out, trials=1, tasks=COMEDY, **options).trials()
+    assert trial.score.reward == 1 and trial.seconds > 200 > trial.reply_seconds[0]
+
+
+def test_a_decision_stands_if_the_run_stops_before_its_agent_returns(suite, out, never):
+    decided, numbers = threading.Event(), iter(range(2))
+
+    @session_agent
+    def agent(session):
+        if next(numbers):
+            decided.wait()
+            raise RunAborted("wrong key")
+        session.call("recommend", {"item_id": "m02"})
+        decided.set()
+        never.wait()
+
+    with pytest.raises(RunAborted):
+        run_suite(suite, agent, output=out, trials=2, tasks=COMEDY)
+    assert [line["score"]["reward"] for line in lines(out) if line["score"]] == [0]
 
 
 def test_a_wrong_key_stops_the_run_under_a_timeout_too(suite, out):

@@ -249,6 +249,15 @@ def test_a_module_in_the_current_folder_is_found_and_an_edit_is_noticed(
     assert "[code changed]" in render_report(out)
 
 
+def test_an_edit_to_the_module_that_defines_an_agent_is_noticed(suite, out, tmp_path, caplog):
+    (tmp_path / "outer.py").write_text("from inner import make\n")
+    (tmp_path / "inner.py").write_text("make = lambda briefing: lambda observation: None\n")
+    only_trial(suite, "outer:make", out)
+    (tmp_path / "inner.py").write_text("make = lambda briefing: lambda observation: 'Hello.'\n")
+    only_trial(suite, "outer:make", out)
+    assert "the agent's code has changed" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -78,6 +78,8 @@ def test_a_torn_last_line_is_ignored_and_then_mended(suite, out, cut, kept):
         lambda records: records[1] | {"trial": 7},
         lambda records: records[1] | {"task_id": "other"},
         lambda records: records[1] | {"surprise": 1},
+        lambda records: records[1] | {"seconds": float("nan")},
+        lambda records: records[1] | {"usage": {"agent": {"cost": -3.0}}},
         lambda records: records[1] | {"score": {"reward": 5, "right_decision": True}},
     ],
 )

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from taurec_dsl.core.files import file_stamp
+from taurec_dsl.core.freshness import file_stamp
 from taurec_dsl.language.catalog.reading import read_catalog
 from taurec_dsl.language.catalog.spec import CatalogReading, CatalogSpec
 from taurec_dsl.language.compiler.environment import (

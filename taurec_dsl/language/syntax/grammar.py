@@ -15,7 +15,8 @@ from lark.grammar import Rule
 from lark.lark import PostLex
 from lark.lexer import TerminalDef
 
-from taurec_dsl.core.files import cache_folder, write_atomically
+from taurec_dsl.core.files import write_atomically
+from taurec_dsl.core.freshness import cache_folder
 from taurec_dsl.language.source import MAX_NESTING, Passage
 from taurec_dsl.language.syntax.builder import Malformed, TreeBuilder
 from taurec_dsl.language.syntax.tree import Declaration

@@ -60,8 +60,7 @@ function whyLost(run, trial, record) {
   const { evidence, broken } = record;
   if (!evidence) return [];
   const constraints = Object.entries(evidence.constraints).map(([i, rows]) => [rows, broken.includes(Number(i))]);
-  const policies = evidence.policies.map((rows) => [rows, true]);
-  const groups = [...constraints, ...policies].sort((a, b) => b[1] - a[1]);
+  const groups = [...constraints, ...evidence.policies].sort((a, b) => b[1] - a[1]);
   const words = (name) => make("blockquote", { className: "policy" }, tag(name, "lost"), " ", run.policies.get(name));
   return [trial.broke.map(words), valuesTable(evidence, groups)];
 }

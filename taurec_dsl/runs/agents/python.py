@@ -67,11 +67,13 @@ def _is_dotted(name: str) -> bool:
 
 
 def module_digest(spec: str) -> str | None:
-    """A digest of the file that holds an agent, if this process has loaded one."""
-    file = getattr(sys.modules.get(spec.partition(":")[0]), "__file__", None)
-    if file is None or not Path(file).is_file():
-        return None
-    return f"sha256:{hashlib.sha256(Path(file).read_bytes()).hexdigest()}"
+    """A digest of the loaded files that name an agent and that define it, if there are any."""
+    module, _, name = spec.partition(":")
+    agent = getattr(sys.modules.get(module), name.partition(".")[0], None)
+    modules = dict.fromkeys([module, getattr(agent, "__module__", module)])
+    files = (Path(getattr(sys.modules.get(each), "__file__", None) or "") for each in modules)
+    content = [file.read_bytes() for file in files if file.is_file()]
+    return f"sha256:{hashlib.sha256(b''.join(content)).hexdigest()}" if content else None
 
 
 def checked_factory(factory: Any, name: str) -> "PythonFactory | SessionAgent":

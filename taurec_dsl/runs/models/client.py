@@ -136,7 +136,10 @@ class ModelClient:
     async def _attempt(self, request: _Request) -> Answered | RequestFailure:
         async with self._traffic.request(self._gap, request.count("crowded") > 0) as was_alone:
             began = time.perf_counter()
+            asked_at = request.context.asked_at if self._role == "agent" else []
+            asked_at.append(began)
             sent = await self._send(request)
+            asked_at.clear()
             seconds, alone = time.perf_counter() - began, was_alone() and self._sees_all_traffic
         if isinstance(sent, ModelResponse):
             outcome = self._take(request.context, sent, seconds)

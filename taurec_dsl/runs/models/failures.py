@@ -94,7 +94,8 @@ def _kind(error: Exception, status: int | None, codes: str, message: str) -> Kin
     if kinds := [kind for cls, kind in _KIND_OF_CLASS.items() if isinstance(error, cls)]:
         return kinds[0]
     if status is None:
-        return "passing"
+        # The library refuses some requests itself, before it sends them.
+        return "rejected" if isinstance(error, exceptions.ModelRequestRejectedError) else "passing"
     return "context_full" if shows("too_long", message) else "rejected"
 
 

@@ -121,8 +121,9 @@ def _temperature(
 ) -> dict[str, Any]:
     """The settings that send a temperature, even where the library would leave it out."""
     settings: dict[str, Any] = {"temperature": temperature}
-    if api not in ("anthropic", "gemini", None):
-        return {"extra_body": others.get("extra_body", {}) | settings}
+    if any(kind.__module__.startswith("pydantic_ai.models.openai") for kind in type(model).__mro__):
+        fields = others.get("extra_body") or (model.settings or {}).get("extra_body") or {}
+        return {"extra_body": cast(dict[str, Any], fields) | settings}
     if api == "anthropic":
         settings["extra_headers"] = {"anthropic-version": _LAST_VERSION_WITH_TEMPERATURE}
     with warnings.catch_warnings(action="ignore"):

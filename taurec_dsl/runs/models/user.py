@@ -70,7 +70,11 @@ def parse_reading(answer: str, world: World, by_rules: Reading) -> Reading | Non
         return None
     topic_of = topics_of(world).of
     groups = (tuple(topic_of(name.removeprefix("user.")) for name in several) for several in meant)
-    return by_rules.by_model(tuple(dict.fromkeys(groups)) + ((),) * is_open)
+    # A small model drops plain questions, and finds an open one beside them. Either could cost
+    # the agent a trial, so it only adds to what the rules have read.
+    added = (group for group in groups if set(group).isdisjoint(by_rules.topics))
+    is_open = by_rules.open or (is_open and (by_rules.unplaced or not by_rules.asks))
+    return by_rules.by_model(tuple(dict.fromkeys([*by_rules.questions, *added])) + ((),) * is_open)
 
 
 def _meant_by(word: str, topics: tuple[PromptTopic, ...]) -> list[str]:

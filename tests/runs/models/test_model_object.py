@@ -15,9 +15,9 @@ KEY = "hunter2-hunter2"
 WIN = calls(DECISION, model="gpt-4o-mini-2024-07-18")
 
 
-def built(server, **settings):
+def built(server, name="gpt-4o-mini", **settings):
     provider = OpenAIProvider(base_url=server.url, api_key=KEY)
-    return OpenAIChatModel("gpt-4o-mini", provider=provider, settings=settings)
+    return OpenAIChatModel(name, provider=provider, settings=settings)
 
 
 def run(suite, model, trials=1, **more):
@@ -42,6 +42,19 @@ def test_it_plays_resumes_and_is_recorded_as_a_named_model_is(server, suite):
         run(
             suite, built(server, top_p=0.9), agent_options=ModelOptions(temperature=0, max_tokens=9)
         )
+
+
+def test_a_temperature_is_sent_where_the_library_would_drop_it(server, suite):
+    server.handler = script(WIN)
+    model = built(server, "gpt-5", extra_body={"user": "me"})
+    run(suite, model, agent_options=ModelOptions(temperature=0.3))
+    assert {"temperature": 0.3, "user": "me"}.items() <= server.bodies[0].items()
+
+
+def test_a_request_that_the_library_refuses_stops_the_run(server, suite):
+    with pytest.raises(RunAborted, match="OpenAIResponsesModel"):
+        run(suite, built(server, "gpt-5.4", openai_reasoning_effort="high"))
+    assert not server.requests
 
 
 def test_one_with_no_server_plays_too(suite):

@@ -13,6 +13,7 @@ from taurec_dsl.cli.request_flags import with_flags
 from taurec_dsl.runs.models import traffic
 from taurec_dsl.runs.models.opening import model_agent
 from taurec_dsl.runs.models.providers import find_endpoint
+from taurec_dsl.runs.redaction import without_secrets
 from tests.runs.helpers import contents
 from tests.runs.models.mock_server import MockServer, failure, script, text
 from tests.runs.models.playing import SUITE, WIN, model, opened_model, play
@@ -182,6 +183,22 @@ def test_no_key_reaches_a_run_or_a_log(provider, server, suite, tmp_path, caplog
     assert "HTTP Request" in caplog.text
     kept = repr(contents(run.path)) + caplog.text + json.dumps(report_runs(run))
     assert "hunter" not in kept and "x-auth" not in kept.lower()
+
+
+def test_a_field_that_is_named_like_a_key_is_not_stored():
+    keys = [
+        "virtual_key",
+        "Ocp-Apim-Subscription-Key",
+        "apiKey",
+        "auth",
+        "bearer",
+        "jwt",
+        "id_token",
+    ]
+    plain = dict.fromkeys(["prompt_cache_key", "eos_token", "stop_token_ids", "author"], "x")
+    assert (
+        without_secrets(dict.fromkeys(keys, SECRET) | plain) == dict.fromkeys(keys, "***") | plain
+    )
 
 
 def test_each_role_gets_its_own_flags(server, tmp_path):

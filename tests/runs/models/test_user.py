@@ -70,6 +70,12 @@ async def test_the_rules_read_when_the_models_reading_cannot_be_parsed(reading, 
     assert (voiced[1].revealed, voiced[1].read_by) == ((1,), "rules")
 
 
+async def test_the_model_neither_drops_a_plain_question_nor_makes_it_open(server, suite):
+    server.handler = user_model({"topics": ["director"], "open": True})
+    voiced, _ = await answers(server, suite, "How long may it be, and which director do you like?")
+    assert voiced[1].read_as == (("runtime",), ("director",))
+
+
 async def test_marks_are_read_by_no_model(server, suite):
     server.handler = user_model({"topics": ["director"]})
     voiced, _ = await answers(server, suite, "Who directs? [[ask: runtime]]", "Qui le réalise ?")
