@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -23,9 +23,7 @@ from taurec_dsl.env.protocol import Observation, Reply, ToolCall, ToolSpec
 from taurec_dsl.env.tool_specs import tool_specs
 from taurec_dsl.runs.mcp_stdio import stdio_streams
 from taurec_dsl.runs.plan import Plan
-from taurec_dsl.runs.recorder import Recorder, RunIsLocked, open_recorder, refuse_other_content
-from taurec_dsl.runs.resuming import planned
-from taurec_dsl.runs.store import is_run, read_run
+from taurec_dsl.runs.recorder import Recorder, RunIsLocked, open_recorder
 from taurec_dsl.runs.trial import ActiveTrial, Job, UserFactory
 
 AGENT = "mcp"
@@ -38,6 +36,8 @@ INSTRUCTIONS = (
     f"things up. End each trial with `{RECOMMEND}`, then call `{NEXT_TASK}` again, until it "
     "says that none is left. Users hear only what you send through these tools."
 )
+_SECONDS_FOR_A_TWIN = 2
+"""A second server that has just started holds the lock for a moment."""
 _OVER = f"This trial is over. Call `{NEXT_TASK}`."
 _MESSAGE = {"type": "string", "description": "What you say to the user."}
 
@@ -93,7 +93,7 @@ class McpSession:
 
     @cached_property
     def _recorder(self) -> Recorder:
-        """The run is opened for the first trial: a client may start two servers, and use one."""
+        """The run is locked from the first trial: a client may start two servers, and use one."""
         return self._open_run()
 
     @cached_property
@@ -214,7 +214,7 @@ async def serve(plan: Plan, path: Path, note: Callable[[str], None]) -> None:
     stack = ExitStack()
 
     def open_run() -> Recorder:
-        recorder = stack.enter_context(open_recorder(path, plan.suite, info))
+        recorder = stack.enter_context(open_recorder(path, plan.suite, info, _SECONDS_FOR_A_TWIN))
         for caveat in recorder.caveats:
             note(caveat)
         tally = recorder.tally
@@ -224,9 +224,8 @@ async def serve(plan: Plan, path: Path, note: Callable[[str], None]) -> None:
     async with plan.players.open_user() as user:
         info = plan.info()
         # What would be refused is refused now, where whoever set the server up will look.
-        refuse_other_content(path)
-        if is_run(path):
-            planned(read_run(path), info, plan.suite)
+        with suppress(RunIsLocked), open_recorder(path, plan.suite, info):
+            pass
         with stack:
             session = McpSession(plan, open_run, user, note)
             server = _server(session, tools)

@@ -161,12 +161,12 @@ def _write_info(path: Path, info: RunInfo) -> None:
 
 
 @contextmanager
-def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]:
+def open_recorder(path: Path, suite: Suite, info: RunInfo, wait: float = 0) -> Iterator[Recorder]:
     """Start a run at `path`, or continue the one that is there."""
-    refuse_other_content(path)
+    _refuse_other_content(path)
     path.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(path / LOCK_FILE).acquire(blocking=False)
+        held = FileLock(path / LOCK_FILE).acquire(timeout=wait)
     except Timeout:
         raise RunIsLocked(
             f"another process is writing the run in {path}; wait for it, or choose another folder"
@@ -189,7 +189,7 @@ def open_recorder(path: Path, suite: Suite, info: RunInfo) -> Iterator[Recorder]
             os.fsync(file.fileno())
 
 
-def refuse_other_content(path: Path) -> None:
+def _refuse_other_content(path: Path) -> None:
     if is_run(path):
         read_run(path)
     elif path.exists() and not (path.is_dir() and all(map(_is_left_over, path.iterdir()))):

@@ -19,7 +19,7 @@ _BLOCK = 1 << 16
 
 def resume(run: StoredRun, asked: RunInfo, suite: Suite) -> Start:
     """Ready a run's files for more trials. A run that is damaged or refused is left as it is."""
-    start, is_cleared = planned(run, asked, suite)
+    start, is_cleared = _planned(run, asked, suite)
     if is_cleared:
         (run.path / TRIALS_FILE).unlink(missing_ok=True)
     elif (run.path / TRIALS_FILE).exists():
@@ -28,7 +28,7 @@ def resume(run: StoredRun, asked: RunInfo, suite: Suite) -> Start:
     return start
 
 
-def planned(run: StoredRun, asked: RunInfo, suite: Suite) -> tuple[Start, bool]:
+def _planned(run: StoredRun, asked: RunInfo, suite: Suite) -> tuple[Start, bool]:
     """How a run would go on, and whether it must be cleared first. Nothing is written."""
     tally, has_ended_any = Tally(), run.trial_in_play() is not None
     for trial in run.trials():

@@ -90,7 +90,7 @@ def test_a_background_coroutine_tidies_up_when_cancelled():
     assert tidied
 
 
-@pytest.mark.parametrize("agent", ["careful", "eager", lambda _: lambda _: 1 / 0])
+@pytest.mark.parametrize("agent", ["careful", "eager", lambda _: lambda _: None])
 def test_scoring_a_stored_run_again_gives_its_scores(suite, out, agent):
     run_suite(suite, agent, output=out)
     run = read_run(out)

@@ -100,7 +100,6 @@ async def test_skipping_killing_and_disconnecting_each_lose_a_trial(bundle, out,
 async def test_a_server_that_is_started_twice_locks_the_run_for_its_first_task(bundle, out):
     async with connected(bundle, out) as second:
         async with connected(bundle, out) as first:
-            assert not out.exists()
             assert not (await first.call_tool("next_task")).is_error
             refused = await second.call_tool("next_task")
             assert refused.is_error and "another process" in refused.content[0].text

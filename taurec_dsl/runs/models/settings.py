@@ -28,7 +28,7 @@ _FIELDS_OF_THE_RUNNER = (
 # At any depth, and in every provider's spelling.
 _FIELDS_OF_AN_OPTION = {
     "temperature": "temperature",
-    "reasoning_effort": "(reasoning_)?effort|thinking(_?level|_?budget)?",
+    "reasoning_effort": "(reasoning_)?effort|thinking(_?level)?|thinking_budget|thinkingbudget",
     "max_tokens": "max_?(completion_|output_?)?tokens",
 }
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
