@@ -200,6 +200,8 @@ class Usage(Stored):
 
 
 UNKNOWN_USAGE = Usage(0, None, None, None, None)
+UNCOUNTED_REQUEST = Usage(1, None, None, None, None)
+"""A request that the model worked on, and for which the server gave no count."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,13 +18,12 @@ from taurec_dsl.report.archive import Archive
 from taurec_dsl.report.behaviour import Behaviour
 from taurec_dsl.report.comparison import Pair, compare
 from taurec_dsl.report.results import RunFigures
-from taurec_dsl.report.statistics import Estimate
+from taurec_dsl.report.statistics import EVERY_K_UP_TO, Estimate
 from taurec_dsl.report.summary import Summary, ranked
 
 _SCRIPTS = ("page.js", "address.js", "tasks.js", "trial.js", "viewer.js", "start.js")
 _ALL_PAIRS_UP_TO = 16
 _COLOURS = 10
-_EVERY_K_UP_TO = 16
 _WIDTH_OF_A_DIGIT = 0.03
 _SCORES: dict[str, Callable[[Behaviour], float | None]] = {
     "constraints": lambda seen: seen.constraint_score,
@@ -57,7 +56,7 @@ class _Axis:
 
     @property
     def is_logarithmic(self) -> bool:
-        return self.ks[-1] > _EVERY_K_UP_TO
+        return self.ks[-1] > EVERY_K_UP_TO
 
     def place(self, k: int) -> float:
         """Where k is, from 0 to 1."""
@@ -115,7 +114,7 @@ def _link(run: RunFigures, **state: str) -> str:
 def _shown_ks(summary: Summary) -> list[int]:
     """Every k; or for many trials, the powers of two and each run's last."""
     lasts = {run.results.trials_per_task for run in summary.runs}
-    is_few = summary.ks[-1] <= _EVERY_K_UP_TO
+    is_few = summary.ks[-1] <= EVERY_K_UP_TO
     return [k for k in summary.ks if is_few or k.bit_count() == 1 or k in lasts]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from taurec_dsl.core.trace import ModelReply
-from taurec_dsl.english.prose import counted, join_words
+from taurec_dsl.english.prose import counted, some
 from taurec_dsl.report.behaviour import Behaviour
 from taurec_dsl.runs.store import RunInfo
 from taurec_dsl.runs.watch import CALL_IN_TEXT
@@ -33,14 +33,10 @@ def _totals(replies: Counter[ModelReply], *keys: str) -> list[tuple[Any, ...]]:
     return sorted(((*values, n) for values, n in totals.items()), key=lambda t: (-t[-1], str(t)))
 
 
-def _listed(names: list[str]) -> str:
-    more = [f"{len(names) - _NAMED_AT_MOST:,} more"] * (len(names) > _NAMED_AT_MOST)
-    return join_words([*names[:_NAMED_AT_MOST], *more])
-
-
 def _served_by(replies: Counter[ModelReply]) -> str:
     served = _totals(replies, "model", "provider")
-    return _listed([f"{model}{f' at {at}' * bool(at)} ({n:,})" for model, at, n in served])
+    names = [f"{model}{f' at {at}' * bool(at)} ({n:,})" for model, at, n in served]
+    return some(names, _NAMED_AT_MOST)
 
 
 def _is_as_asked(answered: str, asked: str) -> bool:

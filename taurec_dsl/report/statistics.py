@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-_EVERY_K_UP_TO = 16
+EVERY_K_UP_TO = 16
 
 RESAMPLES = 9_999
 TAIL = 0.025
@@ -33,7 +33,7 @@ def pass_k(scored: int, wins: int, k: int) -> float:
 def reported_ks(trials: int) -> list[int]:
     """The values of k to report: all, or for a very long run the powers of two and the last."""
     doubling = (2**power for power in range(trials.bit_length()))
-    return sorted({*range(1, min(trials, _EVERY_K_UP_TO) + 1), *doubling, trials})
+    return sorted({*range(1, min(trials, EVERY_K_UP_TO) + 1), *doubling, trials})
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,13 +7,12 @@ from io import FileIO
 
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.suite import Suite
-from taurec_dsl.english.prose import counted, join_words
+from taurec_dsl.english.prose import counted, some
 from taurec_dsl.runs.recorder import Start, Tally
 from taurec_dsl.runs.store import BUNDLE_FOLDER, TRIALS_FILE, RunInfo, StoredRun, add_usage, is_torn
 from taurec_dsl.runs.trial import UNFINISHED
 from taurec_dsl.runs.watch import CRASHES_OF_A_FALSE_START
 
-_NAMES_SHOWN = 5
 _BLOCK = 1 << 16
 
 
@@ -141,11 +140,9 @@ def _edits(kind: str, old: Mapping[str, object], new: Mapping[str, object]) -> I
         ("removed", [name for name in old if name not in new]),
         ("added", [name for name in new if name not in old]),
     ):
-        shown = [f"{kind} `{name}`" for name in names[:_NAMES_SHOWN]]
-        if len(names) > _NAMES_SHOWN:
-            shown.append(f"{len(names) - _NAMES_SHOWN:,} more")
         if names:
-            yield f"{join_words(shown)} {'was' if len(names) == 1 else 'were'} {verb}"
+            shown = some([f"{kind} `{name}`" for name in names])
+            yield f"{shown} {'was' if len(names) == 1 else 'were'} {verb}"
 
 
 def _mend_last_line(file: FileIO) -> None:

@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections.abc import Coroutine
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from taurec_dsl.core.errors import Outage
-from taurec_dsl.core.trace import UNKNOWN_USAGE, ModelReply, Trial
+from taurec_dsl.core.trace import UNCOUNTED_REQUEST, ModelReply, Trial
 from taurec_dsl.runs.trial import ActiveTrial
 
 
@@ -25,7 +25,7 @@ class TimeLimit:
                 await asyncio.wait([task], timeout=left)
             if context.asked_at:
                 context.replies.append(ModelReply("agent", "timed_out"))
-                context.spend("agent", replace(UNKNOWN_USAGE, requests=1))
+                context.spend("agent", UNCOUNTED_REQUEST)
         finally:
             task.cancel()
             await asyncio.wait([task])

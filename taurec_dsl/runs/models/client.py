@@ -17,7 +17,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 
 from taurec_dsl.core.errors import Outage, RunAborted, UsageError
 from taurec_dsl.core.text import one_line, printable, shortened
-from taurec_dsl.core.trace import ModelReply, ReplyOutcome, Role, Usage
+from taurec_dsl.core.trace import UNCOUNTED_REQUEST, ModelReply, ReplyOutcome, Role, Usage
 from taurec_dsl.env.protocol import ContextFull
 from taurec_dsl.runs.models.failures import (
     RequestFailure,
@@ -28,7 +28,7 @@ from taurec_dsl.runs.models.failures import (
 )
 from taurec_dsl.runs.models.http import HttpClient
 from taurec_dsl.runs.models.options import ModelOptions
-from taurec_dsl.runs.models.prices import UNCOUNTED, Prices
+from taurec_dsl.runs.models.prices import Prices
 from taurec_dsl.runs.models.providers import build_model, find_endpoint
 from taurec_dsl.runs.models.settings import check_options, is_streamed, model_settings
 from taurec_dsl.runs.models.traffic import traffic_at
@@ -143,9 +143,9 @@ class ModelClient:
             seconds, alone = time.perf_counter() - began, was_alone() and self._sees_all_traffic
         if isinstance(sent, ModelResponse):
             outcome = self._take(request.context, sent, seconds)
-        elif sent.kind == "crowded" and alone:
-            outcome = self._take_failure(request.context, replace(sent, kind="context_full"), 0)
         else:
+            if sent.kind == "crowded" and alone:
+                sent = replace(sent, kind="context_full")
             outcome = self._take_failure(request.context, sent, seconds)
         if isinstance(outcome, RequestFailure):
             request.failures.append(outcome)
@@ -202,9 +202,9 @@ class ModelClient:
         if failure.kind == "context_full":
             context.replies.append(ModelReply(self._role, "context_full"))
         elif failure.kind == "timed_out":
-            self._record(context, ModelReply(self._role, "timed_out"), UNCOUNTED)
+            self._record(context, ModelReply(self._role, "timed_out"), UNCOUNTED_REQUEST)
         elif failure.kind == "bad_call":
-            self._record(context, ModelReply(self._role, "bad_call"), UNCOUNTED)
+            self._record(context, ModelReply(self._role, "bad_call"), UNCOUNTED_REQUEST)
             return Answered(ModelResponse([]), "bad_call", seconds, self._shown(failure.cause, 400))
         return failure
 

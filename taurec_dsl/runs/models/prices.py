@@ -3,10 +3,7 @@
 from genai_prices import calc_price
 from pydantic_ai.messages import ModelResponse
 
-from taurec_dsl.core.trace import Usage
-
-UNCOUNTED = Usage(1, None, None, None, None)
-"""A request that the model worked on, and for which the server gave no count."""
+from taurec_dsl.core.trace import UNCOUNTED_REQUEST, Usage
 
 
 class Prices:
@@ -19,7 +16,7 @@ class Prices:
     def usage_of(self, response: ModelResponse) -> Usage:
         used = response.usage
         if not used.input_tokens:  # No request is empty.
-            return UNCOUNTED
+            return UNCOUNTED_REQUEST
         cost = self._list_price(response) if used.cost is None else float(used.cost)
         return Usage(1, used.input_tokens, used.output_tokens, used.cache_read_tokens, cost)
 
