@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -41,6 +42,8 @@ _LEAST_SHARE, _MOST_SHARE, _MOST_SHARE_OF_THE_PAST = 0.02, 0.85, 0.55
 _LEAST_SHARE_REFUSED = 0.08
 _MOST_BOUNDS, _MOST_NAMES = 12, 40
 _MOST_COMPARED, _LEAST_ITEMS = 300, 5
+_MOST_RIVALS = 20
+"""How many earlier numbers of its sense a number is compared with. All would be quadratic."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,18 +112,23 @@ def is_speakable(text: str) -> bool:
 def meaningful_fields(fields: tuple[Field, ...], catalog: Catalog) -> list[Field]:
     """The fields that say something of an item in a few words, and repeat no earlier one."""
     stems = [re.sub(r"_?\d+$", "", field.name) for field in fields]
+    series = Counter(stems)
     kept: list[Field] = []
+    numbers: defaultdict[tuple[str, str], list[Column]] = defaultdict(list)
     for field, stem in zip(fields, stems, strict=True):
         # `ratings_1` to `ratings_5` are the parts of a table, and none means much alone.
-        in_series = field.type == "number" and stem != field.name and stems.count(stem) > 2
+        in_series = field.type == "number" and stem != field.name and series[stem] > 2
+        column, sense = catalog.columns[field.name], sense_of(field)
+        alike = numbers[sense.name, sense.wanted] if field.type == "number" else []
         if not (
             field.name in (catalog.key, catalog.title)
             or in_series
             or is_code(field, catalog)
             or is_prose(field, catalog)
-            or any(_repeats(field, other, catalog) for other in kept)
+            or any(_repeats(column, other) for other in alike[-_MOST_RIVALS:])
         ):
             kept.append(field)
+            alike.append(column)
     return kept
 
 
@@ -135,13 +143,10 @@ def wishable_fields(world: World, unusable: frozenset[str]) -> list[Field]:
     return [field for field in fields if field.name not in skipped]
 
 
-def _repeats(field: Field, earlier: Field, catalog: Catalog) -> bool:
-    """Whether two numbers measure the same thing, and put the items in much the same order."""
-    columns = [catalog.columns[field.name], catalog.columns[earlier.name]]
-    numbers = [c.numbers for c in columns if isinstance(c, NumericColumn) and c.type == "number"]
-    if len(numbers) < 2 or sense_of(field) != sense_of(earlier):
-        return False
-    pairs = np.stack(numbers)[:, :: len(catalog) // (10 * _SAMPLE) + 1]
+def _repeats(column: Column, earlier: Column) -> bool:
+    """Whether two columns of numbers put the items in much the same order."""
+    numbers = [c.numbers for c in (column, earlier) if isinstance(c, NumericColumn)]
+    pairs = np.stack([each[:: len(each) // (10 * _SAMPLE) + 1] for each in numbers])
     pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
     ranks = np.stack([np.searchsorted(np.sort(row), row) for row in pairs])
     if ranks.shape[1] < _SAMPLE or not ranks.std(axis=1).all():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from taurec_dsl.authoring.guessing import sense_of
@@ -27,6 +28,7 @@ class Words(NamedTuple):
     hints: tuple[str, ...]
 
 
+@lru_cache(maxsize=4096)
 def kind_of(field: Field) -> Kind:
     """A field's kind; empty if it is of none that is known."""
     sense = sense_of(field).name
@@ -58,7 +60,7 @@ def words_for(
     """
     field = fields[0]
     kind, plain = kind_of(field), load("wishes.toml")["plain"]
-    is_alone = not any(other != field and kind_of(other) is kind for other in domain.fields)
+    is_alone = not (kind and any(kind_of(f) is kind and f != field for f in domain.fields))
     own = {} if plainly or fields[1:] else kind.get(form, {})
     blanks = {
         "value": with_unit(f"${{{parameter}}}", field.unit),

@@ -36,7 +36,7 @@ def domain_source(
 ) -> str:
     """The domain and its `conversation` block. `wished` has the fields that have wishes."""
     catalog, fields = sketch.catalog, sketch.sound_fields
-    meaningful = meaningful_fields(fields, catalog)
+    meaningful = set(meaningful_fields(fields, catalog))
     search = [
         field.name
         for field in fields

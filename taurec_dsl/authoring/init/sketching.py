@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from taurec_dsl.authoring.guessing import is_code, is_prose
@@ -36,11 +37,11 @@ class Sketch:
         """Whether the catalog's ids are its own, and not row numbers."""
         return any(f.name == self.catalog.key and f.column for f in self.catalog.fields)
 
-    @property
+    @cached_property
     def sound_fields(self) -> tuple[Field, ...]:
         return tuple(f for f in self.catalog.fields if f.name not in self.reading.doubts)
 
-    @property
+    @cached_property
     def services(self) -> str | None:
         for field in self.sound_fields:
             column = self.catalog.columns[field.name]
