@@ -155,7 +155,7 @@ def _given(domain: Domain) -> _Entries:
 
 def _own_unit(field: Field, domain: Domain) -> str:
     """A unit that no other field has. "How many cm?" must not buy four answers for one question."""
-    is_shared = sum(other.unit == field.unit for other in domain.fields) > 1
+    is_shared = field.unit and any(f.unit == field.unit and f != field for f in domain.fields)
     return "" if is_shared else field.unit or ""
 
 

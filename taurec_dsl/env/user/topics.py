@@ -51,6 +51,7 @@ class Topics:
         self._world = world
         self._domain = domain = world.domain
         self.names = tuple(dict.fromkeys([*map(self.of, domain.field), *domain.fact, SERVICES]))
+        self._places = {name: place for place, name in enumerate(self.names)}
 
     def of(self, name: str) -> str:
         """The topic of a field or a fact. The services and their field are one."""
@@ -83,11 +84,11 @@ class Topics:
         return tuple(dict.fromkeys(self.with_kin((name,)) for name in names))
 
     @cached_property
-    def likely(self) -> tuple[Question, ...]:
+    def likely(self) -> Collection[Question]:
         """The questions but for those on an item's name or code, which few have wishes about."""
         domain = self._domain
         labels = {name for name in domain.field if is_identifier(name)} | {domain.key, domain.title}
-        return tuple(topics for topics in self.questions if not labels.issuperset(topics))
+        return dict.fromkeys(topics for topics in self.questions if not labels.issuperset(topics))
 
     @cached_property
     def measures(self) -> dict[Field | FactKind, Measure]:
@@ -102,7 +103,7 @@ class Topics:
         found = set(names)
         while more := {name for pair in self._kin if pair & found for name in pair} - found:
             found |= more
-        return tuple(name for name in self.names if name in found)
+        return tuple(sorted(self._places.keys() & found, key=self._places.__getitem__))
 
     @cached_property
     def _kin(self) -> list[set[str]]:

@@ -1,6 +1,6 @@
 """A built-in agent's side of the conversation: what it has heard, and what it may still ask."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from sys import maxsize
@@ -26,7 +26,7 @@ class Dialogue:
     known: Knowledge
     questions: tuple[Question, ...]
     """All that can be asked, the likely ones first."""
-    likely: tuple[Question, ...]
+    likely: Collection[Question]
     policy_topics: tuple[str, ...]
     random: Random
     turns_left: int
@@ -111,7 +111,7 @@ class Dialogue:
     def ask(self, questions: Sequence[Question], openly: bool = False) -> Steps[None]:
         """Ask these questions in one message, and then perhaps an open one."""
         paid = [question for question in questions if not self.free.issuperset(question)]
-        unheard = paid[self.questions_left :]
+        unheard = set(paid[self.questions_left :])
         domain, unprompted, changes = self.known.domain, self.unprompted, self.changes
         firsts = (question[0] for question in questions)
         words = [as_topic(domain.field[n]) if n in domain.field else f"your {n}" for n in firsts]

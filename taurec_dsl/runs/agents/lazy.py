@@ -1,6 +1,6 @@
 """The agents that ignore cues and hints. Each is as strong as that allows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from taurec_dsl.env.scripting import Steps
 from taurec_dsl.env.search.finder import Finder
@@ -61,7 +61,7 @@ def _nag(dialogue: Dialogue) -> Steps[None]:
         yield from dialogue.ask(dialogue.needed())
 
 
-def _ask_everything(dialogue: Dialogue, first: Sequence[Question]) -> Steps[None]:
+def _ask_everything(dialogue: Dialogue, first: Collection[Question]) -> Steps[None]:
     """Name every topic in one message: those of the policies, then the rest in a seeded order."""
     if dialogue.can_ask:
         needed = dialogue.needed()
