@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any
+
+import numpy as np
 
 from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import Field
@@ -47,7 +49,7 @@ from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import Value, as_list
 from taurec_dsl.english.prose import join_words, some
 from taurec_dsl.tau_rec.files import Unfit
-from taurec_dsl.tau_rec.task_format import LABELS, PlainScan, RawConstraint, TaskFile
+from taurec_dsl.tau_rec.task_format import LABELS, Cells, PlainScan, RawConstraint, TaskFile
 from taurec_dsl.tau_rec.tracks import MOVIES
 
 _NEUTRAL_PERSONA = "You would like a movie to watch."
@@ -65,9 +67,9 @@ class ExportedTask:
 
 
 class TaskExporter:
-    def __init__(self, world: World, items: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, world: World, columns: Mapping[str, Cells]) -> None:
         self.world = world
-        self.scan = PlainScan(items)
+        self.scan = PlainScan(columns, len(world.catalog))
 
     def export(self, task: Task, flags: tuple[str, ...]) -> ExportedTask:
         faults: list[tuple[int | str, str]] = [*_setting_faults(task)]
@@ -91,8 +93,9 @@ class TaskExporter:
 
     def _verify(self, comparisons: list[RawConstraint], fitting: ItemSet) -> None:
         """Check the meaning on every item, as the user judges any offer by each constraint."""
-        theirs = frozenset.intersection(*map(self.scan.rows, comparisons))
-        if odd := sorted(theirs ^ set(fitting.rows().tolist())):
+        differs = np.logical_and.reduce([*map(self.scan.passing, comparisons)])
+        differs[fitting.rows()] ^= True
+        if odd := np.flatnonzero(differs).tolist():
             titles = some([quote(self.world.catalog.title_of(row)) for row in odd])
             raise Unfit(
                 f"τ-Rec would judge {titles} the other way, as it finds substrings and takes "

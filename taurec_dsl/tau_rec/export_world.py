@@ -1,19 +1,18 @@
-"""A suite's catalog, tools and policies in τ-Rec's terms, or what keeps them from it."""
+"""A suite's domain, tools and policies in τ-Rec's terms, or what keeps them from it."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from taurec_dsl.core.conversation import NO_LIMITS
-from taurec_dsl.core.domain import BUILT_IN_TOOLS, Domain, Field
+from taurec_dsl.core.domain import BUILT_IN_TOOLS, Domain
 from taurec_dsl.core.evaluate import Scope, evaluate
 from taurec_dsl.core.policy import MustSay, Policy
 from taurec_dsl.core.predicate import Condition, Defined, Predicate, is_about_items, parts
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold, quote
-from taurec_dsl.core.values import Value
 from taurec_dsl.english.prose import some
 from taurec_dsl.tau_rec.source_text import policy_lines
+from taurec_dsl.tau_rec.task_format import Cells
 from taurec_dsl.tau_rec.tracks import CONTENT_TOOL, MOVIES, RESTRICTED_RATINGS, Flag
 
 _USUAL_RATINGS = ("G", "PG", "PG-13", "NR", *RESTRICTED_RATINGS)
@@ -38,35 +37,6 @@ def foreignness(domain: Domain) -> str | None:
         if ours != theirs:
             return f"τ-Rec's `{word}` is always `{theirs}`, and here it is `{ours}`"
     return None
-
-
-def export_items(world: World) -> list[dict[str, Any]]:
-    catalog = world.catalog
-    keys = {f.name if f.name in MOVIES.fields else f.column: f for f in catalog.fields}
-    items = map(catalog.item, range(len(catalog)))
-    return [{key: _cell(field, item[field.name]) for key, field in keys.items()} for item in items]
-
-
-def _cell(field: Field, value: Value) -> Any:
-    if isinstance(value, tuple):
-        return list(value)
-    if (known := MOVIES.fields.get(field.name)) is None:
-        return value
-    if value is None:
-        return "" if known.may_be_blank else None
-    return float(value) if known.type == "number" and not known.whole else value
-
-
-def item_faults(items: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
-    """Each line, as "field NAME", with values that τ-Rec would not load, and the reason."""
-    for name, known in MOVIES.fields.items():
-        line = f"field {name}"
-        values = {quote(item["id"]): item[name] for item in items if name in item}
-        if gaps := [id for id, value in values.items() if value is None]:
-            lack = f"τ-Rec needs `{name}` of every movie, and it is missing for {some(gaps)}"
-            yield line, f"{lack}; fill it in, or give the field a `default`"
-        elif known.whole and (parted := [id for id, value in values.items() if value % 1]):
-            yield line, f"τ-Rec's `{name}` is a whole number, and here it is not for {some(parted)}"
 
 
 def tool_faults(world: World) -> Iterator[tuple[str, str]]:
@@ -96,7 +66,7 @@ def _tells_the_same(tells: Predicate, domain: Domain) -> bool:
 
 
 def policy_fault(
-    policy: Policy, flags: Mapping[str, Flag], world: World, items: Sequence[Mapping[str, Any]]
+    policy: Policy, flags: Mapping[str, Flag], world: World, columns: Mapping[str, Cells]
 ) -> str | None:
     """Why τ-Rec would not score a task on this policy as we do."""
     check = _check(policy, world)
@@ -110,7 +80,7 @@ def policy_fault(
         lines = "; ".join(policy_lines(flag.policy, world.domain))
         return f"the policy `{policy.name}` is not τ-Rec's, which is `{lines}`"
     if flag.policy.when == CONTENT_TOOL.tells:
-        ratings = {item["content_rating"] for item in items} - {None, *RESTRICTED_RATINGS}
+        ratings = {*columns["content_rating"].values} - {None, *RESTRICTED_RATINGS}
         if odd := sorted(r for r in ratings if fold(r) in map(fold, RESTRICTED_RATINGS)):
             return f"τ-Rec would not take the rating {quote(odd[0])} as restricted; respell it"
     return None

@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from taurec_dsl.core.bundle import is_bundle, read_bundle
 from taurec_dsl.core.errors import TaurecError, UsageError
@@ -19,11 +18,10 @@ from taurec_dsl.language.compiler.compilation import Compilation
 from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax.tree import FieldLine, Setting
 from taurec_dsl.runs.store import is_run
+from taurec_dsl.tau_rec.export_catalog import catalog_bytes, export_columns, item_faults
 from taurec_dsl.tau_rec.export_tasks import TaskExporter, cosmetics, validator_objections
 from taurec_dsl.tau_rec.export_world import (
-    export_items,
     foreignness,
-    item_faults,
     policy_document,
     policy_fault,
     tool_faults,
@@ -36,7 +34,7 @@ from taurec_dsl.tau_rec.files import (
     json_bytes,
 )
 from taurec_dsl.tau_rec.source_text import fresh_name
-from taurec_dsl.tau_rec.task_format import TaskFile, encode_task
+from taurec_dsl.tau_rec.task_format import Cells, TaskFile, encode_task
 from taurec_dsl.tau_rec.tracks import MOVIES, Flag, flags_of
 
 
@@ -103,15 +101,16 @@ def export_suite(source: Path, target: Path, force: bool = False, labels: Labels
     if reason := foreignness(world.domain):
         tasks = some([f"`{task_id}`" for task_id in suite.task_ids])
         raise _refusal([f"{places.of(None)}: {reason}, so it cannot take {tasks}"])
-    items = export_items(world)
+    columns = export_columns(world.catalog)
     flags = flags_of(MOVIES, world.domain)
-    faults = [f"{places.of(None, line, 'catalog')}: {why}" for line, why in item_faults(items)]
+    unfit = item_faults(columns, world.catalog)
+    faults = [f"{places.of(None, line, 'catalog')}: {why}" for line, why in unfit]
     faults += [f"{places.of(None, line)}: {why}" for line, why in tool_faults(world)]
-    files = list(_task_files(suite, items, flags, places, faults))
+    files = list(_task_files(suite, columns, flags, places, faults))
     if faults:
         raise _refusal(faults)
     content = {
-        CATALOG_FILE: json_bytes(items),
+        CATALOG_FILE: catalog_bytes(columns),
         POLICY_FILE: policy_document(world, flags).encode(),
         **{name: json_bytes(encode_task(file)) for name, file in _named(files)},
     }
@@ -119,7 +118,7 @@ def export_suite(source: Path, target: Path, force: bool = False, labels: Labels
     inputs = analysis.compilation.input_files if analysis else []
     moved = fill_folder(target, content, licences, target.glob(f"{TASKS_FOLDER}/*.json"), inputs)
     notes = [*_notes(suite, files, flags), *moved]
-    return Exported(len(files), len(items), _left_out(suite), notes)
+    return Exported(len(files), len(world.catalog), _left_out(suite), notes)
 
 
 def _refusal(faults: list[str]) -> TaurecError:
@@ -129,13 +128,13 @@ def _refusal(faults: list[str]) -> TaurecError:
 
 def _task_files(
     suite: Suite,
-    items: Sequence[Mapping[str, Any]],
+    columns: Mapping[str, Cells],
     flags: Mapping[str, Flag],
     places: Places,
     faults: list[str],
 ) -> Iterator[TaskFile]:
-    world, exporter = suite.world, TaskExporter(suite.world, items)
-    unfit = {name: policy_fault(p, flags, world, items) for name, p in world.policies.items()}
+    world, exporter = suite.world, TaskExporter(suite.world, columns)
+    unfit = {name: policy_fault(p, flags, world, columns) for name, p in world.policies.items()}
     for task in suite.tasks:
         exported = exporter.export(task, tuple(name for name in task.policies if name in flags))
         exported.faults += [

@@ -6,6 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.domain import BUILT_IN_TOOLS, RECOMMEND, Domain
 from taurec_dsl.core.engine import Engine
@@ -15,7 +17,7 @@ from taurec_dsl.language.catalog.reading import read_catalog
 from taurec_dsl.language.catalog.spec import CatalogProblem, CatalogReading, CatalogSpec, FieldSpec
 from taurec_dsl.tau_rec.files import CATALOG_FILE, Unfit, brief, json_bytes, parse_json, read_text
 from taurec_dsl.tau_rec.source_text import block, texts_line
-from taurec_dsl.tau_rec.task_format import PlainScan
+from taurec_dsl.tau_rec.task_format import Cells, PlainScan
 from taurec_dsl.tau_rec.tracks import Track, track_of
 
 
@@ -75,7 +77,9 @@ def import_catalog(path: Path, notes: list[str]) -> ImportedCatalog:
     )
     notes += _misreadings(items, catalog)
     engine = Engine(domain, catalog)
-    return ImportedCatalog(track, content, PlainScan(items), engine, declared, reading.doubts)
+    rows, keys = np.arange(len(items)), {name for item in items for name in item}
+    scan = PlainScan({k: Cells([item.get(k) for item in items], rows) for k in keys}, len(items))
+    return ImportedCatalog(track, content, scan, engine, declared, reading.doubts)
 
 
 def _misreadings(items: list[dict[str, Any]], catalog: Catalog) -> Iterator[str]:

@@ -17,6 +17,7 @@ from taurec_dsl.tau_rec.source_text import (
     prose_line,
     words_of,
 )
+from taurec_dsl.tau_rec.task_format import RawConstraint
 from taurec_dsl.tau_rec.tracks import CONTENT_TOOL, RESTRICTED_RATINGS, Flag, seven_flags
 
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(.*)$", re.MULTILINE)
@@ -72,7 +73,8 @@ def policies_source(
     if "age_restricted" in flags:
         tells = predicate_source(CONTENT_TOOL.tells, domain)
         blocks[tool] = [f"says {quote(CONTENT_TOOL.says)}", f"tells {tells}"]
-    if not any(item.get("content_rating") in RESTRICTED_RATINGS for item in catalog.scan.items):
+    restricted = RawConstraint("content_rating", "in", RESTRICTED_RATINGS)
+    if not catalog.scan.passing(restricted).any():
         for header in {"policy age_restricted", tool} & blocks.keys():
             blocks[header].append('allow unknown-value "nothing in this catalog is restricted"')
     return "\n\n".join(block(header, lines) for header, lines in blocks.items())

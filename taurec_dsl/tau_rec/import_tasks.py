@@ -105,7 +105,7 @@ def _difference(
     what: str, comparison: RawConstraint, predicate: Predicate, catalog: ImportedCatalog
 ) -> Iterator[str]:
     engine = catalog.engine
-    theirs = catalog.scan.rows(comparison)
+    theirs = frozenset(catalog.scan.passing(comparison).nonzero()[0].tolist())
     ours = frozenset(engine.passing(predicate, Scope(engine.domain)).rows().tolist())
     if ours != theirs:
         sides = (("here", ours - theirs), ("there", theirs - ours))

@@ -4,10 +4,13 @@ import json
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BeforeValidator
 
+from taurec_dsl.core.catalog import Flags
 from taurec_dsl.core.task import DEFAULT_USER_ID, Persona, Reveal, Seen
 from taurec_dsl.core.text import quote
 from taurec_dsl.tau_rec.files import JsonObject, Unfit, brief, is_number
@@ -37,26 +40,37 @@ class RawConstraint:
         return f"{self.field} {self.op} {json.dumps(self.value, ensure_ascii=False)}"
 
 
+class Cells(NamedTuple):
+    """One key's values in τ-Rec's catalog. Items with the same value may share an entry."""
+
+    values: Sequence[Any]
+    codes: NDArray[np.intp]
+    """For each item, its position in `values`."""
+
+    def where(self, test: Callable[[Any], object]) -> Flags:
+        return np.fromiter(map(test, self.values), np.bool_, len(self.values))[self.codes]
+
+
 class PlainScan:
-    """τ-Rec's own meaning, item by item. It shares nothing with our engine, which it checks."""
+    """τ-Rec's own meaning, value by value. It shares nothing with our engine, which it checks."""
 
-    def __init__(self, items: Sequence[Mapping[str, Any]]) -> None:
-        self.items = items
-        self._passing: dict[str, frozenset[int]] = {}
+    def __init__(self, columns: Mapping[str, Cells], size: int) -> None:
+        self.columns = columns
+        self._size = size
+        self._passing: dict[str, NDArray[np.uint8]] = {}
 
-    def rows(self, comparison: RawConstraint) -> frozenset[int]:
-        """The items that pass. A null passes nothing."""
-        test, field, wanted = OPERATORS[comparison.op], comparison.field, comparison.value
+    def passing(self, comparison: RawConstraint) -> Flags:
+        """Whether each item passes. A null passes nothing."""
+        test, wanted = OPERATORS[comparison.op], comparison.value
+        if (cells := self.columns.get(comparison.field)) is None:
+            return np.zeros(self._size, np.bool_)
         if (key := str(comparison)) not in self._passing:
             try:
-                self._passing[key] = frozenset(
-                    row
-                    for row, item in enumerate(self.items)
-                    if (have := item.get(field)) is not None and test(have, wanted)
-                )
+                passes = cells.where(lambda have: have is not None and test(have, wanted))
             except TypeError:
                 raise Unfit("τ-Rec itself cannot compare this with the catalog's values") from None
-        return self._passing[key]
+            self._passing[key] = np.packbits(passes)
+        return np.unpackbits(self._passing[key], count=self._size).view(np.bool_)
 
 
 @dataclass(frozen=True, slots=True)
