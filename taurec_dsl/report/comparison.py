@@ -1,12 +1,14 @@
 """Runs set against each other: their paired differences, and how they are unlike."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations, islice
 from math import fsum
 from typing import Literal, TypeAlias
 
 from taurec_dsl.english.prose import counted
-from taurec_dsl.report.results import Results, RunFigures
+from taurec_dsl.report.results import RunFigures
 from taurec_dsl.report.statistics import DIGITS, Estimate, estimate
 from taurec_dsl.report.summary import Caution, names_of
 from taurec_dsl.report.wording import ABSENT
@@ -62,24 +64,42 @@ class Pair:
         return self.first if self.difference.value > 0 else self.second
 
 
+class _Side:
+    """What is needed of one run at one k, worked out once for all its pairs."""
+
+    def __init__(self, run: RunFigures, k: int) -> None:
+        self.run, results = run, run.results
+        self.values = {id: results.pass_k(id, k) for id in results.tallies}
+        self.short = {id for id, tally in results.tallies.items() if tally.scored < k}
+        self.clusters = cache(results.clusters)
+
+
 def compare(first: RunFigures, second: RunFigures, k: int) -> Pair:
-    ours, theirs = first.results, second.results
-    shared = [task_id for task_id in ours.tallies if task_id in theirs.tallies]
+    return compare_all([first, second], k)[0]
+
+
+def compare_all(runs: Iterable[RunFigures], k: int) -> list[Pair]:
+    return [_pair(*sides, k) for sides in combinations([_Side(run, k) for run in runs], 2)]
+
+
+def _pair(ours: _Side, theirs: _Side, k: int) -> Pair:
+    shared = tuple(filter(theirs.values.__contains__, ours.values))
     if not shared:
-        return Pair(first, second, k, 0, None, "no_shared_tasks")
-    difference, finding = _judge(ours, theirs, shared, k)
-    played = [id for id in shared if min(ours.tallies[id].scored, theirs.tallies[id].scored) >= k]
-    if finding == "different" and len(played) < len(shared):
+        return Pair(ours.run, theirs.run, k, 0, None, "no_shared_tasks")
+    difference, finding = _judge(ours, theirs, shared)
+    short = ours.short | theirs.short
+    if finding == "different" and not short.isdisjoint(shared):
         # Tasks short of trials count as 0, which alone must not make a winner.
-        rest, again = _judge(ours, theirs, played, k) if played else (difference, None)
+        played = tuple(id for id in shared if id not in short)
+        rest, again = _judge(ours, theirs, played) if played else (difference, None)
         if again != "different" or rest.value * difference.value < 0:
             finding = "rests_on_missing_trials"
-    return Pair(first, second, k, len(shared), difference, finding)
+    return Pair(ours.run, theirs.run, k, len(shared), difference, finding)
 
 
-def _judge(ours: Results, theirs: Results, task_ids: list[str], k: int) -> tuple[Estimate, Finding]:
+def _judge(ours: _Side, theirs: _Side, task_ids: tuple[str, ...]) -> tuple[Estimate, Finding]:
     clusters = min(ours.clusters(task_ids), theirs.clusters(task_ids), key=len)
-    gaps = [[ours.pass_k(id, k) - theirs.pass_k(id, k) for id in ids] for ids in clusters]
+    gaps = [[ours.values[id] - theirs.values[id] for id in ids] for ids in clusters]
     difference = estimate(gaps, least=-1.0)
     if not excludes_zero(difference):
         return difference, "within_noise"
@@ -95,7 +115,8 @@ def enough_differ(differences: Sequence[Sequence[float]]) -> bool:
 
     With fewer, a bootstrap interval can exclude 0 although no exact test would.
     """
-    return sum(bool(round(fsum(cluster), DIGITS)) for cluster in differences) >= FEWEST_DIFFERING
+    differing = (cluster for cluster in differences if round(fsum(cluster), DIGITS))
+    return len(list(islice(differing, FEWEST_DIFFERING))) == FEWEST_DIFFERING
 
 
 def unlike(runs: Sequence[RunFigures]) -> Iterator[Caution]:

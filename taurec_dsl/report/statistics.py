@@ -48,28 +48,31 @@ def estimate(clusters: Iterable[Sequence[float]], least: float = 0.0) -> Estimat
 
     The order of the clusters and of their values does not matter.
     """
-    totals = [(fsum(cluster), len(cluster)) for cluster in clusters]
-    value = fsum(total for total, _ in totals) / sum(size for _, size in totals)
+    sample = list(clusters)
+    sums, sizes = list(map(fsum, sample)), list(map(len, sample))
+    value, totals = fsum(sums) / sum(sizes), Counter(zip(sums, sizes, strict=True))
     low = high = value = value if round(value, DIGITS) else 0.0
     if len({round(total / size, DIGITS) for total, size in totals}) > 1:
         # Both signs of a sample are drawn as one, so that a - b is the exact mirror of b - a.
         sign = max((1, -1), key=lambda sign: _kinds(totals, sign))
         low, high = sorted(sign * end + 0.0 for end in _bca(_kinds(totals, sign)))  # No -0.0.
-    if len(totals) < FEW_CLUSTERS or not round(high - low, DIGITS):
+    if len(sample) < FEW_CLUSTERS or not round(high - low, DIGITS):
         # A bootstrap cannot draw what the sample lacks. This share of all tasks could be missed
         # by a sample so small, and could score anything; for all wins it is Clopper-Pearson.
-        unseen = 1 - TAIL ** (1 / len(totals))
+        unseen = 1 - TAIL ** (1 / len(sample))
         low = min(low, value - unseen * (value - least))
         high = max(high, value + unseen * (1 - value))
     return Estimate(value, max(least, min(low, value)), min(1.0, max(high, value)))
 
 
-def _kinds(totals: Iterable[tuple[float, int]], sign: int) -> _Kinds:
-    kinds = Counter((round(sign * total, DIGITS), size) for total, size in totals)
+def _kinds(totals: Counter[tuple[float, int]], sign: int) -> _Kinds:
+    kinds = Counter[tuple[float, int]]()
+    for (total, size), count in totals.items():
+        kinds[round(sign * total, DIGITS), size] += count
     return tuple(sorted(kinds.items()))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def _bca(kinds: _Kinds) -> tuple[float, float]:
     """The BCa interval by SciPy's method, but drawing how often each kind of cluster recurs.
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 from taurec_dsl.core.errors import UsageError
@@ -147,9 +146,9 @@ class Summary:
         """Every two runs, with the one that `ranking` lists earlier first."""
         if len(self.runs) == 1:
             return []
-        from taurec_dsl.report.comparison import compare
+        from taurec_dsl.report.comparison import compare_all
 
-        return [compare(first, second, k) for first, second in combinations(self.ranking(k), 2)]
+        return compare_all(self.ranking(k), k)
 
 
 def summarize(*results: Results) -> Summary:
