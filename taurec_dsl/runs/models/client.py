@@ -203,6 +203,8 @@ class ModelClient:
             context.replies.append(ModelReply(self._role, "context_full"))
         elif failure.kind == "timed_out":
             self._record(context, ModelReply(self._role, "timed_out"), UNCOUNTED_REQUEST)
+        elif failure.kind == "too_large":
+            self._record(context, ModelReply(self._role, "failed"), UNCOUNTED_REQUEST)
         elif failure.kind == "bad_call":
             self._record(context, ModelReply(self._role, "bad_call"), UNCOUNTED_REQUEST)
             return Answered(ModelResponse([]), "bad_call", seconds, self._shown(failure.cause, 400))
@@ -241,6 +243,10 @@ class ModelClient:
             case "timed_out":
                 advice = "raise --request-timeout, or lower --concurrency if the server queues"
                 return Outage(message(f"timed out ({advice})"))
+            case "too_large" if self._has_answered:
+                return Outage(message("sent too large a reply"))
+            case "too_large":
+                return RunAborted(message("sent too large a reply (check the base URL)"))
             case "filtered":
                 return Outage(message("was stopped by the provider's content filter"))
             case "rejected" if self._has_answered:

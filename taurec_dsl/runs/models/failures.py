@@ -8,6 +8,7 @@ from pydantic_ai import exceptions
 from pydantic_ai.messages import ModelResponse
 
 from taurec_dsl.core.trace import ReplyOutcome
+from taurec_dsl.runs.models.http import ReplyTooLarge
 from taurec_dsl.runs.models.quirks import shows
 from taurec_dsl.runs.models.speech import written_text
 
@@ -23,6 +24,7 @@ Kind: TypeAlias = Literal[
     "filtered",
     "bad_call",
     "rejected",
+    "too_large",
 ]
 
 _PASSING_STATUSES = (408, 409, 425, 429)
@@ -55,6 +57,8 @@ class RequestFailure:
 
 def failure_of(error: Exception, provider: str) -> RequestFailure:
     """What an error means. Anything unforeseen counts as passing, and not as the model's."""
+    if isinstance(first := _first_cause(error), ReplyTooLarge):
+        return RequestFailure("too_large", str(first))
     if isinstance(error, exceptions.UserError):
         return RequestFailure("rejected", str(error))
     if not isinstance(error, exceptions.ModelAPIError):
@@ -62,7 +66,7 @@ def failure_of(error: Exception, provider: str) -> RequestFailure:
             "passing", f"a reply that cannot be read ({type(error).__name__}: {error})"
         )
     if isinstance(error, exceptions.ModelConnectionError):
-        return RequestFailure("passing", f"the connection failed ({_first_cause(error)})")
+        return RequestFailure("passing", f"the connection failed ({first})")
     details = _details(error.body)
     message, status = _message(error, details), _status(error, details)
     cause = f"HTTP {status}: {message}" if status else message
@@ -170,7 +174,7 @@ def _retry_after(error: exceptions.ModelAPIError) -> float | None:
     return error.retry_after
 
 
-def _first_cause(error: BaseException) -> str:
+def _first_cause(error: BaseException) -> BaseException:
     while error.__cause__ is not None and str(error.__cause__):
         error = error.__cause__
-    return str(error)
+    return error

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,7 +15,32 @@ from taurec_dsl.runs.models.options import ModelOptions
 from taurec_dsl.runs.models.providers import Endpoint
 from taurec_dsl.runs.redaction import public_address, redact
 
+MAX_REPLY_BYTES = 32_000_000
+"""After unpacking. That is 250 bytes for each of 128,000 tokens, which a stream may need."""
 _is_ours = ContextVar("is_ours", default=False)
+
+
+class ReplyTooLarge(Exception):
+    def __str__(self) -> str:
+        return f"the limit is {MAX_REPLY_BYTES // 1_000_000} MB"
+
+
+class _BoundedBody(httpx2.AsyncByteStream):
+    """A response's body, unpacked, which raises ReplyTooLarge and hangs up at the limit."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async with aclosing(self._response.aiter_bytes()) as parts:
+            async for part in parts:
+                if (size := size + len(part)) > MAX_REPLY_BYTES:
+                    raise ReplyTooLarge
+                yield part
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
 
 
 class HttpClient(httpx2.AsyncClient):
@@ -47,11 +73,22 @@ class HttpClient(httpx2.AsyncClient):
         )
         # A redirect would take the headers to a server that was never named.
         settings["follow_redirects"] = False
+        is_streamed, settings["stream"] = settings.get("stream"), True
         mark = _is_ours.set(True)
         try:
-            return await super().send(ours, **settings)
+            sent = await super().send(ours, **settings)
         finally:
             _is_ours.reset(mark)
+        response = httpx2.Response(
+            sent.status_code,
+            headers=[pair for pair in sent.headers.raw if pair[0].lower() != b"content-encoding"],
+            stream=_BoundedBody(sent),
+            request=ours,
+            extensions=sent.extensions,
+        )
+        if not is_streamed:
+            await response.aread()
+        return response
 
     def _headers_for(self, request: httpx2.Request) -> httpx2.Headers:
         endpoint, headers = self._endpoint, request.headers.copy()
