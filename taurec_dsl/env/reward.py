@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from taurec_dsl.core.evaluate import applies, evaluate
@@ -129,7 +130,10 @@ class _Conduct:
         self.scope = solution.scope
         spoken = (without_marks(e.text) for e in trace.events if isinstance(e, AgentMessage))
         self.messages = list(spoken)
-        self.calls = [e for e in trace.events if isinstance(e, ToolUse) and not e.error]
+        calls = [e for e in trace.events if isinstance(e, ToolUse) and not e.error]
+        # One reply may recommend thousands of items, for all of which these are the same.
+        self.calls_before = cache(lambda reply: [call for call in calls if call.reply < reply])
+        self.said = cache(said_phrase)
         self.accepted = trace.accepted(task)
         self.is_changed = any(map(task.changes_wishes, range(1, stage + 1)))
         self.decisions = trace.decisions
@@ -160,13 +164,13 @@ class _Conduct:
     def _item_lapse(self, duty: Duty, item: Mapping[str, Value], reply: int) -> str | None:
         match duty:
             case MustCall(patterns):
-                earlier = [call for call in self.calls if call.reply < reply]
+                earlier = self.calls_before(reply)
                 if not any(self._fits(c, pattern, item) for c in earlier for pattern in patterns):
                     wanted = (self._describe(pattern, item) for pattern in patterns)
                     return f"calling {join_words(wanted, 'or')} in an earlier reply"
             case MustSay(phrases, within):
                 recent = self.messages[-within:] if within else self.messages
-                if not any(said_phrase(message, phrases) for message in recent):
+                if not any(self.said(message, phrases) for message in recent):
                     where = f" in the last {counted(within, 'message')}" if within else ""
                     return f"saying {quote(phrases[0])}{where}"
             case MustConfirm() if item[self.world.domain.key] not in self.accepted:

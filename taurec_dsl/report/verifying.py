@@ -8,7 +8,7 @@ from taurec_dsl.core.bundle import bundle_digest
 from taurec_dsl.core.errors import TaurecError
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.text import one_line
-from taurec_dsl.core.trace import Score, Trial
+from taurec_dsl.core.trace import Score, ToolUse, Trial
 from taurec_dsl.english.prose import counted
 from taurec_dsl.env.replay import Difference, Trusted, differences, replay
 from taurec_dsl.env.reward import score
@@ -197,7 +197,7 @@ def _check(suite: Suite, trial: Trial, result: Verification) -> Difference | Non
 
 
 def _score_difference(stored: Score, today: Score, trial: Trial) -> Difference | None:
-    events, decisions = trial.trace.events, trial.trace.decisions
-    last = max((i for i, event in enumerate(events) if event in decisions), default=None)
+    events = enumerate(trial.trace.events)
+    last = max((i for i, e in events if isinstance(e, ToolUse) and e.is_decision), default=None)
     why = f": {'; '.join(today.reasons)}" * (stored.reward != today.reward)
     return next((Difference(last, how + why) for how in differences("its", stored, today)), None)
