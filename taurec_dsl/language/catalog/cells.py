@@ -22,6 +22,8 @@ Cell: TypeAlias = str | int | float | tuple[str, ...] | None
 
 NAME_THE_ENCODING = 'give the domain a line such as `encoding "windows-1250"`'
 MAX_COLUMNS = 2_000
+MAX_SPARSE_CELLS, SPARSE_ONE_IN = 20_000_000, 20
+"""An empty cell takes no room in some files, and as much as any other in memory and bundles."""
 ROWS_AT_ONCE = 100
 _MANY_DISTINCT = 4_000
 
@@ -89,6 +91,15 @@ def place(row: int, line: int) -> str:
     return f"row {row}" if row == line else f"row {row} (line {line})"
 
 
+def refuse_sparse(rows: int, columns: int, filled: int, where: str) -> None:
+    if rows * columns > max(MAX_SPARSE_CELLS, SPARSE_ONE_IN * filled):
+        raise UnreadableCatalog(
+            f"by {where} its {columns:,} columns make more than {MAX_SPARSE_CELLS:,} cells, and "
+            f"fewer than 1 in {SPARSE_ONE_IN} has a value",
+            "remove the columns or keys that few items have, or gather them in one list",
+        )
+
+
 class ColumnBuilder:
     def __init__(self) -> None:
         self._codes = array("i")
@@ -109,8 +120,11 @@ class ColumnBuilder:
             self._rest.append(list(cells))
 
     def pad(self, size: int) -> None:
-        if size > self._size:
+        if size > self._size and self._rest:
             self.extend([None] * (size - self._size))
+        elif size > self._size:
+            self._codes += array("i", [self._positions[None]]) * (size - self._size)
+            self._size = size
 
     def finish(self, heading: str, trim: bool) -> RawColumn:
         """The finished column, in which blank text and NaN are None."""

@@ -16,6 +16,7 @@ from taurec_dsl.language.catalog.cells import (
     UnreadableCatalog,
     as_text,
     place,
+    refuse_sparse,
     shown,
 )
 from taurec_dsl.language.catalog.headings import names_items
@@ -42,12 +43,16 @@ def read_grid(rows: Iterator[Row], delimiter: str | None) -> RawTable:
         body = _of_one_length(body, header, delimiter)
     builders = [ColumnBuilder() for _ in header[2]]
     numbers, lines = array("q"), array("q")
-    last = header
+    last, given = header, 0
     while batch := list(islice(body, ROWS_AT_ONCE)):
         # Files that were joined end to end repeat their header.
         if not (batch := [row for row in batch if row[2] != header[2]]):
             continue
         batch_numbers, batch_lines, cells = zip(*batch, strict=True)
+        if not delimiter:  # In delimited text, every cell takes room.
+            given += sum(len(row) - row.count(None) for row in cells)
+            width = max(len(builders), *map(len, cells))
+            refuse_sparse(len(numbers) + len(batch), width, given, place(*batch[-1][:2]))
         for index, values in enumerate(zip_longest(*cells)):
             if index == len(builders):
                 builders.append(ColumnBuilder())

@@ -16,6 +16,7 @@ from taurec_dsl.language.catalog.cells import (
     UnreadableCatalog,
     as_text,
     place,
+    refuse_sparse,
     shown,
 )
 
@@ -36,6 +37,7 @@ class _Gathering:
     def __init__(self) -> None:
         self._builders: dict[tuple[str, ...], ColumnBuilder] = {}
         self._rows, self._lines = array("q"), array("q")
+        self._filled = 0
 
     def add(self, batch: list[Record]) -> None:
         for row, line, value in batch:
@@ -48,6 +50,10 @@ class _Gathering:
         self._add_objects((), objects, batch)
         self._rows.extend(rows)
         self._lines.extend(lines)
+        self._refuse_sparse(batch[-1])
+
+    def _refuse_sparse(self, last: Record) -> None:
+        refuse_sparse(len(self._rows), len(self._builders), self._filled, place(*last[:2]))
 
     def _add_objects(self, parent: tuple[str, ...], objects: Any, batch: list[Record]) -> None:
         for key, values in _by_key(objects, batch):
@@ -58,11 +64,13 @@ class _Gathering:
                         f"its items have more than {MAX_COLUMNS:,} different keys"
                     )
                 self._builders[path] = ColumnBuilder()
+                self._refuse_sparse(batch[-1])  # Before the earlier rows are filled in.
             kinds = set(map(type, values))
             if tuple in kinds:
                 self._add_objects(path, [v if type(v) is tuple else () for v in values], batch)
                 values = [None if type(v) is tuple else v for v in values]
             self._builders[path].pad(len(self._rows))
+            self._filled += len(values) - values.count(None)
             if kinds <= _PLAIN:
                 self._builders[path].extend(values)
             elif kinds == {list} and _all_text(values):
