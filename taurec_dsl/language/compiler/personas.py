@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from taurec_dsl.core.catalog import NumericColumn
 from taurec_dsl.core.domain import FactKind, is_numbered
-from taurec_dsl.core.spelling import nearest
+from taurec_dsl.core.spelling import MOST_GUESSES, nearest
 from taurec_dsl.core.task import DEFAULT_USER_ID, Fact, Persona, Seen
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import FieldType
@@ -221,7 +221,7 @@ def _report_unknown_item(item_id: Text, domain: CompiledDomain, reporter: Report
         advice = f"{quote(catalog.title_of(rows[0]))} has the id {found}"
         literal = item_id.span.text == quote(item_id.value)
         fix = Fix(f"Write {found}", item_id.span, found, safe=literal and len(rows) == 1)
-    elif len(catalog) <= _MOST_IDS_TO_GUESS_FROM:
+    elif len(catalog) <= _MOST_IDS_TO_GUESS_FROM and reporter.failures < MOST_GUESSES:
         guess = nearest(item_id.value, ids.vocabulary)
         if guess and guess.certain:
             advice = f"did you mean {quote(guess.name)}?"

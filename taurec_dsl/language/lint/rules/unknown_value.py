@@ -21,13 +21,14 @@ Good:
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 
 from taurec_dsl.core.catalog import NumericColumn, TextColumn
 from taurec_dsl.core.evaluate import Scope
 from taurec_dsl.core.operators import CONTAINMENTS
 from taurec_dsl.core.policy import admission
 from taurec_dsl.core.predicate import Condition, Constant, FieldRef, conditions, inputs
-from taurec_dsl.core.spelling import MOST_TO_GUESS_FROM, nearest
+from taurec_dsl.core.spelling import MOST_GUESSES, MOST_TO_GUESS_FROM, nearest
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import fold, quote
 from taurec_dsl.core.values import as_list
@@ -37,13 +38,16 @@ from taurec_dsl.language.diagnostic import Diagnostic, Fix
 from taurec_dsl.language.lint.subject import Subject
 
 _MOST_LISTED = 10
+_FEW_KNOWN = 200
+"""Among so few values, any number of guesses is quick."""
 
 
 def check(stages: Sequence[Subject]) -> Iterator[Diagnostic]:
     subject, world, task = stages[0], stages[0].world, stages[0].task.id
     # An event may bring a value into the catalog.
     first, *later = (list(check_mentions(s.world, s.checked.mentions, task)) for s in stages)
-    yield from (d for d in first if all(d.span in (e.span for e in each) for each in later))
+    places = [{found.span for found in each} for each in later]
+    yield from (d for d in first if all(d.span in spans for spans in places))
     for mention in (*_facts_compared(subject), *_values_set(subject)):
         # The span is the whole line, which a fix must not replace.
         yield from (replace(found, fixes=()) for found in _slips(world, mention, (), task))
@@ -82,20 +86,25 @@ def _slips(
     world: World, mention: Mention, taken: Container[str], task: str | None
 ) -> Iterator[Diagnostic]:
     """Warnings for the absent values that are one letter from a value that is not `taken`."""
-    for text in mention.values:
-        if not _occurs(world, mention, text.value):
-            known = (entry for entry in _known(world, mention) if fold(entry) not in taken)
-            if (guess := nearest(text.value, known)) and guess.certain:
-                yield _report(world, mention, text, task)
+    absent = [text for text in mention.values if not _occurs(world, mention, text.value)]
+    known = _known(world, mention) if absent else []
+    free = [entry for entry in known if fold(entry) not in taken]
+    for text in absent if len(known) <= _FEW_KNOWN else absent[:MOST_GUESSES]:
+        if (guess := nearest(text.value, free)) and guess.certain:
+            yield _report(world, mention, text, known, task)
 
 
 def check_mentions(
     world: World, mentions: Iterable[Mention], task: str | None = None, any_will_do: bool = False
 ) -> Iterator[Diagnostic]:
+    reported = count()
     for mention in mentions:
         absent = [text for text in mention.values if not _occurs(world, mention, text.value)]
-        if not any_will_do or len(absent) == len(mention.values):
-            yield from (_report(world, mention, text, task) for text in absent)
+        if absent and (not any_will_do or len(absent) == len(mention.values)):
+            known = _known(world, mention)
+            for text in absent:
+                may_guess = next(reported) < MOST_GUESSES or len(known) <= _FEW_KNOWN
+                yield _report(world, mention, text, known if may_guess else [], task)
 
 
 def _occurs(world: World, mention: Mention, value: str) -> bool:
@@ -113,8 +122,9 @@ def _known(world: World, mention: Mention) -> list[str]:
     return known
 
 
-def _report(world: World, mention: Mention, text: Text, task: str | None) -> Diagnostic:
-    known = _known(world, mention)
+def _report(
+    world: World, mention: Mention, text: Text, known: list[str], task: str | None
+) -> Diagnostic:
     advice, fixes = tuple[str, ...](), tuple[Fix, ...]()
     if text.value.startswith("$") and text.value[1:].isidentifier():
         advice = (f"a family's parameter takes no quotes: write `{text.value}`",)
