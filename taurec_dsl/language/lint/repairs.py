@@ -31,7 +31,7 @@ from taurec_dsl.core.predicate import (
     inputs_of,
     mentioned_fields,
 )
-from taurec_dsl.core.spelling import MOST_TO_GUESS_FROM, nearest
+from taurec_dsl.core.spelling import MOST_GUESSES, MOST_TO_GUESS_FROM, nearest
 from taurec_dsl.core.suite import Solution
 from taurec_dsl.core.values import Scalar, Value, as_list
 
@@ -40,6 +40,7 @@ _WIDENABLE = tuple(op for op in ASKING if op != "contains all")
 _LONGEST_VALUE = 40
 _LONGEST_NUMBER = 12
 _MOST_VALUES = 8
+_MOST_DROPPED = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,7 +206,8 @@ def _respelt(
     field: str, op: Operator, value: Value, column: TextColumn | ListColumn
 ) -> Iterator[Condition]:
     known = list(column.vocabulary) if len(column.vocabulary) <= MOST_TO_GUESS_FROM else []
-    guesses = tuple(g.name for entry in as_list(value) if (g := nearest(str(entry), known)))
+    entries = as_list(value)[:MOST_GUESSES]
+    guesses = tuple(g.name for entry in entries if (g := nearest(str(entry), known)))
     if guesses:
         yield _test(field, op, guesses if isinstance(value, tuple) else guesses[0])
 
@@ -220,7 +222,8 @@ def _wider(
         widened: Operator = "contains any" if op in CONTAINMENTS else "in"
         yield from (_test(field, widened, (*entries, other)) for other in others)
     elif len(entries) > 1:
-        yield from (_test(field, op, tuple(e for e in entries if e != gone)) for gone in entries)
+        for gone in entries[:_MOST_DROPPED]:
+            yield _test(field, op, tuple(e for e in entries if e != gone))
 
 
 def _tighter(
