@@ -14,13 +14,20 @@ from taurec_dsl.language.compiler.environment import (
     collect_declarations,
     compile_environment,
 )
+from taurec_dsl.language.compiler.expansion import Expansion
 from taurec_dsl.language.compiler.literals import Literals, Mention, expand_family, family_size
 from taurec_dsl.language.compiler.personas import PersonaLines, collect_facts, read_persona_lines
 from taurec_dsl.language.compiler.reporter import Reporter
 from taurec_dsl.language.compiler.sources import Sources, gather_sources
 from taurec_dsl.language.compiler.tasks import CheckedTask, Personas, compile_task
 from taurec_dsl.language.diagnostic import Diagnostic
-from taurec_dsl.language.source import MAX_FAMILY_TASKS, MAX_SUITE_TASKS, Passage, Span
+from taurec_dsl.language.source import (
+    MAX_FAMILY_TASKS,
+    MAX_SUITE_TASKS,
+    MAX_SUITE_TEXT,
+    Passage,
+    Span,
+)
 from taurec_dsl.language.syntax.grammar import UNNAMED
 from taurec_dsl.language.syntax.parser import ParsedPassage
 from taurec_dsl.language.syntax.tokens import mask
@@ -132,13 +139,19 @@ def persona_name(task: Block) -> str | None:
 
 
 def _check_extent(declared: Declarations, sources: Sources, reporter: Reporter) -> None:
-    total = 0
+    total = text = 0
+    expansion = Expansion(declared.defines, declared.personas)
     for block in declared.tasks:
         size = family_size(block)
         total += size if size <= MAX_FAMILY_TASKS else 0
-        if total > MAX_SUITE_TASKS:
+        text += expansion.of(block) if size <= MAX_FAMILY_TASKS else 0
+        if total > MAX_SUITE_TASKS or text > MAX_SUITE_TEXT:
             message = f"the suite has more than {MAX_SUITE_TASKS:,} tasks"
-            reporter.error("limit", message, block.name.span, "split it into several suites")
+            advice = "split it into several suites"
+            if text > MAX_SUITE_TEXT:
+                message = f"written out, the tasks have more than {MAX_SUITE_TEXT:,} characters"
+                advice = f"shorten the parameters, persona and defines that each holds, or {advice}"
+            reporter.error("limit", message, block.name.span, advice)
             declared.tasks = []
             return
     if sources.diagnostics:
