@@ -57,7 +57,7 @@ def _show_text(analysis: "Analysis", fixable: int) -> None:
     summary = tally(analysis.diagnostics) if analysis.diagnostics else "no problems"
     if analysis.world is not None and not analysis.errors:
         items = counted(len(analysis.world.catalog), analysis.world.domain.noun)
-        summary = f"{counted(len(analysis.tasks), 'task')} proved against {items}: {summary}"
+        summary = f"{counted(len(analysis.verdicts), 'task')} proved against {items}: {summary}"
     show(summary + (f"; `--fix` mends {fixable:,}" if fixable else ""))
 
 

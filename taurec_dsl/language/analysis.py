@@ -11,10 +11,12 @@ from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Figures, Finding
 from taurec_dsl.english.prose import counted
-from taurec_dsl.language.compiler.compilation import Compilation, Compiler
+from taurec_dsl.language.compiler.compilation import Compilation, Compiler, TaskBlock
 from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic, as_json, render_text
-from taurec_dsl.language.lint.linter import Linter
+from taurec_dsl.language.lint.linter import Linter, Stop
+from taurec_dsl.language.lint.proof import Verdict
+from taurec_dsl.language.proof_cache import ProofCache
 
 
 class CompileError(TaurecError):
@@ -31,8 +33,15 @@ class Analysis:
     compilation: Compilation
     diagnostics: list[Diagnostic]
     """In order of file and place."""
-    figures: dict[str, Figures]
-    """The figures of each task that could be solved, by id."""
+    verdicts: list[Verdict]
+    """One for each of `tasks` that has been proved. Unlike those, they cost no compiling."""
+    waiting: list[TaskBlock]
+    """What is still to be proved, if the analysis was stopped."""
+
+    @cached_property
+    def figures(self) -> dict[str, Figures]:
+        """The figures of each task that could be solved, by id."""
+        return {verdict.id: verdict.figures for verdict in self.verdicts if verdict.figures}
 
     @property
     def tasks(self) -> list[CheckedTask]:
@@ -68,15 +77,15 @@ class Analysis:
     def as_json(self) -> dict[str, Any]:
         tasks = [
             {
-                "id": checked.task.id,
+                "id": verdict.id,
                 "matches": figures.matches,
                 "answers": figures.answers,
                 "guess_rate": figures.guess_rate,
                 "ask_rate": figures.ask_rate,
-                "labels": dict(checked.task.labels),
+                "labels": dict(verdict.labels),
             }
-            for checked in self.tasks
-            if (figures := self.figures.get(checked.task.id))
+            for verdict in self.verdicts
+            if (figures := verdict.figures)
         ]
         return {"diagnostics": [as_json(found) for found in self.diagnostics], "tasks": tasks}
 
@@ -89,30 +98,41 @@ class Analysis:
 class Analyzer:
     """Analyses one suite again and again, as an editor does. Only the latest result is valid."""
 
-    def __init__(self, root: Path, catalog: Path | None = None) -> None:
+    def __init__(
+        self, root: Path, catalog: Path | None = None, cache: ProofCache | None = None
+    ) -> None:
         """Take the suite at `root`, with `catalog` in place of the one that it names."""
         self._root = root
-        self._compiler = Compiler(root, catalog)
+        self._cache = cache
+        self._compiler = Compiler(root, catalog, cache.outlines if cache else None)
         self._linter = Linter()
 
-    def analyze(self, unsaved: Mapping[Path, str] | None = None) -> Analysis:
+    def analyze(
+        self, unsaved: Mapping[Path, str] | None = None, stop: Stop | None = None
+    ) -> Analysis:
         """Analyse the suite, with `unsaved` texts, by resolved path, in place of files."""
         if is_bundle(self._root):
             raise UsageError(f"{self._root} is a compiled bundle; this needs the .tau sources")
         compilation = self._compiler.compile(unsaved or {})
-        warnings, figures = self._linter.lint(compilation)
+        if self._cache:
+            self._linter.proofs |= self._cache.proofs(compilation)
+        waiting = self._linter.prove(compilation, stop)
+        if self._cache:
+            self._cache.store(compilation, self._linter.proofs)
+        found, verdicts = self._linter.lint(compilation)
         # A family's tasks share their lines, and a slip in one is told once.
         distinct: dict[object, Diagnostic] = {}
-        for diagnostic in (*compilation.diagnostics, *warnings):
+        for diagnostic in found:
             distinct.setdefault((diagnostic.code, diagnostic.span, diagnostic.message), diagnostic)
         ordered = sorted(
             distinct.values(), key=lambda d: (d.file, d.span.passage.first_line, d.span.start)
         )
-        return Analysis(compilation, ordered, figures)
+        return Analysis(compilation, ordered, verdicts, waiting)
 
 
 def analyze(root: Path | str, catalog: Path | None = None) -> Analysis:
-    return Analyzer(Path(root), catalog).analyze()
+    """Analyse a suite once, proving only the tasks whose proofs are not in the cache."""
+    return Analyzer(Path(root), catalog, ProofCache(Path(root), catalog)).analyze()
 
 
 def load_unproved(path: Path, catalog: Path | None = None) -> tuple[Suite, Analysis | None]:

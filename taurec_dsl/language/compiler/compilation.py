@@ -1,7 +1,8 @@
 """Compiles a whole suite, doing again only what an edit has touched."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from taurec_dsl.core.freshness import file_stamp
@@ -22,7 +23,7 @@ from taurec_dsl.language.compiler.tasks import CheckedTask, Personas, compile_ta
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import MAX_FAMILY_TASKS, MAX_SUITE_TASKS, Passage, Span
 from taurec_dsl.language.syntax.grammar import UNNAMED
-from taurec_dsl.language.syntax.parser import ParsedPassage
+from taurec_dsl.language.syntax.parser import ParsedPassage, parse_passage
 from taurec_dsl.language.syntax.tokens import mask
 from taurec_dsl.language.syntax.tree import Block, Setting
 
@@ -30,15 +31,49 @@ NO_TASKS = "the suite has no tasks"
 
 
 @dataclass(eq=False)
-class CompiledBlock:
-    """A persona, a task or a family."""
+class CompiledPersona:
+    diagnostics: list[Diagnostic]
+    lines: PersonaLines | None
+    """None if it has an error."""
+    mentions: list[Mention]
+    allowed: frozenset[str]
 
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    ids: list[str] = field(default_factory=list)
-    tasks: list[CheckedTask] = field(default_factory=list)
-    persona: PersonaLines | None = None
-    mentions: list[Mention] = field(default_factory=list)
-    allowed: frozenset[str] = frozenset()
+
+@dataclass(eq=False)
+class TaskBlock:
+    """A task or a family. It is compiled only when asked, since its proof may be in the cache."""
+
+    declared: Block
+    environment: Environment
+    personas: Personas
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [task_id for task_id, _ in expand_family(self.declared, Reporter())]
+
+    @cached_property
+    def block(self) -> Block:
+        """The declaration with all of its lines."""
+        if not self.declared.is_outline:
+            return self.declared
+        [block] = parse_passage(self.declared.span.passage).declarations
+        assert isinstance(block, Block)
+        return block
+
+    @cached_property
+    def compiled(self) -> tuple[list[CheckedTask], list[Diagnostic]]:
+        """The tasks whose constraints compile, and the errors."""
+        block, environment = self.block, self.environment
+        family = Reporter(block.name.text)
+        tasks, errors = [], family.diagnostics
+        lost_parameters = block.damaged and not block.axes and "$" in mask(block.span.passage.text)
+        for task_id, bindings in expand_family(block, family):
+            reporter = Reporter(task_id, environment.whole and not lost_parameters)
+            literals = Literals(reporter, bindings)
+            if checked := compile_task(task_id, block, literals, environment, self.personas):
+                tasks.append(checked)
+            errors += reporter.diagnostics
+        return tasks, errors
 
 
 @dataclass
@@ -46,12 +81,22 @@ class Compilation:
     sources: Sources
     declarations: Declarations
     environment: Environment
-    personas: dict[str, CompiledBlock]
-    tasks: list[CheckedTask]
-    """The tasks whose constraints compiled, in source order."""
+    personas: dict[str, CompiledPersona]
+    blocks: dict[TaskBlock, bool]
+    """In source order, each with whether it counts: it does not if one of its ids is taken."""
     task_ids: list[str]
     """The ids of all tasks, also those with errors."""
-    diagnostics: list[Diagnostic]
+    shared_errors: list[Diagnostic]
+    """The errors that are found without compiling a task."""
+
+    @cached_property
+    def tasks(self) -> list[CheckedTask]:
+        """The tasks whose constraints compile, in source order."""
+        return [task for b, counts in self.blocks.items() if counts for task in b.compiled[0]]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [*(d for block in self.blocks for d in block.compiled[1]), *self.shared_errors]
 
     @property
     def input_files(self) -> list[Path]:
@@ -64,13 +109,20 @@ class Compilation:
 class Compiler:
     """Compiles a suite after each edit. Keep only the latest result: it moves earlier spans."""
 
-    def __init__(self, root: Path, catalog: Path | None = None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        catalog: Path | None = None,
+        parsed: Mapping[str, list[ParsedPassage]] | None = None,
+    ) -> None:
+        """Take the suite at `root`, and by file any passages that need not be parsed again."""
         self._root = root
         self._other_catalog = catalog
-        self._parsed: dict[str, list[ParsedPassage]] = {}
+        self._parsed = parsed or {}
         self._reading: tuple[CatalogSpec, Hashable, CatalogReading] | None = None
         self._environment: tuple[object, Environment] | None = None
-        self._blocks: dict[Hashable, CompiledBlock] = {}
+        self._personas: dict[Block, CompiledPersona] = {}
+        self._blocks: dict[Hashable, TaskBlock] = {}
 
     def compile(self, unsaved: Mapping[Path, str]) -> Compilation:
         sources = gather_sources(self._root, unsaved, self._parsed)
@@ -80,38 +132,35 @@ class Compiler:
         _check_extent(declared, sources, reporter)
         environment = self._compile_environment(declared, sources, reporter)
 
-        earlier, self._blocks = self._blocks, {}
-        personas = {}
-        for name, block in declared.personas.items():
-            personas[name] = self._blocks[block] = earlier.get(block) or _persona(
-                block, environment
-            )
-        lines = {name: compiled.persona for name, compiled in personas.items()}
+        self._personas = {
+            block: self._personas.get(block) or _persona(block, environment)
+            for block in declared.personas.values()
+        }
+        personas = {name: self._personas[block] for name, block in declared.personas.items()}
+        lines = {name: compiled.lines for name, compiled in personas.items()}
         names = tuple(personas)
-        tasks: list[CheckedTask] = []
+        earlier, self._blocks = self._blocks, {}
+        blocks = {}
         places: dict[str, Span] = {}
         for block in declared.tasks:
             wanted = persona_name(block)
             # An unknown persona's message suggests one of the others.
             key = (block, (personas.get(wanted) or names) if wanted else None)
-            compiled = self._blocks[key] = earlier.get(key) or _tasks(block, environment, lines)
-            if _claim_ids(compiled.ids, block, places, reporter):
-                tasks += compiled.tasks
-        found = [d for compiled in self._blocks.values() for d in compiled.diagnostics]
+            tasks = self._blocks[key] = earlier.get(key) or TaskBlock(block, environment, lines)
+            blocks[tasks] = _claim_ids(tasks.ids, block, places, reporter)
+        found = [d for persona in personas.values() for d in persona.diagnostics]
         found += [*sources.diagnostics, *reporter.diagnostics, *environment.diagnostics]
-        return Compilation(sources, declared, environment, personas, tasks, list(places), found)
+        return Compilation(sources, declared, environment, personas, blocks, list(places), found)
 
     def _compile_environment(
         self, declared: Declarations, sources: Sources, reporter: Reporter
     ) -> Environment:
         facts = collect_facts([*declared.personas.values(), *declared.tasks], reporter)
-        shared = (declared.defines, declared.wishes, declared.tools, declared.policies)
-        named = [list(kind.values()) for kind in shared]
-        key = (declared.domain, declared.conversation, named, facts, sources.whole)
+        key = (declared.shared, facts, sources.whole)
         catalog_changed = self._reading and file_stamp(self._reading[0].path) != self._reading[1]
         if self._environment is None or self._environment[0] != key or catalog_changed:
             self._environment = key, compile_environment(declared, facts, sources, self._read)
-            self._blocks = {}
+            self._personas, self._blocks = {}, {}
         return self._environment[1]
 
     def _read(self, spec: CatalogSpec) -> CatalogReading:
@@ -155,30 +204,16 @@ def _check_extent(declared: Declarations, sources: Sources, reporter: Reporter) 
         reporter.error("incomplete", NO_TASKS, declared.domain.name.span, advice)
 
 
-def _persona(block: Block, environment: Environment) -> CompiledBlock:
+def _persona(block: Block, environment: Environment) -> CompiledPersona:
     reporter, domain = Reporter(whole=environment.whole), environment.vocabulary.domain
     lines = read_persona_lines(block.lines, Literals(reporter), domain)
     sound = not (reporter.failures or block.damaged)
-    return CompiledBlock(
+    return CompiledPersona(
         reporter.diagnostics,
-        persona=lines if sound else None,
+        lines=lines if sound else None,
         mentions=lines.mentions(domain),
         allowed=allowed_codes(block, reporter),
     )
-
-
-def _tasks(block: Block, environment: Environment, personas: Personas) -> CompiledBlock:
-    family = Reporter(block.name.text)
-    compiled = CompiledBlock(family.diagnostics)
-    lost_parameters = block.damaged and not block.axes and "$" in mask(block.span.passage.text)
-    for task_id, bindings in expand_family(block, family):
-        reporter = Reporter(task_id, environment.whole and not lost_parameters)
-        checked = compile_task(task_id, block, Literals(reporter, bindings), environment, personas)
-        compiled.ids.append(task_id)
-        compiled.diagnostics += reporter.diagnostics
-        if checked:
-            compiled.tasks.append(checked)
-    return compiled
 
 
 def _claim_ids(ids: list[str], block: Block, places: dict[str, Span], reporter: Reporter) -> bool:

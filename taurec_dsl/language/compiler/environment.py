@@ -36,6 +36,13 @@ class Declarations:
     tasks: list[Block] = field(default_factory=list)
     """The task blocks, in a list since duplicate names show only once families are expanded."""
 
+    @property
+    def shared(self) -> list[Block | Define]:
+        """The declarations that the environment is compiled from."""
+        named = (self.defines, self.wishes, self.tools, self.policies)
+        single = filter(None, (self.domain, self.conversation))
+        return [*single, *(declaration for kind in named for declaration in kind.values())]
+
 
 def collect_declarations(passages: Iterable[ParsedPassage], reporter: Reporter) -> Declarations:
     found = Declarations()

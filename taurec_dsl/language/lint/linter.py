@@ -1,16 +1,17 @@
 """Runs every rule on a compiled suite."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from taurec_dsl.core.predicate import inputs
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Figures
 from taurec_dsl.english.prose import counted
-from taurec_dsl.language.compiler.compilation import Compilation
+from taurec_dsl.language.compiler.compilation import Compilation, TaskBlock
 from taurec_dsl.language.compiler.environment import Environment
 from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic
+from taurec_dsl.language.lint.proof import Proof, Verdict
 from taurec_dsl.language.lint.rules import (
     avoidable_event,
     blocked_by_policy,
@@ -61,34 +62,46 @@ _WARNINGS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class _Verdict:
-    diagnostics: list[Diagnostic]
-    figures: Figures | None = None
-    identity: Hashable = None
+Stop = Callable[[int], bool]
+"""Says, given how many tasks are still to be proved, whether to leave them for later."""
 
 
 class Linter:
-    """Lints a suite, and remembers each task's verdict for as long as the compiler keeps it."""
+    """Lints a suite, and remembers each block's proof for as long as the compiler keeps it."""
 
     def __init__(self) -> None:
-        self._verdicts: dict[CheckedTask, _Verdict] = {}
+        self.proofs: dict[TaskBlock, Proof] = {}
         self._wishes: tuple[Environment, list[Diagnostic]] | None = None
 
-    def lint(self, compilation: Compilation) -> tuple[list[Diagnostic], dict[str, Figures]]:
-        """The diagnostics that no `allow` silences, and the figures of the tasks that have them."""
+    def prove(self, compilation: Compilation, stop: Stop | None = None) -> list[TaskBlock]:
+        """Prove the blocks that have no proof yet, and return those that `stop` leaves."""
+        self.proofs = {b: self.proofs[b] for b in compilation.blocks if b in self.proofs}
+        waiting = [block for block in compilation.blocks if block not in self.proofs]
+        left = sum(len(block.ids) for block in waiting)
+        for position, block in enumerate(waiting):
+            if stop and stop(left):
+                return waiting[position:]
+            self.proofs[block] = _proof(block)
+            left -= len(block.ids)
+        return []
+
+    def lint(self, compilation: Compilation) -> tuple[list[Diagnostic], list[Verdict]]:
+        """The compiler's errors and all else that no `allow` silences, and the tasks' verdicts."""
         environment, world = compilation.environment, compilation.environment.world
-        found = [*unused.check_suite(compilation), *unreachable.check_suite(compilation)]
-        earlier, self._verdicts = self._verdicts, {}
+        proofs = {b: self.proofs[b] for b in compilation.blocks if b in self.proofs}
+        verdicts = [v for b, p in proofs.items() if compilation.blocks[b] for v in p.verdicts]
+        errors = [*(d for p in proofs.values() for d in p.errors), *compilation.shared_errors]
+        found: list[Diagnostic] = []
+        if len(proofs) == len(compilation.blocks):
+            used = (name for proof in proofs.values() for name in proof.defines)
+            found += unused.check_suite(compilation, used, errors)
+        found += unreachable.check_suite(compilation)
         if world is not None:
             if self._wishes is None or self._wishes[0] is not environment:
                 self._wishes = environment, list(check_wishes(world, environment.wishes.values()))
             found += self._wishes[1]
-            for checked in compilation.tasks:
-                self._verdicts[checked] = earlier.get(checked) or _examine(world, checked)
-                found += self._verdicts[checked].diagnostics
-            identities = ((t, v.identity) for t, v in self._verdicts.items() if v.identity)
-            found += duplicate_task.check_suite(identities)
+            found += (diagnostic for verdict in verdicts for diagnostic in verdict.diagnostics)
+            found += duplicate_task.check_suite(verdicts)
             found += unknown_value.check_mentions(
                 world, environment.rule_mentions, any_will_do=True
             )
@@ -98,24 +111,45 @@ class Linter:
                 found += unknown_value.check_orders(world, domain.orders)
             for persona in compilation.personas.values():
                 found += unknown_value.check_mentions(world, persona.mentions)
-        ranges = [warning for checked in compilation.tasks for warning in checked.reversed_ranges]
+        ranges = [warning for verdict in verdicts for warning in verdict.reversed_ranges]
         found = reversed_range.merge([*environment.reversed_ranges, *ranges], found)
-        figures = {t.task.id: v.figures for t, v in self._verdicts.items() if v.figures}
-        kept = _once_for_a_wish(_not_allowed(found, compilation), compilation)
+        kept = _once_for_a_wish(_not_allowed(found, verdicts, compilation), compilation)
         # A task's warnings are stored, and this one is newer than some bundles' digests.
-        return [replace(d, task=None) if d.code == "reversed-range" else d for d in kept], figures
+        found = [replace(d, task=None) if d.code == "reversed-range" else d for d in kept]
+        return errors + found, verdicts
 
 
-def _examine(world: World, checked: CheckedTask) -> _Verdict:
+def _proof(block: TaskBlock) -> Proof:
+    (tasks, errors), world = block.compiled, block.environment.world
+    defines = {*unused.defines_used(block.block, block.environment.defines)}
+    verdicts = tuple(_verdict(world, checked) for checked in tasks) if world else ()
+    return Proof(tuple(errors), tuple(defines), verdicts)
+
+
+def _verdict(world: World, checked: CheckedTask) -> Verdict:
+    task, (found, figures) = checked.task, _examine(world, checked)
+    return Verdict(
+        id=task.id,
+        name=checked.name,
+        labels=tuple(task.labels.items()),
+        allowed=tuple(checked.allowed),
+        reversed_ranges=checked.reversed_ranges,
+        diagnostics=tuple(found),
+        figures=figures,
+        identity=task_identity(task, world.domain) if figures else None,
+    )
+
+
+def _examine(world: World, checked: CheckedTask) -> tuple[list[Diagnostic], Figures | None]:
     stages = [Subject(world, checked, stage) for stage in range(len(checked.task.events) + 1)]
     subject = stages[0]
     found = [*unknown_value.check(stages), *label_mismatch.check(subject)]
     if not checked.whole:
         if not any(inputs(constraint.whole).user for constraint in checked.task.constraints):
             found += unsatisfiable.check(subject)
-        return _Verdict(found)
+        return found, None
     if missing := list(missing_fact.check(subject)):
-        return _Verdict(found + missing)
+        return found + missing, None
     proofs = (list(proof(stage)) for stage in stages for proof in _PROOFS)
     errors = next(filter(None, proofs), list[Diagnostic]())
     found += errors or (unwinnable.check_events(world, subject) if stages[1:] else ())
@@ -125,7 +159,7 @@ def _examine(world: World, checked: CheckedTask) -> _Verdict:
         warnings = [diagnostic for rule in _WARNINGS for diagnostic in rule(stage)]
         found += [d for d in warnings if (d.code, d.span) not in earlier]
         earlier.update((d.code, d.span) for d in warnings)
-    return _Verdict(found, stages[-1].solution.figures, task_identity(checked.task, world.domain))
+    return found, stages[-1].solution.figures
 
 
 def _once_for_a_wish(found: Iterable[Diagnostic], compilation: Compilation) -> Iterator[Diagnostic]:
@@ -143,9 +177,11 @@ def _once_for_a_wish(found: Iterable[Diagnostic], compilation: Compilation) -> I
         yield replace(first, help=(*first.help, *more))
 
 
-def _not_allowed(found: list[Diagnostic], compilation: Compilation) -> Iterator[Diagnostic]:
+def _not_allowed(
+    found: list[Diagnostic], verdicts: list[Verdict], compilation: Compilation
+) -> Iterator[Diagnostic]:
     environment = compilation.environment
-    by_task = {checked.task.id: checked.allowed for checked in compilation.tasks if checked.allowed}
+    by_task = {verdict.id: verdict.allowed for verdict in verdicts if verdict.allowed}
     by_passage = environment.allowed | {
         block.span.passage: compilation.personas[name].allowed
         for name, block in compilation.declarations.personas.items()

@@ -144,7 +144,7 @@ def block_header(kind: str) -> str:
     return f"{kind} {names.get(kind, UNNAMED)} {{\n"
 
 
-def _grammar_text() -> str:
+def grammar_text() -> str:
     packaged = Path(__file__).with_name("tau.lark")
     in_checkout = Path(__file__).parents[3] / "grammar" / "tau.lark"
     return (packaged if packaged.exists() else in_checkout).read_text(encoding="utf-8")
@@ -152,7 +152,7 @@ def _grammar_text() -> str:
 
 def _load_parser(**hooks: Any) -> Lark:
     """Build the parser, with its tables cached as JSON because Lark's own cache is a pickle."""
-    text = _grammar_text()
+    text = grammar_text()
     key = hashlib.sha256(f"{lark.__version__}\n{text}".encode()).hexdigest()[:32]
     path = cache_folder() / f"grammar-{key}.json"
     with suppress(Exception):

@@ -39,7 +39,7 @@ def parse_file(
             message = f"the rest of this file was not read, after {errors} syntax errors"
             stop = Diagnostic("limit", message, Span(passage, 0, 0), ("mend those first",))
             return [*results, ParsedPassage(passage, (), (stop,), lost=True)]
-        parsed = unchanged.pop(part, None) or _parse_passage(Passage(file, part))
+        parsed = unchanged.pop(part, None) or parse_passage(Passage(file, part))
         parsed.passage.first_line = line
         results.append(parsed)
         line += part.count("\n")
@@ -47,7 +47,7 @@ def parse_file(
     return results
 
 
-def _parse_passage(passage: Passage) -> ParsedPassage:
+def parse_passage(passage: Passage) -> ParsedPassage:
     """Parse a passage, blanking out each faulty statement so that all offsets stay."""
     text, header, footer = passage.text, "", ""
     diagnostics: list[Diagnostic] = []

@@ -289,6 +289,8 @@ class Block:
     """A syntax error cost it a line, so nothing may be concluded from what it lacks."""
     predicate: Expression | None = None
     """What a wish asks for; None after a syntax error in it."""
+    is_outline: bool = False
+    """It is a task from the cache, with only the lines that bear on the rest of the suite."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -28,7 +28,9 @@ Good:
     }
 """
 
+import hashlib
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import is_dataclass
 
 from taurec_dsl.core.arithmetic import with_terms
 from taurec_dsl.core.domain import Domain
@@ -38,30 +40,30 @@ from taurec_dsl.core.operators import NEGATIVE, OPPOSITES
 from taurec_dsl.core.predicate import Constant, Operand, Predicate
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.values import Collation, Value, as_list
-from taurec_dsl.language.compiler.tasks import CheckedTask
 from taurec_dsl.language.diagnostic import Diagnostic, Label
+from taurec_dsl.language.lint.proof import Verdict
 
 _PLAINER = {"==": "in", "contains any": "contains"}
 _Form = tuple[str, frozenset[Hashable]]
 
 
-def check_suite(tasks: Iterable[tuple[CheckedTask, Hashable]]) -> Iterator[Diagnostic]:
-    """Find the duplicates among tasks, each of which comes with its `task_identity`."""
-    firsts: dict[Hashable, CheckedTask] = {}
-    for checked, identity in tasks:
-        first = firsts.setdefault(identity, checked)
-        if first is not checked:
+def check_suite(tasks: Iterable[Verdict]) -> Iterator[Diagnostic]:
+    firsts: dict[str, Verdict] = {}
+    for task in tasks:
+        if task.identity and (first := firsts.setdefault(task.identity, task)) is not task:
             yield Diagnostic(
                 "duplicate-task",
-                f"task `{checked.task.id}` is the same as task `{first.task.id}`",
-                checked.name,
+                f"task `{task.id}` is the same as task `{first.id}`",
+                task.name,
                 ("change a constraint, a tag or the user's data, or remove one of them",),
-                (Label(first.name, "the first", False), Label(checked.name, "the same again")),
-                checked.task.id,
+                (Label(first.name, "the first", False), Label(task.name, "the same again")),
+                task.id,
             )
 
 
-def task_identity(task: Task, domain: Domain) -> Hashable:
+def task_identity(task: Task, domain: Domain) -> str:
+    """A digest that two tasks share just if they are duplicates, and that any process agrees on."""
+
     def unspelt(predicate: Predicate) -> _Form:
         return _unspelt(normal_form(predicate), domain)
 
@@ -81,7 +83,7 @@ def task_identity(task: Task, domain: Domain) -> Hashable:
         )
         for event in task.events
     )
-    return (
+    parts = (
         demands,
         events,
         frozenset(task.policies),
@@ -90,6 +92,22 @@ def task_identity(task: Task, domain: Domain) -> Hashable:
         frozenset((fact.name, _unordered(fact.value)) for fact in user.facts if fact.value != ()),
         (task.turns, task.patience, task.impossible),
     )
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()
+
+
+def _canonical(value: object) -> str:
+    """A text that is the same for equal values, as `repr` is not for sets, or for 1 and 1.0."""
+    if value is None or isinstance(value, str):
+        return ascii(value)
+    if isinstance(value, tuple):
+        return f"({','.join(map(_canonical, value))})"
+    if isinstance(value, frozenset):
+        return f"{{{','.join(sorted(map(_canonical, value)))}}}"
+    if isinstance(value, int | float):
+        return repr(value if value % 1 else int(value))
+    assert is_dataclass(value)
+    members = tuple(getattr(value, name) for name in value.__dataclass_fields__)
+    return type(value).__name__ + _canonical(members)
 
 
 def _unordered(value: Value) -> frozenset[Hashable]:

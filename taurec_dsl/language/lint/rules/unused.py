@@ -21,7 +21,7 @@ Good:
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from taurec_dsl.language.compiler.compilation import Compilation, persona_name
 from taurec_dsl.language.compiler.predicates import names_in
@@ -29,29 +29,34 @@ from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.syntax import tree
 
 
-def check_suite(compilation: Compilation) -> Iterator[Diagnostic]:
+def defines_used(block: tree.Block, defines: Container[str]) -> Iterator[str]:
+    for line in tree.all_lines(block.lines) if defines else ():
+        uses: object = ()
+        if isinstance(line, tree.ConstraintLine | tree.PredicateLine | tree.SetLine):
+            uses = line.predicate
+        elif isinstance(line, tree.MustCallLine):
+            uses = tuple(value for call in line.calls for _, value in call.arguments)
+        yield from (name for name in names_in(uses) if name in defines)
+
+
+def check_suite(
+    compilation: Compilation, used_by_tasks: Iterable[str], errors: list[Diagnostic]
+) -> Iterator[Diagnostic]:
     declared = compilation.declarations
     if not compilation.sources.whole or not declared.tasks:
         return
     personas = set(declared.personas) - {persona_name(task) for task in declared.tasks}
-    defines = set(declared.defines)
+    defines = set(declared.defines).difference(used_by_tasks)
     for define in declared.defines.values():
         defines.difference_update(names_in(define.predicate))
     for wish in declared.wishes.values():
         defines.difference_update(names_in(wish.predicate))
-    blocks = [*declared.tools.values(), *declared.policies.values(), *declared.tasks]
+    blocks = [*declared.tools.values(), *declared.policies.values()]
     for block in [*blocks, declared.domain] if declared.domain else blocks:
-        for line in tree.all_lines(block.lines) if defines else ():
-            if isinstance(line, tree.ConstraintLine | tree.PredicateLine | tree.SetLine):
-                defines.difference_update(names_in(line.predicate))
-            elif isinstance(line, tree.MustCallLine):
-                defines.difference_update(
-                    names_in(tuple(v for c in line.calls for _, v in c.arguments))
-                )
+        defines.difference_update(defines_used(block, declared.defines))
     if not (personas or defines):
         return
     # A use may be in a line that did not parse, or be misspelt.
-    errors = compilation.diagnostics
     doubtful = {fix.replacement for error in errors for fix in error.fixes}
     for passage in {error.span.passage for error in errors}:
         doubtful.update(re.findall(r"\w+", passage.text))
