@@ -1,10 +1,12 @@
 """Diagnostics as an editor takes them, and their quick fixes."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from lsprotocol import types
 
 from taurec_dsl.core.text import printable
+from taurec_dsl.english.prose import counted
 from taurec_dsl.language.diagnostic import Diagnostic
 from taurec_dsl.language.source import Span
 from taurec_dsl.language.syntax.formatter import INDENT
@@ -19,14 +21,19 @@ def diagnostics_by_uri(view: DocumentView) -> dict[str, list[types.Diagnostic]]:
     found: dict[str, list[types.Diagnostic]] = {}
     for diagnostic in view.analysis.diagnostics:
         found.setdefault(view.uri_of(diagnostic.file), []).append(_convert(diagnostic, view))
+    waiting = Counter(b.declared.span.file for b in view.analysis.waiting for _ in b.ids)
+    for file, count in waiting.items():
+        message = f"still proving {counted(count, 'task')} of this file"
+        note = at_the_top(message, types.DiagnosticSeverity.Information)
+        found.setdefault(view.uri_of(file), []).append(note)
     return found
 
 
-def failure(message: str) -> types.Diagnostic:
+def at_the_top(
+    message: str, severity: types.DiagnosticSeverity = types.DiagnosticSeverity.Error
+) -> types.Diagnostic:
     start = types.Position(0, 0)
-    return types.Diagnostic(
-        types.Range(start, start), printable(message), _SEVERITIES["error"], source=_SOURCE
-    )
+    return types.Diagnostic(types.Range(start, start), printable(message), severity, source=_SOURCE)
 
 
 def _convert(diagnostic: Diagnostic, view: DocumentView) -> types.Diagnostic:

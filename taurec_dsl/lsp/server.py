@@ -14,6 +14,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
+from taurec_dsl.language.lint.linter import Stop
 from taurec_dsl.language.syntax.formatter import Unformattable, format_source
 from taurec_dsl.lsp.completion import complete
 from taurec_dsl.lsp.diagnostics import quick_fixes
@@ -25,6 +26,8 @@ from taurec_dsl.lsp.workspace import Workspace
 
 # Not every editor watches files, and none watches a catalog outside its workspace.
 _SECONDS_BETWEEN_LOOKS = 1.0
+_MOST_TASKS_AT_ONCE = 100
+"""With more to prove, as after an edit to a policy, the edited file does not wait for them."""
 _Answer = TypeVar("_Answer")
 _Diagnostics = dict[str, list[types.Diagnostic]]
 
@@ -75,6 +78,8 @@ class _Server(LanguageServer):
         self._suites = Workspace()
         self._woken = asyncio.Event()
         self._publisher: asyncio.Task[None] | None = None
+        self._requests = 0
+        """How many requests are waiting for the other thread."""
         self._published: dict[str, tuple[Document | None, list[types.Diagnostic]]] = {}
 
     @property
@@ -109,21 +114,39 @@ class _Server(LanguageServer):
                 await asyncio.wait_for(self._woken.wait(), _SECONDS_BETWEEN_LOOKS)
             self._woken.clear()
             try:
-                documents, found = await asyncio.wrap_future(self.analyst.submit(self._diagnose))
+                await self._diagnose()
             except Exception:
                 logging.getLogger(__name__).exception("looking for diagnostics")
-                continue
-            if documents is self.documents:
-                self._publish(found)
 
-    def _diagnose(self) -> tuple[Mapping[str, Document], _Diagnostics]:
+    async def _diagnose(self) -> None:
         documents = self.documents
-        self._suites.update(documents, self.folders)
-        return documents, self._suites.diagnostics()
 
-    def _publish(self, found: _Diagnostics) -> None:
+        def analyze(stop: Stop) -> tuple[bool, _Diagnostics]:
+            return self._suites.update(documents, self.folders, stop), self._suites.diagnostics()
+
+        def is_wanted_elsewhere(_: int) -> bool:
+            return self._requests > 0 or documents is not self.documents
+
+        stop: Stop = _is_too_many
+        while documents is self.documents:
+            is_finished, found = await asyncio.wrap_future(self.analyst.submit(analyze, stop))
+            if documents is self.documents:
+                self._publish(found, is_finished)
+            if is_finished:
+                return
+            stop = is_wanted_elsewhere
+
+    def _publish(self, found: _Diagnostics, is_finished: bool) -> None:
         earlier = self._published
         self._published = {uri: (self.documents.get(uri), found[uri]) for uri in found}
+        if not is_finished:
+            # Only the edited files are told, so that the others' warnings do not blink.
+            edited = (
+                uri
+                for uri, document in self.documents.items()
+                if uri in earlier and earlier[uri][0] not in (None, document)
+            )
+            self._published = earlier | {uri: self._published[uri] for uri in edited}
         for uri in earlier | self._published:
             if (now := self._published.get(uri, (None, []))) != earlier.get(uri):
                 document, diagnostics = now
@@ -143,11 +166,19 @@ class _Server(LanguageServer):
             documents = self.documents
             if asked is None or (exact and documents.get(uri) is not asked):
                 return None
-            self._suites.update(documents, self.folders)
+            self._suites.update(documents, self.folders, _is_too_many)
             view = self._suites.view(uri)
             return question(view, asked) if view else None
 
-        return await asyncio.wrap_future(self.analyst.submit(answer))
+        self._requests += 1
+        try:
+            return await asyncio.wrap_future(self.analyst.submit(answer))
+        finally:
+            self._requests -= 1
+
+
+def _is_too_many(tasks: int) -> bool:
+    return tasks > _MOST_TASKS_AT_ONCE
 
 
 def _format(document: Document) -> list[types.TextEdit] | None:

@@ -9,7 +9,8 @@ from lsprotocol import types
 from taurec_dsl.core.errors import TaurecError
 from taurec_dsl.core.suite import World
 from taurec_dsl.language.analysis import Analysis, Analyzer
-from taurec_dsl.lsp.diagnostics import diagnostics_by_uri, failure
+from taurec_dsl.language.lint.linter import Stop
+from taurec_dsl.lsp.diagnostics import at_the_top, diagnostics_by_uri
 from taurec_dsl.lsp.documents import Document, DocumentView
 from taurec_dsl.lsp.locating import Survey
 
@@ -25,12 +26,16 @@ class _OpenSuite:
         self.last_world: World | None = None
         self.diagnostics: dict[str, list[types.Diagnostic]] | None = None
 
-    def update(self, unsaved: Mapping[Path, str], fingerprint: Hashable) -> None:
-        if fingerprint == self._fingerprint:
+    @property
+    def is_finished(self) -> bool:
+        return not (self.analysis and self.analysis.waiting)
+
+    def update(self, unsaved: Mapping[Path, str], fingerprint: Hashable, stop: Stop | None) -> None:
+        if fingerprint == self._fingerprint and self.is_finished:
             return
         self._fingerprint, self.analysis, self.diagnostics = fingerprint, None, None
         try:
-            self.analysis = self._analyzer.analyze(unsaved)
+            self.analysis = self._analyzer.analyze(unsaved, stop)
             self.last_world = self.analysis.world or self.last_world
         except (TaurecError, OSError) as error:
             self.trouble = f"the suite cannot be checked: {error}"
@@ -50,7 +55,10 @@ class Workspace:
         self._documents: Mapping[str, Document] = {}
         self._suite_of: dict[str, _OpenSuite] = {}
 
-    def update(self, documents: Mapping[str, Document], folders: Sequence[Path]) -> None:
+    def update(
+        self, documents: Mapping[str, Document], folders: Sequence[Path], stop: Stop | None = None
+    ) -> bool:
+        """Analyse what has changed. False if `stop` has left tasks for a later update."""
         files = {d.real_path: d.text for d in documents.values() if d.on_disk}
         unsaved = {d.real_path: d.text for d in documents.values()}
         survey = self._survey = Survey(unsaved, folders, self._survey)
@@ -59,11 +67,12 @@ class Workspace:
             root = survey.root_of(document.path) if document.on_disk else document.path
             if root not in self._suites:
                 suite = self._suites[root] = earlier.get(root) or _OpenSuite(root)
-                suite.update(files if document.on_disk else unsaved, survey.fingerprint(root))
+                suite.update(files if document.on_disk else unsaved, survey.fingerprint(root), stop)
                 if documents.keys() != self._documents.keys():
                     suite.diagnostics = None  # An open file goes by the editor's own URI.
             self._suite_of[uri] = self._suites[root]
         self._documents = documents
+        return all(suite.is_finished for suite in self._suites.values())
 
     def view(self, uri: str) -> DocumentView | None:
         suite = self._suite_of.get(uri)
@@ -77,7 +86,7 @@ class Workspace:
         own = {}
         for uri, suite in self._suite_of.items():
             if (view := self.view(uri)) is None:
-                own[uri] = [failure(suite.trouble)]
+                own[uri] = [at_the_top(suite.trouble)]
                 continue
             if suite.diagnostics is None:
                 suite.diagnostics = diagnostics_by_uri(view)
