@@ -127,6 +127,32 @@ async def test_fast_typing_skips_to_the_latest_text(editor, uri):
     assert len(editor.published) < 300
 
 
+MANY = f"task t for $n in {list(range(101))} {{\n  volunteer short and vote_count != $n\n}}\n"
+
+
+@on_shared_loop
+async def test_an_edited_define_is_answered_before_many_tasks_are_proved(editor, folder):
+    tasks, names = (folder / "tasks.tau").as_uri(), (folder / "names.tau").as_uri()
+    await editor.show(names, "define short = runtime <= 100\n")
+    assert await editor.show(tasks, MANY) == []
+    editor.published.clear()
+    editor.replace(names, "runtime <= 100", 'title == "Nothing"')
+    await editor.codes_become(tasks, *["unsatisfiable"] * 101)
+    early, late = editor.published
+    assert (early.uri, [d.code for d in early.diagnostics]) == (names, ["unknown-value"])
+    assert late.uri == tasks
+
+
+@on_shared_loop
+async def test_a_file_whose_own_tasks_wait_says_so(editor, uri):
+    await editor.show(uri, "define short = runtime <= 100\n" + MANY)
+    editor.published.clear()
+    editor.replace(uri, "runtime <= 100", "runtime <= 99")
+    await editor.codes_become(uri)
+    [[note], []] = (params.diagnostics for params in editor.published)
+    assert note.message == "still proving 101 tasks of this file"
+
+
 @on_shared_loop
 async def test_every_request_survives_half_typed_text(editor, uri):
     text = (
