@@ -4,11 +4,11 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog
@@ -17,7 +17,7 @@ from taurec_dsl.core.domain import DeclaredTool, Domain
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.files import has_content, scratch_path
 from taurec_dsl.core.policy import Policy
-from taurec_dsl.core.stored import NEWEST_FORMAT, Encoder, FormatVersion, Stored
+from taurec_dsl.core.stored import NEWEST_FORMAT, FormatVersion, Stored
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Figures, Task
 
@@ -28,11 +28,14 @@ TASKS = "tasks.jsonl"
 ANSWERS = "answers.jsonl"
 CATALOG = "catalog.jsonl"
 PARTS = (DOMAIN, POLICIES, TASKS, ANSWERS, CATALOG)
+LARGE_BYTES = 1_000_000
 
 T = TypeVar("T")
+Maker = Callable[[bytes | Path, str, Path], bool]
+"""Given a file and its digest, makes it at a path more cheaply than by writing, or says no."""
 
 # A suite that came from a bundle keeps those very bytes, so its digest is the same in any release.
-_ENCODED: WeakKeyDictionary[Suite, dict[str, bytes]] = WeakKeyDictionary()
+_BUNDLES: WeakKeyDictionary[Suite, "Bundle"] = WeakKeyDictionary()
 
 BUNDLE_FILES = (*PARTS, MANIFEST)
 _INCOMING = ".taurec-incoming"
@@ -66,56 +69,67 @@ class ProvedTask(Stored):
 class AnswerKey(Stored):
     task_id: str
     answers: tuple[str, ...]
+    """In catalog order: all in format 1, and the first 1,000 in format 2."""
+    count: int | None = None
+    """How many there are, in format 2."""
 
 
 class BundleError(TaurecError):
     pass
 
 
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+class Bundle(NamedTuple):
+    manifest: Manifest
+    files: Mapping[str, bytes | Path]
+    """A large file that is on the disk is left there."""
 
 
-def _overall_digest(digests: Mapping[str, str]) -> str:
-    return _sha256("".join(f"{name} {digests[name]}\n" for name in sorted(digests)).encode())
+def sha256(content: bytes | Path) -> str:
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
+    from taurec_dsl.core.large_files import file_digest
+
+    return file_digest(content)
 
 
-def encode_bundle(suite: Suite) -> dict[str, bytes]:
-    """A bundle's files by name. They depend on the suite alone: no time, path or version."""
-    if suite in _ENCODED:
-        return _ENCODED[suite]
-    encoder = Encoder()
-    options: dict[str, Any] = {"default": encoder.as_object, "ensure_ascii": False}
+def overall_digest(digests: Mapping[str, str]) -> str:
+    return sha256("".join(f"{name} {digests[name]}\n" for name in sorted(digests)).encode())
 
-    def document(value: object) -> bytes:
-        return (json.dumps(value, indent=2, **options) + "\n").encode()
 
-    def lines(values: Iterable[object]) -> bytes:
-        encode = json.JSONEncoder(separators=(",", ":"), **options).encode
-        return b"".join((encode(value) + "\n").encode() for value in values)
+def _bundle_of(suite: Suite) -> Bundle:
+    if suite not in _BUNDLES:
+        from taurec_dsl.core.bundling import encode_suite
 
-    world = suite.world
-    rules = Rules(tuple(world.policies.values()), tuple(world.tools.values()), world.conversation)
-    files = {
-        DOMAIN: document(world.domain),
-        POLICIES: document(rules),
-        TASKS: lines(ProvedTask(t, suite.figures[t.id]) for t in suite.tasks),
-        ANSWERS: lines(AnswerKey(t.id, (*suite.answers(t.id),)) for t in suite.tasks),
-        CATALOG: lines(dict(world.catalog.item(row)) for row in range(len(world.catalog))),
-    }
-    digests = {name: _sha256(content) for name, content in files.items()}
-    version, digest = encoder.format, _overall_digest(digests)
-    files[MANIFEST] = document(Manifest("taurec-bundle", version, digest, digests))
-    _ENCODED[suite] = files
-    return files
+        _BUNDLES[suite] = encode_suite(suite)
+    return _BUNDLES[suite]
 
 
 def bundle_digest(suite: Suite) -> str:
-    return str(json.loads(encode_bundle(suite)[MANIFEST])["digest"])
+    return _bundle_of(suite).manifest.digest
 
 
 def bundle_format(suite: Suite) -> int:
-    return int(json.loads(encode_bundle(suite)[MANIFEST])["format"])
+    return _bundle_of(suite).manifest.format
+
+
+def bundle_file(suite: Suite, name: str) -> bytes:
+    """One file of a suite's bundle, even if the folder that it was read from has since changed."""
+    manifest, files = _bundle_of(suite)
+    if isinstance(file := files[name], bytes):
+        return file
+    with suppress(OSError):
+        if sha256(content := file.read_bytes()) == manifest.files[name]:
+            return content
+    from taurec_dsl.core.bundling import encode_suite
+
+    again = encode_suite(suite).files[name]
+    if isinstance(again, bytes) and sha256(again) == manifest.files[name]:
+        return again
+    raise BundleError(f"{file} has changed since the suite was loaded; load it again")
+
+
+def encode_bundle(suite: Suite) -> dict[str, bytes]:
+    return {name: bundle_file(suite, name) for name in BUNDLE_FILES}
 
 
 def _parse(kind: type[T], name: str, documents: Iterable[bytes]) -> list[T]:
@@ -132,46 +146,63 @@ def _parse(kind: type[T], name: str, documents: Iterable[bytes]) -> list[T]:
         ) from None
 
 
-def _verify(files: Mapping[str, bytes]) -> Manifest:
+def _content(file: bytes | Path) -> bytes:
+    return file if isinstance(file, bytes) else file.read_bytes()
+
+
+def _verify(files: Mapping[str, bytes | Path]) -> Manifest:
     try:
-        version = json.loads(files[MANIFEST])["format"]
+        version = json.loads(_content(files[MANIFEST]))["format"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise BundleError(f"{MANIFEST} is missing or damaged") from None
     if version not in get_args(FormatVersion):
         raise BundleError(
             f"it has format {version}, and this taurec reads format {NEWEST_FORMAT}; upgrade taurec"
         )
-    [manifest] = _parse(Manifest, MANIFEST, [files[MANIFEST]])
+    [manifest] = _parse(Manifest, MANIFEST, [_content(files[MANIFEST])])
     for name in PARTS:
         if name not in files:
             raise BundleError(f"{name} is missing; compile the sources again")
-        if _sha256(files[name]) != manifest.files.get(name):
-            hint = " (its line endings were converted)" if b"\r\n" in files[name] else ""
+        if sha256(files[name]) != manifest.files.get(name):
+            hint = " (its line endings were converted)" if b"\r\n" in _content(files[name]) else ""
             raise BundleError(
                 f"{name} was changed after compiling{hint}; compile the sources again"
             )
-    if manifest.digest != _overall_digest(manifest.files):
+    if manifest.digest != overall_digest(manifest.files):
         raise BundleError(f"{MANIFEST} was changed after compiling; compile the sources again")
     return manifest
 
 
-def decode_bundle(files: Mapping[str, bytes]) -> Suite:
+def decode_bundle(files: Mapping[str, bytes | Path], share: bool = False) -> Suite:
+    """The suite in these files. With `share`, one in memory serves if it has the same bundle."""
     manifest = _verify(files)
-    [domain] = _parse(Domain, DOMAIN, [files[DOMAIN]])
-    [rules] = _parse(Rules, POLICIES, [files[POLICIES]])
-    proved = _parse(ProvedTask, TASKS, files[TASKS].splitlines())
-    try:
-        items = json.loads(b"[" + b",".join(files[CATALOG].splitlines()) + b"]")
-        digest = manifest.files[CATALOG]
-        catalog = Catalog.from_items(domain.fields, items, domain.key, domain.title, digest)
-    except (ValueError, KeyError, TypeError) as error:
-        raise BundleError(f"{CATALOG} does not fit the domain: {error}") from None
+    for suite, bundle in list(_BUNDLES.items()) if share else ():
+        if bundle.manifest == manifest:
+            return suite
+    [domain] = _parse(Domain, DOMAIN, [_content(files[DOMAIN])])
+    [rules] = _parse(Rules, POLICIES, [_content(files[POLICIES])])
+    proved = _parse(ProvedTask, TASKS, _content(files[TASKS]).splitlines())
+    digest = manifest.files[CATALOG]
+    if isinstance(file := files[CATALOG], bytes):
+        catalog = decode_catalog(file, domain, digest)
+    else:
+        from taurec_dsl.core.large_files import cached_catalog
+
+        catalog = cached_catalog(file, domain, digest)
     policies = {policy.name: policy for policy in rules.policies}
     tools = {tool.name: tool for tool in rules.tools}
     world = World(domain, catalog, policies, tools, rules.conversation)
     suite = Suite(world, tuple(p.task for p in proved), {p.task.id: p.figures for p in proved})
-    _ENCODED[suite] = dict(files)
+    _BUNDLES[suite] = Bundle(manifest, dict(files))
     return suite
+
+
+def decode_catalog(content: bytes, domain: Domain, digest: str) -> Catalog:
+    try:
+        items = json.loads(b"[" + b",".join(content.splitlines()) + b"]")
+        return Catalog.from_items(domain.fields, items, domain.key, domain.title, digest)
+    except (ValueError, KeyError, TypeError) as error:
+        raise BundleError(f"{CATALOG} does not fit the domain: {error}") from None
 
 
 def _newest(path: Path, name: str) -> Path:
@@ -186,36 +217,43 @@ def is_bundle(path: Path) -> bool:
     return manifest.is_file() and b'"taurec-bundle"' in manifest.read_bytes()
 
 
-def _read_files(path: Path) -> dict[str, bytes]:
-    files = {name: _newest(path, name) for name in BUNDLE_FILES}
-    return {name: file.read_bytes() for name, file in files.items() if file.is_file()}
+def _files_at(path: Path) -> dict[str, bytes | Path]:
+    files: dict[str, bytes | Path] = {}
+    for name in BUNDLE_FILES:
+        if (file := _newest(path, name)).is_file():
+            is_left = name in (ANSWERS, CATALOG) and file.stat().st_size >= LARGE_BYTES
+            files[name] = file.absolute() if is_left else file.read_bytes()
+    return files
 
 
-def read_bundle(path: Path) -> Suite:
+def read_bundle(path: Path, share: bool = False) -> Suite:
     try:
-        return decode_bundle(_read_files(path))
+        return decode_bundle(_files_at(path), share)
     except BundleError as error:
         raise BundleError(f"cannot use the bundle {path}: {error}") from None
 
 
 def stale_files(suite: Suite, path: Path) -> list[str]:
     """The files of the bundle at `path` that are not what the suite compiles to."""
-    found = _read_files(path)
-    return [name for name, content in encode_bundle(suite).items() if found.get(name) != content]
+    found, files = _files_at(path), _bundle_of(suite).files
+    return [n for n in BUNDLE_FILES if n not in found or sha256(found[n]) != sha256(files[n])]
 
 
-def write_bundle(suite: Suite, path: Path) -> None:
+def write_bundle(suite: Suite, path: Path, make_large: Maker | None = None) -> None:
     """Write a suite's bundle, whole or not at all. Other files in it are never touched."""
     if path.is_file() or (has_content(path) and not is_bundle(path)):
         raise UsageError(f"{path} is not a bundle, so it is not replaced; choose another path")
-    files, path = encode_bundle(suite), path.resolve()
+    (manifest, files), path = _bundle_of(suite), path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = scratch_path(path)
     try:
         scratch.mkdir()
-        for name, content in files.items():
+        for name, file in files.items():
+            is_large = name in PARTS and (isinstance(file, Path) or len(file) >= LARGE_BYTES)
+            if is_large and make_large and make_large(file, manifest.files[name], scratch / name):
+                continue
             with (scratch / name).open("wb") as stream:
-                stream.write(content)
+                stream.write(bundle_file(suite, name))
                 stream.flush()
                 os.fsync(stream.fileno())
         _move_in(path)  # What a write that was cut off has left.
@@ -230,6 +268,8 @@ def write_bundle(suite: Suite, path: Path) -> None:
 def _move_in(path: Path) -> None:
     for name in BUNDLE_FILES:
         with suppress(FileNotFoundError):
-            (path / _INCOMING / name).replace(path / name)
+            (incoming := path / _INCOMING / name).replace(path / name)
+            if incoming.samefile(path / name):  # Renaming one link over another does nothing.
+                incoming.unlink()
     with suppress(OSError):
         (path / _INCOMING).rmdir()

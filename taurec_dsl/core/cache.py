@@ -14,6 +14,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
+from taurec_dsl.core.domain import Field
 from taurec_dsl.core.files import write_atomically
 from taurec_dsl.core.freshness import cache_folder
 
@@ -21,6 +23,7 @@ MAX_BYTES = 2_000_000_000
 MAX_ENTRIES = 200
 _FAULTS = (OSError, ValueError, RuntimeError)  # The last is no home folder, or a loop of links.
 _BETWEEN_TEXTS = b"\xff"  # UTF-8 never has it.
+_FEW_TEXTS = 2_000
 
 
 class Entry(NamedTuple):
@@ -97,6 +100,32 @@ def _trim(folder: Path) -> None:
         total += status.st_size
         if total > MAX_BYTES or position >= MAX_ENTRIES:
             path.unlink(missing_ok=True)
+
+
+def pack_columns(catalog: Catalog) -> list[NDArray[Any]]:
+    arrays: list[NDArray[Any]] = []
+    for column in (catalog.columns[field.name] for field in catalog.fields):
+        if isinstance(column, NumericColumn):
+            arrays.append(column.numbers)
+        else:
+            arrays += [*pack_texts(column.vocabulary), column.codes]
+            arrays += [column.offsets, column.missing] if isinstance(column, ListColumn) else []
+    return arrays
+
+
+def unpack_columns(fields: Sequence[Field], arrays: Sequence[NDArray[Any]]) -> dict[str, Column]:
+    rest = iter(arrays)
+    return {field.name: _column(field, rest) for field in fields}
+
+
+def _column(field: Field, arrays: Iterator[NDArray[Any]]) -> Column:
+    if field.type != "text" and field.type != "list":
+        return NumericColumn(field.type, next(arrays))
+    packed = PackedTexts(next(arrays), next(arrays))
+    vocabulary = list(packed) if len(packed) <= _FEW_TEXTS else packed
+    if field.type == "text":
+        return TextColumn(vocabulary, next(arrays))
+    return ListColumn(vocabulary, next(arrays), next(arrays), next(arrays))
 
 
 def pack_texts(texts: Sequence[str]) -> list[NDArray[Any]]:

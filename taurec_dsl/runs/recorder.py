@@ -202,7 +202,12 @@ def _is_left_over(entry: Path) -> bool:
 
 
 def _ensure_bundle(run: StoredRun, suite: Suite) -> None:
+    def share(source: bytes | Path, digest: str, target: Path) -> bool:
+        from taurec_dsl.runs.linking import link_or_copy
+
+        return link_or_copy(run.path, source, digest, target)
+
     try:
         _ = run.suite
     except TaurecError:
-        write_bundle(suite, run.path / BUNDLE_FOLDER)
+        write_bundle(suite, run.path / BUNDLE_FOLDER, share)

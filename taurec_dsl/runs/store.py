@@ -103,7 +103,7 @@ class StoredRun:
         folder = self.path / BUNDLE_FOLDER
         if not folder.exists():
             raise TaurecError(f"{folder} is missing; resume the run to write it again")
-        suite = read_bundle(folder)
+        suite = read_bundle(folder, share=True)
         if bundle_digest(suite) != self.info.bundle_digest:
             raise TaurecError(f"{folder} is not the bundle that this run was played on")
         if unknown := set(self.info.settings.tasks) - set(suite.task_ids):

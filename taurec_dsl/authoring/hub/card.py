@@ -8,9 +8,9 @@ from typing import Any
 from taurec_dsl.authoring import audit as auditing
 from taurec_dsl.authoring.hub.folder import BUNDLE, CATALOG_FILE, DATA, split_file
 from taurec_dsl.authoring.hub.splits import LABEL
-from taurec_dsl.authoring.hub.tables import MOST_ANSWERS
 from taurec_dsl.authoring.templating import render
 from taurec_dsl.core.bundle import bundle_digest
+from taurec_dsl.core.bundling import MOST_ANSWERS
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.task import COMPLEXITIES, REVEAL_DIFFICULTIES, Task
 from taurec_dsl.core.text import quote

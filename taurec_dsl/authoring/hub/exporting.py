@@ -6,7 +6,6 @@ from pathlib import Path
 from taurec_dsl.authoring.audit import audit_suite
 from taurec_dsl.authoring.hub.card import render_card
 from taurec_dsl.authoring.hub.folder import (
-    BUNDLE,
     CATALOG_FILE,
     fill_target,
     refuse_target,
@@ -15,7 +14,8 @@ from taurec_dsl.authoring.hub.folder import (
 from taurec_dsl.authoring.hub.licences import licence_keys
 from taurec_dsl.authoring.hub.parquet import parquet_files
 from taurec_dsl.authoring.hub.splits import LABEL, default_split, split_tasks
-from taurec_dsl.authoring.hub.tables import MOST_ANSWERS, catalog_table, task_table
+from taurec_dsl.authoring.hub.tables import catalog_table, task_table
+from taurec_dsl.core.bundling import MOST_ANSWERS
 from taurec_dsl.core.files import write_atomically
 from taurec_dsl.core.folders import SET_ASIDE_FOLDER, licence_files
 from taurec_dsl.core.selection import labelled_part
@@ -82,4 +82,4 @@ def _remarks(suite: Suite, default: str, licence: Mapping[str, str]) -> Iterator
     if cut := [
         f"`{id}`" for id, figures in suite.figures.items() if figures.answers > MOST_ANSWERS
     ]:
-        yield f"`answers` is cut at {MOST_ANSWERS:,} for {some(cut, 3)}; {BUNDLE}/ has them all"
+        yield f"`answers` is cut at {MOST_ANSWERS:,} for {some(cut, 3)}; `Suite.answers` gives all"

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from taurec_dsl.core.bundle import CATALOG, encode_bundle
+from taurec_dsl.core.bundle import CATALOG, bundle_file
+from taurec_dsl.core.bundling import MOST_ANSWERS
 from taurec_dsl.core.catalog import Column, NumericColumn, TextColumn
 from taurec_dsl.core.errors import TaurecError
 from taurec_dsl.core.predicate import Defined
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Constraint, Task
 from taurec_dsl.env.episode import Episode
-
-MOST_ANSWERS = 1000
 
 _WORDS = "text TEXT, says TEXT, cue TEXT, hint TEXT"
 TASK_COLUMNS = {
@@ -62,7 +61,7 @@ def catalog_table(suite: Suite) -> Table:
                 "so they cannot both be columns; rename one"
             )
     columns = {field.name: _column_type(catalog.columns[field.name]) for field in catalog.fields}
-    return Table(columns, encode_bundle(suite)[CATALOG])
+    return Table(columns, bundle_file(suite, CATALOG))
 
 
 def _column_type(column: Column) -> str:

@@ -9,24 +9,20 @@ from dataclasses import astuple, replace
 from typing import Any
 
 import chardet
-from numpy.typing import NDArray
 
 from taurec_dsl.core import cache
-from taurec_dsl.core.cache import Entry, PackedTexts, pack_texts
-from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
+from taurec_dsl.core.cache import Entry
+from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.decoding import note_doubt
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.spelling import nearest
 from taurec_dsl.core.text import quote
-from taurec_dsl.core.values import FieldType
 from taurec_dsl.language.catalog.cells import NAME_THE_ENCODING, UnreadableCatalog
 from taurec_dsl.language.catalog.spec import CatalogProblem, CatalogReading, CatalogSpec, FieldSpec
 
 CACHE_FROM_BYTES = 500_000
 # Their libraries take longer to import than a small file takes to read.
 _ALWAYS_CACHED = (".xlsx", ".parquet")
-
-_FEW_TEXTS = 2_000
 
 
 def read_catalog(spec: CatalogSpec) -> CatalogReading:
@@ -123,13 +119,13 @@ def pack_reading(reading: CatalogReading, catalog: Catalog) -> Entry:
         "inferred": [astuple(line) for line in reading.inferred],
         "doubtful_encoding": reading.doubtful_encoding,
     }
-    return Entry(details, [a for f in catalog.fields for a in _arrays(catalog.columns[f.name])])
+    return Entry(details, cache.pack_columns(catalog))
 
 
 def unpack_reading(entry: Entry, digest: str) -> CatalogReading:
-    details, arrays = entry.details, iter(entry.arrays)
+    details = entry.details
     fields = tuple(Field(*_tuples(field)) for field in details["fields"])
-    columns = {field.name: _column(field.type, arrays) for field in fields}
+    columns = cache.unpack_columns(fields, entry.arrays)
     return CatalogReading(
         Catalog(fields, columns, details["key"], details["title"], digest),
         tuple(CatalogProblem(*_tuples(problem)) for problem in details["problems"]),
@@ -141,20 +137,3 @@ def unpack_reading(entry: Entry, digest: str) -> CatalogReading:
 
 def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
-
-
-def _arrays(column: Column) -> list[NDArray[Any]]:
-    if isinstance(column, NumericColumn):
-        return [column.numbers]
-    arrays = [*pack_texts(column.vocabulary), column.codes]
-    return [*arrays, column.offsets, column.missing] if isinstance(column, ListColumn) else arrays
-
-
-def _column(field_type: FieldType, arrays: Iterator[NDArray[Any]]) -> Column:
-    if field_type != "text" and field_type != "list":
-        return NumericColumn(field_type, next(arrays))
-    packed = PackedTexts(next(arrays), next(arrays))
-    vocabulary = list(packed) if len(packed) <= _FEW_TEXTS else packed
-    if field_type == "text":
-        return TextColumn(vocabulary, next(arrays))
-    return ListColumn(vocabulary, next(arrays), next(arrays), next(arrays))

@@ -1,0 +1,60 @@
+"""Encoding a compiled suite as its bundle's files. Running a bundle does not need it."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from taurec_dsl.core.bundle import (
+    ANSWERS,
+    CATALOG,
+    DOMAIN,
+    MANIFEST,
+    POLICIES,
+    TASKS,
+    AnswerKey,
+    Bundle,
+    Manifest,
+    ProvedTask,
+    Rules,
+    overall_digest,
+    sha256,
+)
+from taurec_dsl.core.stored import Encoder
+from taurec_dsl.core.suite import Suite
+from taurec_dsl.core.task import Task
+
+MOST_ANSWERS = 1_000
+
+
+def encode_suite(suite: Suite) -> Bundle:
+    """A suite's bundle. It depends on the suite alone: no time, path or version."""
+    encoder = Encoder()
+    options: dict[str, Any] = {"default": encoder.as_object, "ensure_ascii": False}
+
+    def document(value: object) -> bytes:
+        return (json.dumps(value, indent=2, **options) + "\n").encode()
+
+    def lines(values: Iterable[object]) -> bytes:
+        encode = json.JSONEncoder(separators=(",", ":"), **options).encode
+        return b"".join((encode(value) + "\n").encode() for value in values)
+
+    world = suite.world
+    rules = Rules(tuple(world.policies.values()), tuple(world.tools.values()), world.conversation)
+    files = {
+        DOMAIN: document(world.domain),
+        POLICIES: document(rules),
+        TASKS: lines(ProvedTask(t, suite.figures[t.id]) for t in suite.tasks),
+    }
+    files[ANSWERS] = lines(_answer_key(suite, task, encoder.format) for task in suite.tasks)
+    files[CATALOG] = lines(dict(world.catalog.item(row)) for row in range(len(world.catalog)))
+    digests = {name: sha256(content) for name, content in files.items()}
+    manifest = Manifest("taurec-bundle", encoder.format, overall_digest(digests), digests)
+    return Bundle(manifest, files | {MANIFEST: document(manifest)})
+
+
+def _answer_key(suite: Suite, task: Task, version: int) -> AnswerKey:
+    if version == 1:  # Its bytes must stay, or digests would change.
+        return AnswerKey(task.id, tuple(suite.answers(task.id)))
+    answers = suite.world.solve(task).answers
+    first = map(suite.world.catalog.id_of, answers.first(MOST_ANSWERS))
+    return AnswerKey(task.id, tuple(first), len(answers))
