@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import json
+import re
 import shutil
 
 import pytest
@@ -12,10 +13,11 @@ import taurec_dsl
 from taurec_dsl.cli import make_app
 from taurec_dsl.core.bundle import bundle_format
 from taurec_dsl.language.lint.manual import CODES
-from tests.support import ROOT
+from tests.support import ROOT, taurec
 
 DATA = ROOT / "tests" / "data"
 FORMAT_1 = DATA / "format-1"
+FORMAT_2 = DATA / "format-2"
 SHIPPED = ROOT / "tasks_src"
 
 
@@ -150,3 +152,51 @@ def test_a_run_of_format_1_opens_whole_and_scores_the_same(tmp_path):
     assert report["pass"]["1"]["value"] == pytest.approx((1 + 0.5 + 1) / 3)
     assert report["behaviour"]["usage"]["agent"]["requests"] > 0
     assert "incomplete" in taurec_dsl.render_report(run, format="html")
+
+
+FIRST_EXAMPLES = (FORMAT_1 / "python-api.md").read_text(encoding="utf-8").split("```")[1::2]
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_the_examples_of_the_first_release_still_run(number, monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    code = FIRST_EXAMPLES[number].removeprefix("python")
+    exec(code, {"__name__": "example"})
+    promised = re.findall(r"^ *print\(.*\)  # (.*)$", code, re.M)
+    assert promised and set(promised) <= set(capsys.readouterr().out.splitlines())
+
+
+def test_sources_of_format_2_compile_to_the_same_bytes():
+    assert (
+        taurec("compile", FORMAT_2 / "sources", "-o", FORMAT_2 / "bundle", "--check").returncode
+        == 0
+    )
+
+
+def test_a_bundle_of_format_2_opens_whole_and_runs(tmp_path):
+    suite = taurec_dsl.load_suite(FORMAT_2 / "bundle")
+    assert {task_id: suite.answers(task_id) for task_id in suite.task_ids} == {
+        "two_tins": ["007"],
+        "giving_way": ["b"],
+        "change_of_mind": ["d"],
+    }
+    assert (bundle_format(suite), suite.world.conversation.questions) == (2, 3)
+    assert suite.task("two_tins").constraints[1].cue == "Money is tight."
+    assert suite.task("giving_way").constraints[1].fallback.text == "price <= 5"
+    [event] = suite.task("change_of_mind").events
+    assert (event.drops, event.sets[0].value) == (("strength",), 30)
+    run = taurec_dsl.run_suite(suite, "oracle", output=tmp_path / "run", trials=1)
+    assert [trial.score.reward for trial in run.trials()] == [1, 1, 1]
+
+
+def test_a_run_of_format_2_opens_whole_and_scores_the_same(tmp_path):
+    run = taurec_dsl.read_run(shutil.copytree(FORMAT_2 / "run", tmp_path / "run"))
+    trials = list(run.trials())
+    assert (run.info.format_version, len(trials)) == (2, 6)
+    for trial in trials:
+        assert taurec_dsl.score_trace(run.suite, trial.task_id, trial.trace) == trial.score
+    said = [event for trial in trials for event in trial.trace.events if event.type == "user"]
+    for key in ("asked", "hinted", "followed_up", "relaxed", "withdrawn", "stage"):
+        assert any(getattr(message, key) for message in said), key
+    [report] = taurec_dsl.report_runs(run)["runs"]
+    assert (report["complete"], report["pass"]["1"]["value"]) == (True, 1)
