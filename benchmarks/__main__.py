@@ -1,14 +1,15 @@
-"""Times taurec's commands as whole processes, beside two baselines.
+"""Times taurec's commands as whole processes, beside two baselines or the first release.
 
-    python -m benchmarks [small] [large] [wishes] [huge] [runs] [models]
+    python -m benchmarks [small] [large] [editor] [bundle] [wishes] [huge] [runs] [models]
 
-`small` and `runs` use τ-Rec's tasks if TAUREC_TEST_DATA is set, and else the shipped movies.
+`small` uses τ-Rec's tasks if TAUREC_TEST_DATA is set, and else the shipped movies.
 """
 
 import argparse
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 from functools import partial
@@ -16,7 +17,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks import synthetic
-from benchmarks.timing import median_of, time_module
+from benchmarks.timing import RELEASE, ROOT, first_release, median_of, time_module
 
 taurec = partial(time_module, "taurec_dsl")
 
@@ -29,9 +30,9 @@ def row(work, timing, remark=""):
 
 def sixty_tasks(scratch):
     if not (data := os.environ.get("TAUREC_TEST_DATA")):
-        return Path(__file__).parents[1] / "tasks_src" / "movies", "the shipped movies"
+        return ROOT / "tasks_src" / "movies", "the shipped movies"
     if not (scratch / "real").exists():
-        taurec("import", Path(data) / "tau-rec", "-o", scratch / "real")
+        taurec("import", Path(data).resolve() / "tau-rec", "-o", scratch / "real")
     return scratch / "real", "τ-Rec's 60 tasks"
 
 
@@ -51,8 +52,6 @@ def small(scratch):
 
 
 def large(scratch):
-    from benchmarks.editor import edit_latency
-
     suite, cache, edits = invented(scratch, 1_000, 100_000), scratch / "cache", count(200)
     check = partial(taurec, "check", suite, "--format", "json")
 
@@ -81,8 +80,6 @@ def large(scratch):
                 timing,
                 f"{scan.seconds / timing.seconds:.0f} × the scan",
             )
-    median, worst = edit_latency(suite)
-    print(f"| language server, edit to diagnostics | {median:.3f} s | | worst {worst:.3f} s |")
     bare = scratch / "bare"
     bare.mkdir()
     (bare / "suite.tau").write_text(
@@ -90,6 +87,54 @@ def large(scratch):
     )
     generate = taurec("generate", bare, "--count", 1000, "-o", bare / "new.tau", cache=cache)
     row("`generate`, 1,000 tasks with no wishes or limits", generate)
+
+
+def editor(scratch):
+    from benchmarks.editor import edit_latency
+
+    suite = scratch / "edited"
+    shutil.copytree(invented(scratch, 1_000, 100_000), suite)
+    synthetic.add_shared_bounds(suite)
+    for kind in ("task", "policy", "define"):
+        (median, worst), (old, _) = (
+            edit_latency(suite, kind, code) for code in (ROOT, first_release(scratch))
+        )
+        remark = f"worst {worst:.3f} s; {RELEASE} {old:.3f} s"
+        print(f"| language server, after an edit to a {kind} | {median:.3f} s | | {remark} |")
+
+
+def beside_release(scratch, work, measure, rounds=3):
+    """Times `measure(taurec, name)` for each code in turn, so that both meet the same load."""
+    codes = {"new": ROOT, "old": first_release(scratch)}
+    timings = {name: [] for name in codes}
+    for _ in range(rounds):
+        for name, code in codes.items():
+            timings[name].append(measure(partial(taurec, cache=scratch / name, code=code), name))
+    new, old = (sorted(timings[name])[rounds // 2] for name in codes)
+    remark = f"{RELEASE}: {old.seconds:.2f} s, {old.megabytes:,.0f} MB"
+    row(work, new, f"{old.seconds / new.seconds:.1f} × as fast as {remark}")
+    return new
+
+
+def megabytes_on_disk(folders):
+    files = (path.stat() for folder in folders for path in folder.rglob("*") if path.is_file())
+    return sum({file.st_ino: file.st_size for file in files}.values()) / 1e6
+
+
+def bundle(scratch):
+    compiled, played = scratch / "bundle", {"new": [], "old": []}
+    row("`compile`", taurec("compile", invented(scratch, 1_000, 100_000), "-o", compiled))
+
+    def one_trial(taurec, name):
+        played[name].append(run := scratch / f"{name}-runs" / str(len(played[name])))
+        return taurec("run", compiled, "--tasks", "task_1", "--trials", 1, "-o", run)
+
+    beside_release(scratch, "one trial from its bundle, empty cache", one_trial, 1)
+    beside_release(scratch, "one trial from a bundle that has been run before", one_trial, 9)
+    for work, most in (("`report` of that run", 1), ("`report` of ten such runs", 10)):
+        beside_release(scratch, work, lambda t, name, most=most: t("report", *played[name][:most]))
+    new, old = (megabytes_on_disk(r[:2]) - megabytes_on_disk(r[:1]) for r in played.values())
+    print(f"| disk for a second run | | | {new:.1f} MB; {RELEASE} {old:.1f} MB |")
 
 
 def wishes(scratch):
@@ -108,11 +153,16 @@ def huge(scratch):
 
 
 def runs(scratch):
-    suite, name = sixty_tasks(scratch)
-    for each in (100, 1_667):
-        timing = taurec("run", suite, "--trials", each, "-o", scratch / f"run{each}")
-        rate = f"{60 * each / timing.seconds:,.0f} trials a second"
-        row(f"`run` with `careful`, {name}, {60 * each:,} trials", timing, rate)
+    def play(taurec, _=None, suite="movies", each=100):
+        with tempfile.TemporaryDirectory() as run:
+            return taurec("run", ROOT / "compiled" / suite, "--trials", each, "-o", run)
+
+    timing = beside_release(scratch, "`run` with `careful` on `movies`, 6,000 trials", play)
+    print(f"| the same | | | {6_000 / timing.seconds:,.0f} trials a second |")
+    for suite, tasks, each in (("movies", 60, 1_667), ("stays", 107, 20)):
+        timing = play(taurec, suite=suite, each=each)
+        rate = f"{tasks * each / timing.seconds:,.0f} trials a second"
+        row(f"`run` with `careful` on `{suite}`, {tasks * each:,} trials", timing, rate)
 
 
 def models(scratch):
@@ -120,7 +170,9 @@ def models(scratch):
 
 
 def main():
-    parts = {part.__name__: part for part in (small, large, wishes, huge, runs, models)}
+    parts = {
+        part.__name__: part for part in (small, large, editor, bundle, wishes, huge, runs, models)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     chosen = parser.parse_args().parts or list(parts)

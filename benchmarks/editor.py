@@ -1,6 +1,6 @@
 """The language server's time from an edit of one bound to that edit's diagnostics.
 
-    python -m benchmarks.editor SUITE
+    python -m benchmarks.editor SUITE [task|policy|define]
 
 The server is a process of its own, and the time includes both ends of the protocol.
 """
@@ -16,29 +16,33 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
-BOUND = re.compile(r"(?m)^ *(?:volunteer|on_ask|hidden) \w+ <= (\d+)$")
+from benchmarks.timing import ROOT
+
+STARTS = {"task": "(?:volunteer|on_ask|hidden)", "policy": "require", "define": r"define \w+ ="}
 
 
-def edit_latency(suite, edits=30):
-    """The median and the worst, in seconds. Each edit is to another task, and nothing is saved."""
-    seconds = asyncio.run(_measure(Path(suite).resolve(), edits))
+def edit_latency(suite, kind="task", code=ROOT, edits=15):
+    """The median and the worst, in seconds. Each edit follows the last one's diagnostics."""
+    bound = re.compile(rf"(?m)^ *{STARTS[kind]} \w+ <= (\d+)$")
+    seconds = asyncio.run(_measure(Path(suite).resolve(), bound, code, edits))
     return statistics.median(seconds), max(seconds)
 
 
-def _edits(text, count):
-    """Raises bounds from the file's end back, so that no edit moves a later one."""
-    bounds = list(BOUND.finditer(text))
-    for bound in bounds[:: -max(1, len(bounds) // count)][:count]:
+def _edits(text, pattern, count):
+    """Raises bounds from all over the file in turn. Nothing is saved."""
+    bounds = list(pattern.finditer(text))
+    for step in range(count if bounds else 0):
+        bound = bounds[step * len(bounds) // count]
         line, start = text.count("\n", 0, bound.start()), bound.start(1) - bound.start()
-        where = types.Range(types.Position(line, start), types.Position(line, len(bound[0])))
-        yield types.TextDocumentContentChangePartial(where, str(int(bound[1]) + 1))
+        where = types.Range(types.Position(line, start), types.Position(line, 1_000))
+        yield types.TextDocumentContentChangePartial(where, str(int(bound[1]) + 1 + step))
 
 
-async def _measure(suite, count):
+async def _measure(suite, pattern, code, count):
     texts = {path: path.read_text(encoding="utf-8") for path in suite.rglob("*.tau")}
-    path = max(texts, key=lambda path: len(BOUND.findall(texts[path])), default=None)
-    if path is None or not (changes := list(_edits(texts[path], count))):
-        sys.exit(f"{suite} has no constraint such as `on_ask runtime <= 110` to edit")
+    path = max(texts, key=lambda path: len(pattern.findall(texts[path])), default=None)
+    if path is None or not (changes := list(_edits(texts[path], pattern, count))):
+        sys.exit(f"{suite} has no bound of that kind, such as `runtime <= 110`, to edit")
     uri, client, versions = path.as_uri(), LanguageClient("benchmark", "1"), asyncio.Queue()
 
     @client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
@@ -50,7 +54,7 @@ async def _measure(suite, count):
             while await versions.get() != (uri, version):
                 pass
 
-    await client.start_io(sys.executable, "-m", "taurec_dsl", "lsp")
+    await client.start_io(sys.executable, "-m", "taurec_dsl", "lsp", cwd=code)
     await client.initialize_async(
         types.InitializeParams(types.ClientCapabilities(), root_uri=suite.as_uri())
     )
@@ -74,7 +78,8 @@ async def _measure(suite, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("suite", type=Path, help="a folder of .tau files")
-    median, worst = edit_latency(parser.parse_args().suite)
+    parser.add_argument("kind", nargs="?", choices=STARTS, default="task", help="what to edit")
+    median, worst = edit_latency(**vars(parser.parse_args()))
     print(f"edit to diagnostics: median {median * 1000:.0f} ms, worst {worst * 1000:.0f} ms")
 
 

@@ -99,6 +99,14 @@ def write_domain(folder, with_filter=True):
     (folder / "domain.tau").write_text(DOMAIN.format(more_tools=more_tools))
 
 
+def add_shared_bounds(folder):
+    """A policy and a define that bear on every task, each with a bound to edit."""
+    with (folder / "policies.tau").open("a") as stream:
+        stream.write("\ndefine sane = runtime <= 300\n")
+        stream.write('\npolicy sane {\n  says "Nothing endless."\n  when sane\n')
+        stream.write("  require runtime <= 400\n}\n")
+
+
 def write_suite(folder, task_count, item_count, seed=0):
     """The tasks go in `tasks.tau`, and again in `tasks.json` for the baselines."""
     rng, anchors = random.Random(seed), []
