@@ -51,7 +51,6 @@ class Topics:
         self._world = world
         self._domain = domain = world.domain
         self.names = tuple(dict.fromkeys([*map(self.of, domain.field), *domain.fact, SERVICES]))
-        self._places = {name: place for place, name in enumerate(self.names)}
 
     def of(self, name: str) -> str:
         """The topic of a field or a fact. The services and their field are one."""
@@ -104,6 +103,10 @@ class Topics:
         while more := {name for pair in self._kin if pair & found for name in pair} - found:
             found |= more
         return tuple(sorted(self._places.keys() & found, key=self._places.__getitem__))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
 
     @cached_property
     def _kin(self) -> list[set[str]]:

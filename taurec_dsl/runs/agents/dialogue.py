@@ -111,7 +111,7 @@ class Dialogue:
     def ask(self, questions: Sequence[Question], openly: bool = False) -> Steps[None]:
         """Ask these questions in one message, and then perhaps an open one."""
         paid = [question for question in questions if not self.free.issuperset(question)]
-        unheard = set(paid[self.questions_left :])
+        unheard = paid[self.questions_left :]
         domain, unprompted, changes = self.known.domain, self.unprompted, self.changes
         firsts = (question[0] for question in questions)
         words = [as_topic(domain.field[n]) if n in domain.field else f"your {n}" for n in firsts]
@@ -119,7 +119,7 @@ class Dialogue:
         text = [f"What should I know about {about}?"] * bool(words) + ["Anything else?"] * openly
         names = [*(name for question in questions for name in question), *[ANYTHING] * openly]
         yield from self.say(marked(self.known.policies, " ".join(text), f"ask: {', '.join(names)}"))
-        heard = {name for question in questions if question not in unheard for name in question}
+        heard = {name for question in {*questions} - {*unheard} for name in question}
         self.asked |= heard if changes == self.changes else set()
         self.free |= heard
         self.known.answered |= heard
