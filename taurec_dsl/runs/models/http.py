@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from contextlib import aclosing
 from contextvars import ContextVar
 from typing import Any
@@ -23,24 +23,6 @@ _is_ours = ContextVar("is_ours", default=False)
 class ReplyTooLarge(Exception):
     def __str__(self) -> str:
         return f"the limit is {MAX_REPLY_BYTES // 1_000_000} MB"
-
-
-class _BoundedBody(httpx2.AsyncByteStream):
-    """A response's body, unpacked, which raises ReplyTooLarge and hangs up at the limit."""
-
-    def __init__(self, response: httpx2.Response) -> None:
-        self._response = response
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async with aclosing(self._response.aiter_bytes()) as parts:
-            async for part in parts:
-                if (size := size + len(part)) > MAX_REPLY_BYTES:
-                    raise ReplyTooLarge
-                yield part
-
-    async def aclose(self) -> None:
-        await self._response.aclose()
 
 
 class HttpClient(httpx2.AsyncClient):
@@ -73,22 +55,13 @@ class HttpClient(httpx2.AsyncClient):
         )
         # A redirect would take the headers to a server that was never named.
         settings["follow_redirects"] = False
-        is_streamed, settings["stream"] = settings.get("stream"), True
+        settings["stream"] = True
         mark = _is_ours.set(True)
         try:
             sent = await super().send(ours, **settings)
         finally:
             _is_ours.reset(mark)
-        response = httpx2.Response(
-            sent.status_code,
-            headers=[pair for pair in sent.headers.raw if pair[0].lower() != b"content-encoding"],
-            stream=_BoundedBody(sent),
-            request=ours,
-            extensions=sent.extensions,
-        )
-        if not is_streamed:
-            await response.aread()
-        return response
+        return await _read_whole(sent)
 
     def _headers_for(self, request: httpx2.Request) -> httpx2.Headers:
         endpoint, headers = self._endpoint, request.headers.copy()
@@ -103,6 +76,23 @@ class HttpClient(httpx2.AsyncClient):
             del headers["authorization"]  # Beside a header with the real key, it would be refused.
         headers.update(self._options.headers)
         return headers
+
+
+async def _read_whole(response: httpx2.Response) -> httpx2.Response:
+    """The response with its body unpacked. A stream is read too, as its parser has no limit."""
+    body = bytearray()
+    async with aclosing(response), aclosing(response.aiter_bytes()) as parts:
+        async for part in parts:
+            body += part
+            if len(body) > MAX_REPLY_BYTES:
+                raise ReplyTooLarge
+    packing = (b"content-encoding", b"content-length")
+    return httpx2.Response(
+        response.status_code,
+        headers=[pair for pair in response.headers.raw if pair[0].lower() not in packing],
+        content=bytes(body),
+        request=response.request,
+    )
 
 
 def _merged(body: Any, extra: Any) -> Any:
