@@ -5,13 +5,15 @@ import logging
 import multiprocessing
 import re
 import signal
+import sys
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from multiprocessing import resource_tracker
 from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_worker, secede
@@ -74,7 +76,8 @@ async def _connect(address: str, stack: AsyncExitStack) -> Any:
     target = address
     if address.partition(":")[0] == "local":
         try:
-            target = await stack.enter_async_context(_local_cluster(address))
+            with _interrupts_held():
+                target = await stack.enter_async_context(_local_cluster(address))
         except (OSError, RuntimeError) as error:
             raise TaurecError(f"cannot start the workers of `{address}`: {error}") from error
     try:
@@ -110,9 +113,25 @@ def _local_cluster(address: str) -> Any:
     )
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Hold Ctrl-C back from this thread, and so from new workers until they can ignore it."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Started later, it would let the signal through again.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def dask_setup(_worker: object) -> None:
     """Make a local Dask worker ignore Ctrl-C, which reaches it too but is for the driver."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 async def _dismiss(client: Any, name: str) -> None:
