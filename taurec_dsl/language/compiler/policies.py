@@ -8,7 +8,7 @@ from taurec_dsl.core.predicate import ALWAYS, AllOf, Operand, Predicate, inputs,
 from taurec_dsl.language.compiler.literals import Type, field_type
 from taurec_dsl.language.compiler.predicates import Lowering
 from taurec_dsl.language.compiler.reporter import Rejected
-from taurec_dsl.language.source import Span
+from taurec_dsl.language.source import MAX_TOOL_NAME, Span
 from taurec_dsl.language.syntax import tree
 
 Signatures = Mapping[str, tuple[ToolParameter, ...] | None]
@@ -45,8 +45,10 @@ def compile_tool(block: tree.Block, lowering: Lowering) -> DeclaredTool | None:
         reporter.error(
             "duplicate-name", f"`{name}` is a built-in tool", block.name.span, "rename it"
         )
-    elif not name.isascii() or len(name) > 64:
-        message = "models take only tool names of up to 64 ASCII letters, digits and `_`"
+    elif not name.isascii() or len(name) > MAX_TOOL_NAME:
+        message = (
+            f"models take only tool names of up to {MAX_TOOL_NAME} ASCII letters, digits and `_`"
+        )
         reporter.error("limit", message, block.name.span, "rename it")
     for argument in block.arguments:
         with reporter.recovering():
