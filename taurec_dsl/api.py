@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 from taurec_dsl.core.bundle import write_bundle
 from taurec_dsl.core.errors import TaurecError, UsageError
 from taurec_dsl.core.suite import Suite
-from taurec_dsl.core.text import printable
+from taurec_dsl.core.text import one_line
 from taurec_dsl.core.trace import Score, Trace
 from taurec_dsl.english.prose import join_words
 from taurec_dsl.env.episode import Episode
@@ -203,7 +203,7 @@ class _Log:
         self.tally = Tally()
 
     def note(self, text: str) -> None:
-        logging.getLogger("taurec").warning(printable(text))
+        logging.getLogger("taurec").warning(one_line(text))
 
     def update(self, tally: Tally) -> None:
         self.tally = tally

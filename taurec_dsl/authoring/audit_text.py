@@ -61,7 +61,7 @@ def render_audit(audit: dict[str, Any], noun: str) -> str:
     lazy, why = (audit["lazy"] or {}).get("agent"), audit["why"]
     sections = [
         "\n".join(_headline(audit)),
-        f"{counted(audit['tasks'], 'task')} over {counted(audit['items'], noun)}:"
+        f"{counted(audit['tasks'], 'task')} over {counted(audit['items'], one_line(noun))}:"
         f" {audit['unique']:,} with one answer, {audit['impossible']:,} impossible",
         table(("tasks", *columns), grid),
         table(("policy", "scored in", "a trap in"), policies) if policies else "",

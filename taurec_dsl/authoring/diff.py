@@ -9,7 +9,7 @@ from taurec_dsl.core.conversation import NO_LIMITS, Conversation
 from taurec_dsl.core.domain import is_numbered
 from taurec_dsl.core.suite import Solution, World
 from taurec_dsl.core.task import Constraint, Task
-from taurec_dsl.core.text import quote
+from taurec_dsl.core.text import quote, terminal_text
 from taurec_dsl.english.prose import counted
 from taurec_dsl.language.analysis import load_unproved
 from taurec_dsl.language.lint.subject import MOST_TITLES
@@ -245,7 +245,7 @@ def render_diff(changes: list[TaskChange]) -> str:
     kinds = Counter(change.changes[0] for change in changes if change.id is not None)
     summary = ", ".join(f"{kind} {count:,}" for kind, count in kinds.items())
     total = f"{counted(kinds.total(), 'task')} changed: {summary}" if kinds else "no task changes"
-    return "\n\n".join([*("\n".join(_change_lines(change)) for change in changes), total])
+    return "\n\n".join([*(terminal_text(_change_lines(change)) for change in changes), total])
 
 
 def _change_lines(change: TaskChange) -> Iterator[str]:

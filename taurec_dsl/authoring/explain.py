@@ -12,7 +12,7 @@ from taurec_dsl.core.predicate import Predicate, mentioned_fields
 from taurec_dsl.core.ranking import in_order, shortfalls
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Task
-from taurec_dsl.core.text import one_line, quote, shortened
+from taurec_dsl.core.text import one_line, quote, shortened, terminal_text
 from taurec_dsl.core.trace import AgentMessage, Event, UserMessage
 from taurec_dsl.core.values import Value
 from taurec_dsl.english.prose import counted, join_words
@@ -116,7 +116,8 @@ class _Stage:
         return found
 
     def sections(self) -> list[str]:
-        return [self._event(), self._funnel(), self._fallback(), self._answers(), self._ranking()]
+        fallback = one_line(self._fallback())
+        return [self._event(), self._funnel(), fallback, self._answers(), self._ranking()]
 
     def _event(self) -> str:
         task, stage = self.solution.task, self.solution.stage
@@ -169,7 +170,7 @@ class _Stage:
         if not (self._wish and rows):
             return ""
         heading = f"The {self._wish.text} first, of what fits the volunteered and the policies:"
-        return f"{heading}\n{table(('',) * 5, rows, left=(1, 2, 4))}"
+        return f"{one_line(heading)}\n{table(('',) * 5, rows, left=(1, 2, 4))}"
 
     def misses(self) -> str:
         lines = []
@@ -182,7 +183,7 @@ class _Stage:
             lines += (
                 [f"    and {len(missed) - len(rows):,} more"] if len(missed) > len(rows) else []
             )
-        return "\n".join(["Near misses, which fail only this:", *lines]) if lines else ""
+        return terminal_text(["Near misses, which fail only this:", *lines]) if lines else ""
 
 
 class Explanation:
@@ -245,12 +246,12 @@ class Explanation:
     def as_text(self) -> str:
         labels = ", ".join(f"{name} {value}" for name, value in self._task.labels.items())
         sections = [
-            f"task {self._task.id} ({labels})",
+            one_line(f"task {self._task.id} ({labels})"),
             *(section for stage in self._stages for section in stage.sections()),
             self._last.misses(),
             self._sentences(),
             self._conversation(),
-            "\n".join(
+            terminal_text(
                 f"{'error' if f.code in ERROR_CODES else 'warning'}[{f.code}]: {f.message}"
                 for f in self._figures.warnings
             ),

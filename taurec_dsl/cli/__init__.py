@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from taurec_dsl.core.errors import TaurecError
-from taurec_dsl.core.text import printable
+from taurec_dsl.core.text import terminal_text
 
 COMMANDS = {
     "init": "generating",
@@ -74,12 +74,12 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except TaurecError as error:
-        _fail(str(error), error.exit_status)
+        _fail(map(str, error.args), error.exit_status)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        _fail(f"{place}{error.strerror or error}", 2)
+        _fail([f"{place}{error.strerror or error}"], 2)
 
 
-def _fail(message: str, status: int) -> None:
-    print(f"error: {printable(message)}", file=sys.stderr)
+def _fail(lines: Iterable[str], status: int) -> None:
+    print(f"error: {terminal_text(lines)}", file=sys.stderr)
     sys.exit(status)

@@ -41,7 +41,7 @@ def check_command(
         show_json(analysis.as_json())
     elif format == "github":
         for diagnostic in analysis.diagnostics:
-            show(render_github(diagnostic))
+            print(render_github(diagnostic))
     else:
         _show_text(analysis, sum(map(len, safe_fixes(analysis, suite).values())))
     gc.freeze()  # Or leaving would collect it all once more.
@@ -73,7 +73,7 @@ def explain_command(
     if format == "json":
         show_json(explanation.as_json())
     else:
-        show(explanation.as_text())
+        show(*explanation.as_text().split("\n"))
     raise typer.Exit(0 if explanation.sound else 1)
 
 
@@ -85,7 +85,7 @@ def rule_command(
     """Explain a diagnostic, with a bad and a good example."""
     from taurec_dsl.language.lint.manual import rule_list, rule_page
 
-    show(rule_list() if code is None else rule_page(code))
+    show(*(rule_list() if code is None else rule_page(code)).split("\n"))
 
 
 def audit_command(
@@ -111,7 +111,7 @@ def audit_command(
     if format == "json":
         show_json(audit)
     else:
-        show(render_audit(audit, compiled.world.domain.noun))
+        show(*render_audit(audit, compiled.world.domain.noun).split("\n"))
     if missed := missed_bounds(audit, min_careful, max_lazy):
         raise TaurecError("; ".join(missed))
 
@@ -137,7 +137,7 @@ def diff_command(
     if format == "json":
         show_json({"tasks": [asdict(change) for change in changes]})
     else:
-        show(render_diff(changes))
+        show(*render_diff(changes).split("\n"))
     raise typer.Exit(1 if changes else 0)
 
 

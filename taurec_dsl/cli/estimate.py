@@ -20,7 +20,7 @@ def estimate_and_show(plan: Plan, output: Path | None, format: str) -> None:
     if format == "json":
         show_json({"estimate": asdict(estimate)})
     else:
-        show("\n".join(_estimate_lines(estimate, plan)))
+        show(*_estimate_lines(estimate, plan))
     if output:
         left = counted(estimate.left, "trial")
         note(f"The sampled trials are kept in {output}; without --estimate, {left} will be played.")

@@ -10,7 +10,6 @@ import typer
 from taurec_dsl.cli.options import SourcesArgument
 from taurec_dsl.cli.output import note, show
 from taurec_dsl.core.errors import TaurecError
-from taurec_dsl.core.text import one_line
 from taurec_dsl.english.prose import counted, join_words
 
 
@@ -56,7 +55,7 @@ def init_command(
     if started.weak_guesses:
         show("weak guesses:")
     for guess in started.weak_guesses:
-        show(f"  - {one_line(guess)}")
+        show(f"  - {guess}")
 
 
 def generate_command(
@@ -108,4 +107,4 @@ def generate_command(
         step = "audit" if result.measured else "run"
         show(f"next: taurec {step} {shlex.quote(str(suite if result.inside else output))}")
     if failure := result.failure(count):
-        raise TaurecError(failure)
+        raise TaurecError(*failure.split("\n"))

@@ -21,6 +21,7 @@ from taurec_dsl.cli.options import (
 )
 from taurec_dsl.cli.output import note, show
 from taurec_dsl.core.errors import UsageError
+from taurec_dsl.core.text import one_line
 from taurec_dsl.runs.models.options import REQUEST_TIMEOUT, ModelOptions
 
 
@@ -59,13 +60,12 @@ def _width() -> int:
     return max(40, shutil.get_terminal_size((200, 24)).columns)
 
 
-def _show(text: str) -> None:
-    for line in text.split("\n"):
-        if sys.stdout.isatty() and len(line) > _width():
-            indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
-            show(textwrap.fill(line, _width(), subsequent_indent=indent[:20]))
-        else:
-            show(line)
+def _show(line: str) -> None:
+    if sys.stdout.isatty() and len(line := one_line(line)) > _width():
+        indent = " " * (len(line) - len(line.lstrip(" ")) + 2)
+        show(*textwrap.wrap(line, _width(), subsequent_indent=indent[:20]))
+    else:
+        show(line)
 
 
 def _read(prompt: str) -> str:

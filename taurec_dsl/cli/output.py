@@ -5,17 +5,17 @@ import os
 import sys
 from typing import TextIO
 
-from taurec_dsl.core.text import printable
+from taurec_dsl.core.text import terminal_text
 
 
-def show(text: str = "") -> None:
-    """Print a result, on standard output."""
-    print(printable(text))
+def show(*lines: str) -> None:
+    """Print a result, on standard output. A line break within a line is escaped."""
+    print(terminal_text(lines))
 
 
-def note(text: str) -> None:
+def note(*lines: str) -> None:
     """Print progress or a remark, on standard error."""
-    print(printable(text), file=sys.stderr)
+    print(terminal_text(lines), file=sys.stderr)
 
 
 def show_json(document: object) -> None:

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from taurec_dsl.cli.output import note, wants_colour
 from taurec_dsl.core.errors import TaurecError
-from taurec_dsl.core.text import printable
+from taurec_dsl.core.text import terminal_text
 from taurec_dsl.report.delivery import print_report
 from taurec_dsl.report.results import run_results
 from taurec_dsl.report.summary import summarize
@@ -57,7 +57,7 @@ class ProgressDisplay:
         if self._bar is None:
             note(text)
         else:
-            self._bar.console.print(Text(printable(text)), soft_wrap=True)
+            self._bar.console.print(Text(terminal_text([text])), soft_wrap=True)
 
     def update(self, tally: Tally) -> None:
         if self.tally is None and sys.stderr.isatty():
@@ -95,9 +95,9 @@ def play_and_report(plan: Plan, output: Path | None, format: str) -> None:
     if not summary.complete:
         if display.tally and not display.tally.affords_another(plan.max_cost, in_play=0):
             how += ", without --max-cost or with a higher one"
-        note(f"\nThe run in {path} is incomplete. To play what it lacks, {how}.")
+        note("", f"The run in {path} is incomplete. To play what it lacks, {how}.")
         raise typer.Exit(1)
-    note(f"\nThe run is in {path}.")
+    note("", f"The run is in {path}.")
 
 
 @contextmanager

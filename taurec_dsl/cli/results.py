@@ -8,7 +8,6 @@ import typer
 
 from taurec_dsl.cli.options import SuiteArgument, TextOrJson
 from taurec_dsl.cli.output import note, show, show_json
-from taurec_dsl.core.text import one_line
 
 
 def score_command(
@@ -26,7 +25,7 @@ def score_command(
     if format == "json":
         show_json(result.document())
     else:
-        show("\n".join(result.lines()).rstrip())
+        show(*"\n".join(result.lines()).rstrip().split("\n"))
     for unscored in result.unscored:
         note(f"not scored: {unscored.place}: {unscored.reason}")
     for warning in result.warnings:
@@ -106,7 +105,7 @@ def report_command(
         print_report(summary, format or "text", gates)
         sys.stdout.flush()
     for line in (line for gate in gates for line in gate.lines()):
-        note(one_line(line))
+        note(line)
     if not (summary.complete and all(gate.passed for gate in gates)):
         raise typer.Exit(1)
 
@@ -137,6 +136,6 @@ def verify_command(
     if format == "json":
         show_json(result.document(strict))
     else:
-        show("\n".join(result.lines(strict)))
+        show(*result.lines(strict))
     if not result.passes(strict):
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import chardet
 
-from taurec_dsl.core.text import printable, quote
+from taurec_dsl.core.text import one_line, quote
 
 # Given more code pages to choose from, chardet misreads files that are in one of these.
 _DETECTED = (
@@ -69,7 +69,7 @@ def _first_accented_line(text: str) -> str | None:
 def note_doubt(name: str, doubt: str, remedy: str = SAVE_AS_UTF_8) -> None:
     """Say on the logger `taurec`, and so on standard error, that an encoding was guessed."""
     note = f"note: {name} was read as Windows-1252, in which {doubt}. If that is wrong, {remedy}"
-    logging.getLogger("taurec").warning(printable(note))
+    logging.getLogger("taurec").warning(one_line(note))
 
 
 def unify_newlines(text: str) -> str:

@@ -2,9 +2,12 @@
 
 
 class TaurecError(Exception):
-    """An error that stops the work. Its message names the place and the cause."""
+    """An error that stops the work. Its arguments are lines, and name the place and the cause."""
 
     exit_status = 1
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.args))
 
 
 class UsageError(TaurecError):

@@ -3,13 +3,14 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 # Control, direction-changing and line-breaking characters, and lone surrogates.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
+_CI_COMMAND = re.compile(r"^([^\S\n]*):(?=:\w)", re.MULTILINE)
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u9fff\U00020000-\U0003ffff"
 """Ranges of the scripts that put no spaces between words: Thai, Lao, Burmese, Khmer, CJK."""
@@ -75,3 +76,8 @@ def shortened(text: str, most: int) -> str:
 def one_line(text: str) -> str:
     """Users' text, unable to start a line of its own or to command a terminal."""
     return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def terminal_text(lines: Iterable[str]) -> str:
+    """Lines that stay one each. None starts as `::error` does, which a CI log would obey."""
+    return _CI_COMMAND.sub(r"\1\\u003a", "\n".join(map(one_line, lines)))

@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from taurec_dsl.core.text import printable
+from taurec_dsl.core.text import one_line
 
 WIDTH = 100
 INDENT = "  "
@@ -32,7 +32,8 @@ def table(
             no_wrap=titled and 0 < position < len(head) - 1,
         )
     if any(head):
-        grid.add_row(*map(Text, head))  # Rich would align its own header to the bottom.
+        # Rich would align its own header to the bottom.
+        grid.add_row(*map(Text, map(one_line, head)))
     for row in rows:
         first, *others = (Text(_cell(value)) for value in row)
         grid.add_row(Padding.indent(first, len(INDENT) * titled), *others)
@@ -40,7 +41,7 @@ def table(
 
 
 def wrapped(text: str, width: int = WIDTH) -> list[str]:
-    return _lines(Text(text, overflow="fold"), width)
+    return _lines(Text(one_line(text), overflow="fold"), width)
 
 
 def _lines(content: RenderableType, width: int) -> list[str]:
@@ -57,4 +58,4 @@ def _cell(value: object) -> str:
         return f"{value:.2f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return "-" if value is None else printable(str(value))
+    return "-" if value is None else one_line(str(value))

@@ -1,6 +1,6 @@
 """The report for a terminal: short, plain, and no wider than 100 columns."""
 
-from taurec_dsl.core.text import one_line
+from taurec_dsl.core.text import terminal_text
 from taurec_dsl.report.outline import Heading, Paragraph, Table, outline
 from taurec_dsl.report.summary import Summary
 from taurec_dsl.report.tables import INDENT, WIDTH, table, wrapped
@@ -16,12 +16,11 @@ def render_text(summary: Summary) -> str:
         after_table = isinstance(block, Table)
         match block:
             case Heading(text) | Paragraph(text, warning=False):
-                lines += wrapped(one_line(text))
+                lines += wrapped(text)
             case Paragraph(text):
-                first, *rest = wrapped(f"warning: {one_line(text)}", WIDTH - len(INDENT))
+                first, *rest = wrapped(f"warning: {text}", WIDTH - len(INDENT))
                 lines += [first, *(INDENT + line for line in rest)]
             case Table():
-                head, *rows = ([*map(one_line, row)] for row in (block.head, *block.rows))
-                left = [i for i in range(len(head)) if block.alignment(i) == "<"]
-                lines.append(table(head, rows, left, titled=True))
-    return "\n".join(lines)
+                left = [i for i in range(len(block.head)) if block.alignment(i) == "<"]
+                lines += table(block.head, block.rows, left, titled=True).split("\n")
+    return terminal_text(lines)

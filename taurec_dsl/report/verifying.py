@@ -7,7 +7,6 @@ from typing import Any
 from taurec_dsl.core.bundle import bundle_digest
 from taurec_dsl.core.errors import TaurecError
 from taurec_dsl.core.suite import Suite
-from taurec_dsl.core.text import one_line
 from taurec_dsl.core.trace import Score, ToolUse, Trial
 from taurec_dsl.english.prose import counted
 from taurec_dsl.env.replay import Difference, Trusted, differences, replay
@@ -119,7 +118,7 @@ class Verification:
         if self.played_again:
             again = counted(self.played_again, "trial")
             yield f"note: {again} errored at first, and had another try."
-        yield one_line(self._verdict(strict))
+        yield self._verdict(strict)
 
     def _verdict(self, strict: bool) -> str:
         trials = counted(self.scored, "scored trial")
@@ -135,7 +134,7 @@ class Verification:
 
 def _first(lines: Iterator[str]) -> Iterator[str]:
     found = list(lines)
-    yield from map(one_line, found[:_LISTED])
+    yield from found[:_LISTED]
     if more := len(found[_LISTED:]):
         yield f"and {more:,} more, which --format json lists"
 
@@ -169,8 +168,8 @@ def _checked(run: StoredRun, official: Suite) -> Suite:
     """The official suite, if it is the run's. Only its warnings may differ, as releases do."""
     if bundle_digest(official) != run.info.bundle_digest:
         if changes := suite_changes(official, run.suite):
-            listed = "".join(f"\n  - {change}" for change in changes)
-            raise TaurecError(f"{run.path} was not played on that suite. In its own:{listed}")
+            listed = (f"  - {change}" for change in changes)
+            raise TaurecError(f"{run.path} was not played on that suite. In its own:", *listed)
     elif unknown := set(run.info.settings.tasks) - set(official.task_ids):
         raise TaurecError(f"{run.path} has a task `{min(unknown)}`, which the suite lacks")
     return official

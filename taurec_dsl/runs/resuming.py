@@ -71,8 +71,8 @@ def _continued(run: StoredRun, asked: RunInfo, suite: Suite) -> RunInfo:
         changes += edits or ["the suite is not the same"]
         advice += f"; the suite as it was is in {run.path / BUNDLE_FOLDER}"
     if changes:
-        listed = "".join(f"\n  - {change}" for change in changes)
-        raise UsageError(f"cannot resume the run in {run.path}:{listed}\n{advice}.")
+        listed = (f"  - {change}" for change in changes)
+        raise UsageError(f"cannot resume the run in {run.path}:", *listed, f"{advice}.")
     before = run.info.settings
     tasks = {*before.tasks, *asked.settings.tasks}
     settings = replace(

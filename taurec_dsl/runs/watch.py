@@ -53,6 +53,7 @@ class Watch:
         if self._only_crashes:
             raise RunAborted(
                 f"the agent raised in all of its {counted(self._tally.scored, 'trial')}, so the "
-                f"run is stopped. Mend it, and the same -o starts afresh.\n\n{self._traceback}"
+                "run is stopped. Mend it, and the same -o starts afresh.",
+                *f"\n{self._traceback}".split("\n"),
             )
         yield jobs

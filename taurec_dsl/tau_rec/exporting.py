@@ -123,7 +123,7 @@ def export_suite(source: Path, target: Path, force: bool = False, labels: Labels
 
 def _refusal(faults: list[str]) -> TaurecError:
     summary = "τ-Rec's format cannot hold this suite, so nothing was written"
-    return TaurecError("\n  ".join([summary, *faults]))
+    return TaurecError(summary, *(f"  {fault}" for fault in faults))
 
 
 def _task_files(

@@ -62,7 +62,7 @@ def import_suite(source: Path, target: Path, force: bool = False) -> Imported:
     tasks = list(_read_tasks(source / TASKS_FOLDER, catalog, flags, result))
     if not tasks:
         problem = f"{source / TASKS_FOLDER} has no task that can be imported"
-        raise TaurecError("\n  ".join([problem, *result.left_out]))
+        raise TaurecError(problem, *(f"  {why}" for why in result.left_out))
     result.tasks, result.items = len(tasks), len(catalog.engine.catalog)
     used = {flag for task in tasks for flag in task.file.flags}
     result.differences += policy_differences((flags[name] for name in sorted(used)), catalog)

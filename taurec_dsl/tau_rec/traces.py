@@ -212,9 +212,9 @@ def score_traces(suite: Suite, path: Path) -> Rescored:
         scored = _without_blame(score(suite.world, suite.task(file.task_id), file.trace))
         result.trials.append(ScoredTrial(file.task_id, file.trial, file.model, scored, file.reward))
     if not result.trials:
-        problems = [f"{u.place}: {u.reason}" for u in result.unscored[:5]]
+        problems = [f"  {u.place}: {u.reason}" for u in result.unscored[:5]]
         problem = f"{path} is not a run, and holds no τ-Rec trace that can be scored"
-        raise TaurecError("\n  ".join([problem, *problems]))
+        raise TaurecError(problem, *problems)
     copies = Counter((trial.agent, trial.task_id, trial.trial) for trial in result.trials)
     if repeated := [
         trial_name(task_id, n) for (_, task_id, n), times in copies.items() if times > 1

@@ -25,6 +25,7 @@ from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.files import refuse_content, write_atomically
 from taurec_dsl.core.predicate import AllOf, inputs
 from taurec_dsl.core.task import COMPLEXITIES, Task
+from taurec_dsl.core.text import one_line
 from taurec_dsl.english.prose import counted, join_words
 from taurec_dsl.language.analysis import CompileError, analyze
 from taurec_dsl.language.diagnostic import Diagnostic
@@ -48,7 +49,7 @@ class Generated:
         """Why these are not the `count` tasks that were asked for, if they are not."""
         made = f"only {len(self.tasks):,}" if self.tasks else "none"
         short = f"could make {made} of the {counted(count, 'task')} asked for"
-        lines = ["\n  ".join([short, *self.shortfalls])] if self.shortfalls else []
+        lines = ["\n  ".join([short, *map(one_line, self.shortfalls)])] if self.shortfalls else []
         return "\n".join([*lines, *(self.measured.faults if self.measured else ())]) or None
 
 

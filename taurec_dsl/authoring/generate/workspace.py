@@ -115,7 +115,7 @@ def _refuse_faulty_wishes(analysis: Analysis) -> None:
     wishes = {block.span.passage for block in analysis.compilation.declarations.wishes.values()}
     if found := [render_text(d) for d in analysis.diagnostics if d.span.passage in wishes]:
         heading = "new tasks would share the faults of their wishes; mend or `allow` these"
-        raise TaurecError("\n\n".join([heading, *found]))
+        raise TaurecError(*"\n\n".join([heading, *found]).split("\n"))
 
 
 def _faults(analysis: Analysis) -> list[Diagnostic]:

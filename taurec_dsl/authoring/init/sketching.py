@@ -11,6 +11,7 @@ from taurec_dsl.authoring.guessing import is_code, is_prose
 from taurec_dsl.core.catalog import Catalog, Column, ListColumn, NumericColumn, TextColumn
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.errors import TaurecError, UsageError
+from taurec_dsl.core.text import one_line
 from taurec_dsl.english.data import guesses, is_named_like
 from taurec_dsl.english.prose import join_words, singular
 from taurec_dsl.language.catalog.headings import snake_case
@@ -86,15 +87,15 @@ def _read(path: Path, lines: Mapping[str, str]) -> tuple[Catalog, CatalogReading
     reading, errors = read_domain("--line", source, path)
     if reading is not None and reading.catalog is not None:
         return reading.catalog, reading
-    message = "\n".join("\n  help: ".join([error.message, *error.help]) for error in errors)
+    message = "\n".join("\n  help: ".join(map(one_line, [e.message, *e.help])) for e in errors)
     # There is no domain yet for the reader's lines to go in.
     message = re.sub(r"`key (\w+)`", r"`--key \1`", message)
     message = re.sub(
         rf"`((?:{'|'.join(_LINES)}) [^`]+)`", lambda m: f"`--line {shlex.quote(m[1])}`", message
     )
     if not path.is_file():
-        raise UsageError(message.partition("\n  help: a catalog is one local file")[0])
-    raise TaurecError(message)
+        raise UsageError(*message.partition("\n  help: a catalog is one local file")[0].split("\n"))
+    raise TaurecError(*message.split("\n"))
 
 
 def _distinct_share(catalog: Catalog, name: str) -> float:

@@ -15,6 +15,7 @@ class Console:
     read: Callable[[str], str]
     """Shows a prompt and returns a line, as `input` does."""
     show: Callable[[str], None]
+    """Shows one line."""
     width: int = 100
 
     def ask(self, prompt: str) -> str:
@@ -26,6 +27,10 @@ class Console:
         if line in ("/quit", "/exit"):
             raise Left
         return line
+
+    def show_all(self, *lines: str) -> None:
+        for line in lines:
+            self.show(line)
 
     def show_cut(self, line: str) -> None:
         self.show(shortened(" ".join(line.splitlines()), self.width))

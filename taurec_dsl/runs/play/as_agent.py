@@ -24,13 +24,13 @@ class PersonAsAgent:
         self._console = console
 
     def introduce(self) -> None:
-        briefing, show = self._briefing, self._console.show
+        briefing, show = self._briefing, self._console.show_all
         show(f"You are the agent. Find the right {briefing.noun} for the user {briefing.user_id}.")
         for heading, lines in (("Policies:", briefing.policies), ("Rules:", briefing.rules)):
             if lines:
-                show("\n".join([heading, *(f"  - {line}" for line in lines)]))
+                show(heading, *(f"  - {line}" for line in lines))
         tools = ", ".join(f"/{tool.name}" for tool in briefing.tools)
-        show(f"Type to talk, or call a tool: {tools}. /help says how.\n")
+        show(f"Type to talk, or call a tool: {tools}. /help says how.", "")
 
     def __call__(self, observation: Observation, /) -> Reply | str:
         if observation.message is not None:
@@ -53,10 +53,10 @@ class PersonAsAgent:
         lines = ["A line of text goes to the user, and uses a turn."]
         for tool in self._briefing.tools:
             lines.append(f"  {usage(tool.name, self._signatures[tool.name])}")
-            lines += [f"      {line}" for line in tool.description.splitlines()]
+            lines += [f"      {line}" for line in re.split(r"\n(?=- )", tool.description)]
         lines += ["  /abstain", "      Recommend nothing.", "  /quit", "      Give up."]
         lines.append("Part of a name will do (/search, /history), and arguments may be JSON.")
-        self._console.show("\n".join(lines))
+        self._console.show_all(*lines)
 
     def _show_result(self, result: ToolResult) -> None:
         for key, value in json.loads(result.content).items():

@@ -66,7 +66,7 @@ class PersonAsUser:
     def introduce(self) -> None:
         self._console.show(f"You are the user. {self._task.persona.about or ''}".strip())
         self._show_card()
-        self._console.show(_HELP + "\n")
+        self._console.show_all(*_HELP.splitlines(), "")
 
     def speak(self, heard: str | None, shown: Mapping[int, None]) -> UserMessage:
         disclosure = self._simulated.disclosure
@@ -120,7 +120,7 @@ class PersonAsUser:
         if text.startswith("/"):
             command, *numbers = text.replace(",", " ").split()
             if command != "/say" or not numbers or not numbered.keys() >= set(numbers):
-                self._console.show(_HELP)
+                self._console.show_all(*_HELP.splitlines())
                 return None
             said = {number: numbered[number] for number in numbers}
             text = " ".join(line.sentence.text for line in said.values())

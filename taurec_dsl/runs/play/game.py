@@ -39,7 +39,7 @@ class Game:
             runner.get_loop().run_until_complete(self._play(players, seed))
         if self._episode:
             self._episode.stop()
-            self._console.show("\n".join(_verdict(self._suite.world, self._task, self._episode)))
+            self._console.show_all("", *_verdict(self._suite.world, self._task, self._episode))
 
     async def _play(self, players: Players, seed: int) -> None:
         world, task = self._suite.world, self._task
@@ -77,7 +77,7 @@ class Game:
 
     def _show(self, reply: Reply) -> None:
         if reply.text:
-            self._console.show(f"agent: {reply.text}")
+            self._console.show_all(*(f"agent: {line}" for line in reply.text.split("\n") if line))
         for call in reply.calls:
             arguments = json.dumps(storable(call.arguments), ensure_ascii=False)
             self._console.show_cut(f"  [{call.name} {arguments}]")
@@ -85,7 +85,7 @@ class Game:
 
 def _verdict(world: World, task: Task, episode: Episode) -> Iterator[str]:
     score, stage = episode.score, episode.trace.stage
-    yield f"\n{'Won' if score.reward else 'Lost'}: reward {score.reward}"
+    yield f"{'Won' if score.reward else 'Lost'}: reward {score.reward}"
     yield from (f"  {reason}" for reason in score.reasons)
     stated = {i for e in episode.events if isinstance(e, UserMessage) for i in e.revealed}
     yield "Constraints:" if task.constraints else "Constraints: none"
