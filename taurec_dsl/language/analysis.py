@@ -24,7 +24,7 @@ class CompileError(TaurecError):
 
     def __init__(self, errors: list[Diagnostic]) -> None:
         heading = f"the suite has {counted(len(errors), 'error')}"
-        super().__init__("\n\n".join([heading, *map(render_text, errors)]))
+        super().__init__(*"\n\n".join([heading, *map(render_text, errors)]).split("\n"))
         self.diagnostics = errors
 
 
