@@ -8,15 +8,16 @@ from pathlib import Path
 import pytest
 
 from taurec_dsl.language.analysis import analyze
-from tests.support import CASES, ROOT
+from tests.support import CASES, ROOT, taurec
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("tasks_src/*/README.md")]
+README = ROOT / "README.md"
+PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("tasks_src/*/README.md")]
 FENCE = re.compile(r"^```(\w*) ?(\w*)\n(.*?)^```", re.S | re.M)
 EXAMPLES = {
     f"{page.stem}-{number}": (source, mark == "bad")
     for page in PAGES
     # These have tests that compile their examples in the right surroundings.
-    if page.name not in ("tutorial.md", "fair-tasks.md", "rules.md")
+    if page != README and page.name not in ("tutorial.md", "fair-tasks.md", "rules.md")
     for number, (kind, mark, source) in enumerate(FENCE.findall(page.read_text(encoding="utf-8")))
     if kind == "tau"
 }
@@ -35,6 +36,16 @@ def test_each_tau_example_compiles(name, tmp_path):
         source += "task any { volunteer runtime > 0 }\n"
     (tmp_path / "example.tau").write_text(source, encoding="utf-8")
     assert bool(analyze(tmp_path / "example.tau").errors) == is_bad
+
+
+def test_the_readme_shows_the_proof_of_its_task(tmp_path):
+    (_, _, task), (_, _, proof), *_ = FENCE.findall(README.read_text(encoding="utf-8"))
+    for file in ("domain.tau", "policies.tau", "stays.csv"):
+        shutil.copy(ROOT / "tasks_src" / "stays" / file, tmp_path)
+    (tmp_path / "task.tau").write_text(task, encoding="utf-8")
+    result = taurec("explain", tmp_path, task.split()[1])
+    assert result.returncode == 0, result.stdout
+    assert set(proof.splitlines()) <= set(result.stdout.splitlines())
 
 
 def follow(page, folder, file_of):
