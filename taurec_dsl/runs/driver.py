@@ -118,7 +118,7 @@ class Driver:
                 if held_back := await self._play_while_affordable(stage):
                     break
         except RunAborted as error:
-            raise RunAborted(self._plan.redact(str(error), most=20_000)) from None
+            raise RunAborted(*self._plan.redact(str(error), most=20_000).split("\n")) from None
         if self._limit is None:
             return
         if self._tally.cost is None:
