@@ -1,15 +1,19 @@
 """Every refusal that guards size, under caps on memory and time; and the table of the limits."""
 
+import io
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
+from openpyxl import Workbook
 
 from taurec_dsl.authoring.hub import splits
 from taurec_dsl.core import bundling, cache, conversation, spelling
 from taurec_dsl.env import tool_arguments
 from taurec_dsl.language import source
 from taurec_dsl.language.catalog import cells
+from taurec_dsl.language.catalog.formats import read_table
 from taurec_dsl.runs import cluster, plan
 from taurec_dsl.runs.agents import session
 from taurec_dsl.runs.models import http, user
@@ -235,3 +239,17 @@ def test_too_much_in_a_reply_is_refused_within_the_trial(outcomes, folder, name)
 def test_a_session_that_goes_on_after_the_end_is_stopped(outcomes, folder):
     assert outcomes["endless"].status == 0
     assert '"abstained"' in (folder / "run-endless" / "trials.jsonl").read_text("utf-8")
+
+
+@pytest.mark.parametrize("filled", [1, 2])
+def test_a_sparse_workbook_is_refused_and_a_fuller_one_is_read(filled, monkeypatch):
+    monkeypatch.setattr(cells, "MAX_SPARSE_CELLS", 1_000)
+    book, content = Workbook(), io.BytesIO()
+    book.active.append(["id", *(f"c{n}" for n in range(30))])
+    for row in range(50):
+        book.active.append([f"a{row}", row][:filled])
+    book.save(content)
+    with (
+        pytest.raises(cells.UnreadableCatalog, match="by row 51") if filled == 1 else nullcontext()
+    ):
+        assert len(read_table(content.getvalue(), ".xlsx", None, None).rows) == 50
