@@ -12,7 +12,7 @@ import pytest
 from taurec_dsl.authoring.init.starting import start_suite
 from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.domain import Field
-from taurec_dsl.report.comparison import compare
+from taurec_dsl.report import comparison, statistics
 from taurec_dsl.report.results import Conditions, Results, TaskTally
 from taurec_dsl.report.summary import summarize
 from taurec_dsl.tau_rec import task_format
@@ -48,11 +48,14 @@ def test_each_run_of_a_report_is_grouped_once_for_all_its_pairs(monkeypatch):
         return Results(f"r{number}", Path(), None, Conditions("taurec"), 2, tallies)
 
     summary = summarize(*map(results, range(8)))
-    one_by_one = [compare(*two, 1) for two in combinations(summary.ranking(1), 2)]
+    one_by_one = [comparison.compare(*two, 1) for two in combinations(summary.ranking(1), 2)]
     grouped, clusters = [], Results.clusters
     monkeypatch.setattr(Results, "clusters", lambda r, ids: grouped.append(r) or clusters(r, ids))
     assert summary.pairs(1) == one_by_one
     assert len(grouped) == 8
+    monkeypatch.setattr(comparison, "_PAIRS_WORTH_THREADS", 0)
+    statistics._bca.cache_clear()
+    assert summary.pairs(1) == one_by_one
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Runs set against each other: their paired differences, and how they are unlike."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, islice
@@ -14,6 +16,7 @@ from taurec_dsl.report.summary import Caution, names_of
 from taurec_dsl.report.wording import ABSENT
 
 _DIGEST_SHOWN = 12
+_PAIRS_WORTH_THREADS, _MOST_THREADS = 100, 8
 FEWEST_DIFFERING = 6
 """The fewest clusters that must differ: five fair coins land alike over one time in twenty."""
 
@@ -79,7 +82,12 @@ def compare(first: RunFigures, second: RunFigures, k: int) -> Pair:
 
 
 def compare_all(runs: Iterable[RunFigures], k: int) -> list[Pair]:
-    return [_pair(*sides, k) for sides in combinations([_Side(run, k) for run in runs], 2)]
+    pairs = list(combinations([_Side(run, k) for run in runs], 2))
+    if len(pairs) < _PAIRS_WORTH_THREADS:
+        return [_pair(*sides, k) for sides in pairs]
+    # Nearly all the time goes on NumPy's draws, which run in parallel. Each has its own generator.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(lambda sides: _pair(*sides, k), pairs))
 
 
 def _pair(ours: _Side, theirs: _Side, k: int) -> Pair:
