@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from taurec_dsl.core.operators import Operator, operators_for
 from taurec_dsl.core.predicate import Predicate
 from taurec_dsl.core.stored import Stored
-from taurec_dsl.core.values import FieldType
+from taurec_dsl.core.values import EXACT, Collation, FieldType
 
 _IDENTIFIER = re.compile(r"(?:^|_)(?:id|ids|isbn\d*|sku|uuid|url|urls|image|images)$")
 
@@ -34,6 +34,9 @@ class Field(Stored):
     unit: str | None = None
     called: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash(self.name)  # Fields key many caches, and `called` can be long.
 
     @property
     def is_ordered(self) -> bool:
@@ -69,6 +72,15 @@ class Domain(Stored):
     version: str | None = None
     license: str | None = None
     about: str | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @cached_property
+    def collations(self) -> dict[str, Collation]:
+        """The fields whose text is not simply folded, and how it is compared."""
+        ordered = {f.name: Collation(order=f.order) for f in self.fields if f.order}
+        return {**ordered, self.key: EXACT}
 
     @cached_property
     def field(self) -> dict[str, Field]:

@@ -27,7 +27,6 @@ from taurec_dsl.core.predicate import (
     UserRef,
     as_field,
     inputs,
-    inputs_of,
     mentioned_fields,
     parts,
 )
@@ -115,7 +114,7 @@ def settle(predicate: Predicate, scope: Scope) -> Predicate:
     """
     match predicate:
         case Condition():
-            if inputs_of(predicate.operands).fields:
+            if inputs(predicate).fields:
                 return predicate
             outcome = evaluate(predicate, {}, scope)
             return predicate if outcome is None else ALWAYS if outcome else NEVER
@@ -137,13 +136,11 @@ def lacking_facts(predicate: Predicate, scope: Scope) -> list[str]:
 
 
 def collation_of(condition: Condition, domain: Domain) -> Collation:
-    for operand in condition.operands:
-        if name := (operand.its if isinstance(operand, ItemRef) else as_field(operand)):
-            if name == domain.key:
-                return EXACT
-            if order := domain.field[name].order:
-                return Collation(order=order)
-        elif operand == _HISTORY:
+    for operand in (condition.left, condition.right):
+        name = operand.its if isinstance(operand, ItemRef) else as_field(operand)
+        if name in domain.collations:
+            return domain.collations[name]
+        if name is None and operand == _HISTORY:
             return EXACT
     return FOLDED
 
@@ -153,6 +150,8 @@ def applies(policy: Policy, item: Mapping[str, Value] | None, scope: Scope) -> b
 
     With no item, a policy whose `when` turns on the item does not apply.
     """
+    if policy.when == ALWAYS:
+        return True
     if item is not None:
         return evaluate(policy.when, item, scope) is not False
     when = settle(policy.when, scope)

@@ -15,7 +15,7 @@ from taurec_dsl.core.predicate import (
     Not,
     Predicate,
     as_field,
-    inputs_of,
+    inputs,
     parts,
 )
 
@@ -27,7 +27,7 @@ class Leaf(NamedTuple):
     @property
     def field(self) -> str | None:
         """The field on the left, unless the right side depends on the item too."""
-        return None if inputs_of(self.test.operands[1:]).fields else as_field(self.test.left)
+        return as_field(self.test.left) if len(inputs(self.test).fields) == 1 else None
 
     @property
     def folded(self) -> Condition | None:
@@ -67,8 +67,8 @@ def normal_form(predicate: Predicate, negated: bool = False) -> NormalForm:
 
 def as_leaf(test: Condition, negated: bool = False) -> Leaf:
     """A test in normal form. A containment keeps its sides, as its mirror depends on types."""
-    mirrored = OPERATORS[test.op].mirrored
-    if mirrored and test.right and as_field(test.right) and not inputs_of([test.left]).fields:
+    is_backwards = not as_field(test.left) and as_field(test.right) and not inputs(test).fields[1:]
+    if is_backwards and test.right and (mirrored := OPERATORS[test.op].mirrored):
         test = Condition(test.right, mirrored, test.left)
     return Leaf(test, negated)
 

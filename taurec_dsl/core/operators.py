@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from taurec_dsl.core.text import has_words
@@ -84,6 +85,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
+@cache
 def operators_for(field_type: str, ordered: bool = False) -> tuple[Operator, ...]:
     return (*_those(lambda row: field_type in row.types), *(ORDERINGS if ordered else ()))
 
@@ -109,10 +111,9 @@ def holds(op: Operator, left: Value, right: Value, collation: Collation = FOLDED
     if op in ORDERINGS:
         first, second = collation.rank(left), collation.rank(right)
         return None if first is None or second is None else bool(COMPARISONS[op](first, second))
-    have = {collation.key(value) for value in as_list(left)}
-    wanted = [collation.key(value) for value in as_list(right)]
+    wanted = map(collation.key, as_list(right))
     if isinstance(left, str) and op in CONTAINMENTS:
-        found = [has_words(str(collation.key(left)), str(phrase)) for phrase in wanted]
+        found = map(partial(has_words, str(collation.key(left))), map(str, wanted))
     else:
-        found = [value in have for value in wanted]
+        found = map({*map(collation.key, as_list(left))}.__contains__, wanted)
     return all(found) if op == "contains all" else any(found) != (op in NEGATIVE)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, assert_never
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias, assert_never, cast
 
 from taurec_dsl.core.operators import Operator
 from taurec_dsl.core.stored import Stored
@@ -60,8 +61,17 @@ class NamedNumber(Stored):
 Operand: TypeAlias = FieldRef | Constant | UserRef | TaskRef | ItemRef | Arithmetic | NamedNumber
 
 
+class _Node:
+    """A predicate's memory of what it reads, which is not compared, stored or pickled."""
+
+    @cached_property
+    def _inputs(self) -> Inputs:
+        tests = conditions(cast(Predicate, self))
+        return inputs_of([operand for test in tests for operand in test.operands])
+
+
 @dataclass(frozen=True, slots=True)
-class Condition(Stored):
+class Condition(Stored, _Node):
     """One test. A range is lowered to two of them, and a bare flag to `is true`."""
 
     left: Operand
@@ -74,22 +84,22 @@ class Condition(Stored):
 
 
 @dataclass(frozen=True, slots=True)
-class Not(Stored):
+class Not(Stored, _Node):
     negated: Predicate
 
 
 @dataclass(frozen=True, slots=True)
-class AllOf(Stored):
+class AllOf(Stored, _Node):
     all_of: tuple[Predicate, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class AnyOf(Stored):
+class AnyOf(Stored, _Node):
     any_of: tuple[Predicate, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Defined(Stored):
+class Defined(Stored, _Node):
     """A use of a `define`, which keeps its name and its wording."""
 
     define: str
@@ -163,7 +173,8 @@ def inputs_of(operands: Iterable[Operand], found: Inputs | None = None) -> Input
 
 
 def inputs(predicate: Predicate) -> Inputs:
-    return inputs_of(operand for test in conditions(predicate) for operand in test.operands)
+    """What a predicate reads. The lists are kept for the next caller, so never change them."""
+    return predicate._inputs
 
 
 def mentioned_fields(predicate: Predicate) -> tuple[str, ...]:

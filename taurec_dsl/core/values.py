@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
 
 from taurec_dsl.core.text import fold
 
@@ -22,8 +22,7 @@ def as_list(value: Value) -> tuple[Scalar, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
-@dataclass(frozen=True, slots=True)
-class Collation:
+class Collation(NamedTuple):
     """How one condition compares text."""
 
     exact: bool = False
@@ -36,8 +35,12 @@ class Collation:
         """What a value is ordered by; None for text that the field's `order` leaves out."""
         if not self.order or not isinstance(value, str):
             return value
-        key = self.key(value)
-        return next((i for i, text in enumerate(self.order) if self.key(text) == key), None)
+        return _places(self).get(self.key(value))
+
+
+@lru_cache(256)
+def _places(collation: Collation) -> dict[Scalar, int]:
+    return {collation.key(text): n for n, text in reversed([*enumerate(collation.order)])}
 
 
 FOLDED = Collation()
