@@ -21,12 +21,12 @@ from taurec_dsl.core.operators import (
     Operator,
     holds,
 )
-from taurec_dsl.core.predicate import Constant, Operand, Predicate, as_constant, as_field, inputs_of
+from taurec_dsl.core.predicate import Operand, Predicate, inputs
 from taurec_dsl.core.text import fold, has_words
 from taurec_dsl.core.values import Collation, Scalar, Value, as_list, is_missing
 
 _CACHE_BYTES = 400_000_000
-_CACHED_COLUMNS = 32
+_CACHED_RANKS = 1_000_000  # Numbers, over all the columns of ranks that are kept.
 
 
 class ItemSet:
@@ -115,7 +115,7 @@ class Engine:
         self._with_text = lru_cache(entries)(self._compute_with_text)
         self._by_row = lru_cache(entries)(self._compute_by_row)
         self._present = lru_cache(None)(self._compute_present)
-        self._ranks = lru_cache(_CACHED_COLUMNS)(self._compute_ranks)
+        self._ranks = lru_cache(max(32, _CACHED_RANKS // (len(catalog) + 100)))(self._compute_ranks)
 
     def passing(self, predicate: Predicate, scope: Scope) -> ItemSet:
         """The items of which the predicate is true."""
@@ -127,7 +127,9 @@ class Engine:
 
     def ranks(self, operand: Operand, scope: Scope) -> NDArray[np.float64]:
         """What each item is ordered by, from the lowest up. NaN is a missing value."""
-        return self._ranks(_resolved(operand, scope))
+        from taurec_dsl.core.arithmetic import resolved
+
+        return self._ranks(resolved(operand, scope))
 
     def intersection(self, sets: Iterable[ItemSet]) -> ItemSet:
         narrowing = [items for items in sets if items is not self.everything]
@@ -154,8 +156,10 @@ class Engine:
             is_key = field == self.domain.key
             compute = self._compute_against_value if is_key else self._against_value
             return compute(field, op, scope.value(right, {}), collation)
-        if inputs_of(leaf.test.operands).fields:
-            return self._by_row(_resolved(left, scope), op, _resolved(right, scope), collation)
+        if inputs(leaf.test).fields:
+            from taurec_dsl.core.arithmetic import resolved
+
+            return self._by_row(resolved(left, scope), op, resolved(right, scope), collation)
         result = holds(op, scope.value(left, {}), scope.value(right, {}), collation)
         return _Outcome(
             self.everything if result is True else self.nothing,
@@ -215,36 +219,16 @@ class Engine:
     def _compute_by_row(
         self, left: Operand, op: Operator, right: Operand, collation: Collation
     ) -> _Outcome:
-        """The outcome of a rare form, such as one field against another, row by row."""
-        sides = [self._cells(left), self._cells(right)]
-        results = [holds(op, a, b, collation) for a, b in zip(*sides, strict=True)]
-        return _Outcome(
-            ItemSet.from_flags(_flags(result is True for result in results)),
-            ItemSet.from_flags(_flags(result is False for result in results)),
-        )
+        """The outcome of a rare form, such as one field against another."""
+        from taurec_dsl.core.varying import compared
 
-    def _cells(self, side: Operand) -> list[Value]:
-        if constant := as_constant(side):
-            return [constant.value] * len(self.catalog)
-        if field := as_field(side):
-            return list(map(self.catalog.columns[field].value, range(len(self.catalog))))
-        return [None if number != number else number for number in self._ranks(side).tolist()]
+        true, false = compared(self, left, op, right, collation)
+        return _Outcome(ItemSet.from_flags(true), ItemSet.from_flags(false))
 
     def _compute_ranks(self, operand: Operand) -> NDArray[np.float64]:
         from taurec_dsl.core.ranking import ranks_of
 
         return ranks_of(operand, self.catalog, self.domain)
-
-
-def _resolved(operand: Operand | None, scope: Scope) -> Operand:
-    """The operand with all but the item's own fields filled in, so that it can key a cache."""
-    if operand is None or not inputs_of([operand]).fields:
-        return Constant(scope.value(operand, {}))
-    if as_field(operand):
-        return operand
-    from taurec_dsl.core.arithmetic import with_terms
-
-    return with_terms(operand, lambda term: _resolved(term, scope))
 
 
 def _flags(values: Iterable[bool]) -> Flags:

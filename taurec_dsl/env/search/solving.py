@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from taurec_dsl.core.arithmetic import exactly
+from taurec_dsl.core.arithmetic import as_ratio, exactly
 from taurec_dsl.core.evaluate import Scope
 from taurec_dsl.core.operators import OPERATORS, ORDERINGS
 from taurec_dsl.core.predicate import (
@@ -47,7 +47,8 @@ def _line(operand: Operand, scope: Scope) -> _Line | None:
     zeros = dict.fromkeys(inputs_of([operand]).fields, 0)
 
     def at(item: dict[str, int]) -> Any:
-        return exactly(operand, lambda term: scope.value(term, item))
+        numerator, denominator = exactly(operand, lambda term: as_ratio(scope.value(term, item)))
+        return Fraction(numerator, denominator) if denominator else None
 
     if not _is_linear(operand) or (constant := at(zeros)) is None:
         return None
