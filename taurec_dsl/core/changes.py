@@ -1,6 +1,7 @@
 """The catalog as a task's `set` lines leave it. The suite's own catalog is never changed."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import lru_cache
 
@@ -36,7 +37,9 @@ def _apply(world: World, change: Change, persona: Persona) -> World:
     rows[chosen.rows()] = len(catalog)
     added = build_column(world.domain.field[name].type, [change.value])
     columns = {**catalog.columns, name: take_rows(_joined(catalog.columns[name], added), rows)}
-    after = replace(world, catalog=replace(catalog, columns=columns, digest=None))
+    changed = copy(catalog)  # No `set` changes an id, so a copy can keep the index of ids.
+    changed.columns, changed.digest = columns, None
+    after = replace(world, catalog=changed)
     if name not in world.domain.search:
         after.search_index = world.search_index
     return after

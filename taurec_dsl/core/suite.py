@@ -42,12 +42,7 @@ class Solution:
             for i, c in enumerate(task.constraints)
         ]
         """For each constraint, the items that satisfy it."""
-        self.admitted = {
-            policy.name: self.passing(admission(policy))
-            for policy in scored
-            if policy.require is not None
-        }
-        """For each scored policy that has a `require`, the items that it lets through."""
+        self._scored = list(scored)
         self.wish = next((i for i, c in self.constraints.items() if c.best), None)
         """The position of the best-of wish."""
         self.given_up: int | None = None
@@ -60,6 +55,11 @@ class Solution:
 
     def passing(self, predicate: Predicate) -> ItemSet:
         return self.engine.passing(predicate, self.scope)
+
+    @cached_property
+    def admitted(self) -> dict[str, ItemSet]:
+        """For each scored policy that has a `require`, the items that it lets through."""
+        return {p.name: self.passing(admission(p)) for p in self._scored if p.require is not None}
 
     @cached_property
     def allowed(self) -> ItemSet:
@@ -162,7 +162,7 @@ class World:
 
     def at(self, task: Task, stage: int) -> "World":
         """The world in one of a task's stages, in which events may have changed the catalog."""
-        if not any(event.sets for event in task.events[:stage]):
+        if not (stage and any(event.sets for event in task.events[:stage])):
             return self
         from taurec_dsl.core.changes import changed_world
 
