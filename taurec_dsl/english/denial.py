@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from taurec_dsl.core.text import fold, whole_word_starts
 from taurec_dsl.english.data import pattern
@@ -16,6 +17,11 @@ def _plain(text: str) -> str:
     return "\n".join(filter(None, lines))
 
 
+@lru_cache(1024)
+def _plain_phrase(phrase: str) -> str:
+    return _plain(phrase).replace("\n", " ")
+
+
 def said_phrase(message: str, phrases: Iterable[str]) -> str | None:
     """The first of the phrases that the message has as whole words, and does not deny."""
     text = _plain(pattern("denial.in_title").sub("", message))
@@ -23,7 +29,8 @@ def said_phrase(message: str, phrases: Iterable[str]) -> str | None:
     found = sorted(
         (start, -len(plain), phrase)
         for phrase in phrases
-        for plain in [_plain(phrase).replace("\n", " ")]
+        for plain in [_plain_phrase(phrase)]
+        if plain in one_line
         for start in whole_word_starts(one_line, plain)
     )
     denied_until = None

@@ -1,9 +1,9 @@
 """Values, names and authors' fragments, as a person would say them."""
 
 import re
-from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 import inflection
@@ -11,7 +11,6 @@ import inflection
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.values import FieldType, Scalar
 from taurec_dsl.english.data import understood
-from taurec_dsl.english.words import COMMON_WORDS
 
 _QUESTION_WORDS = ("how ", "what ", "which ", "who ", "where ", "when ")
 _NOUN_PHRASE = re.compile(r"(?:(?:some|no|any)(?:thing|where)|an?|one)\b", re.IGNORECASE)
@@ -91,12 +90,13 @@ def as_sentence(fragment: str) -> str:
 def after_comma(sentence: str) -> str | None:
     """A sentence as it follows "As I said,"; None if its first word may be a name."""
     first = re.split(r"\W", sentence, maxsplit=1)[0]
-    if first.lower() not in COMMON_WORDS:
+    if first.lower() not in understood()["common_words"]:
         return None
     return sentence if first == "I" else sentence[:1].lower() + sentence[1:]
 
 
-def authored(text: str, values: Iterable[str]) -> Sentence:
+@lru_cache(4096)
+def authored(text: str, values: tuple[str, ...]) -> Sentence:
     """A sentence in an author's own words. Only the values that it spells out must be kept."""
     found = (
         re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.I) for value in values if value

@@ -41,6 +41,7 @@ def some(names: Sequence[str], limit: int = 5) -> str:
     return join_words([*names[:limit], *more])
 
 
+@lru_cache(4096)
 def with_article(noun: str) -> str:
     vowel_sound = re.match(r"(?!eu|uni|use|uk|one)[aeiou]|hour|heir", noun.lower())
     return f"{'an' if vowel_sound else 'a'} {noun}"

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from taurec_dsl.core.search import words
 from taurec_dsl.core.text import UNSPACED
 from taurec_dsl.english.data import understood
 
@@ -31,7 +30,11 @@ def tokens(text: str) -> list[Token]:
 def _folded(word: str) -> str:
     if word == "&":
         return "and"
-    return word.lower() if word.isascii() else "".join(words(word))
+    if word.isascii():
+        return word.lower()
+    from taurec_dsl.core.search import words
+
+    return "".join(words(word))
 
 
 @lru_cache(20_000)

@@ -22,7 +22,7 @@ from taurec_dsl.core.values import as_list
 from taurec_dsl.english.data import understood
 from taurec_dsl.english.phrases import in_quotes, is_timely, spoken
 from taurec_dsl.english.prose import join_words
-from taurec_dsl.env.user.descriptions import Description, against_field, entries_of
+from taurec_dsl.env.user.descriptions import Description, entries_of, whose
 from taurec_dsl.env.user.wording import as_topic
 
 
@@ -95,3 +95,16 @@ class Derived:
         is_text = world.domain.field[world.domain.title].type == "text"
         is_alone = is_text and len(world.engine.passing(same, self._scope)) == 1
         return in_quotes(title) + f" (id {item_id})" * (not is_alone)
+
+
+def against_field(field: Field, op: Operator, other: str, wanted: bool) -> Description:
+    if op in ORDERINGS:
+        bound = understood()["bounds"]["time" if is_timely(field) else "mass"][op]
+        return Description(whose(field), bound.removeprefix("of ").format(other))
+    if op == "contains any":
+        return Description(f"with {entries_of(field)} in common with {{}}", other, wanted)
+    relations = {"==": "the same as", "in": "among"}
+    if op in relations:
+        return Description(whose(field), f"{relations[op]} {other}", wanted)
+    whole = "all of " * (op == "contains all")
+    return Description(f"with {{}} in its {entries_of(field)}", whole + other, wanted)

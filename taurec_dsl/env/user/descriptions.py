@@ -3,19 +3,13 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from taurec_dsl.core.domain import Field
+from taurec_dsl.core.domain import Domain, Field
 from taurec_dsl.core.evaluate import Scope, evaluate
 from taurec_dsl.core.normal_form import Leaf
-from taurec_dsl.core.operators import (
-    CONTAINMENTS,
-    NEGATIVE,
-    OPPOSITES,
-    ORDERINGS,
-    Operator,
-    mirrored_from_list,
-)
+from taurec_dsl.core.operators import CONTAINMENTS, NEGATIVE, OPPOSITES, ORDERINGS, Operator
 from taurec_dsl.core.predicate import (
     Arithmetic,
     Condition,
@@ -27,16 +21,16 @@ from taurec_dsl.core.predicate import (
     inputs_of,
 )
 from taurec_dsl.core.suite import World
-from taurec_dsl.core.task import Best
 from taurec_dsl.core.values import Scalar, as_list, is_missing
 from taurec_dsl.english.data import understood
 from taurec_dsl.english.phrases import in_quotes, is_timely, label, spoken, with_unit
 from taurec_dsl.english.prose import join_words, plural, with_article
-from taurec_dsl.env.user.topics import measure_of, topics_of
+from taurec_dsl.env.user.topics import measure_of
 
 if TYPE_CHECKING:
-    from taurec_dsl.env.user.derived import Derived
+    from taurec_dsl.env.user.compound import Compound
 
+_CACHED_FIELDS = 1024
 _NEGATIONS = (
     (r"with (.*)", r"without \1"),
     (r"(that|whose .*?) is (.*)", r"\1 isn't \2"),
@@ -92,24 +86,15 @@ class Descriptions:
         left, op, right, wanted = leaf.test.left, leaf.test.op, leaf.test.right, not leaf.negated
         if op in NEGATIVE or (op in ORDERINGS and not wanted):
             op, wanted = OPPOSITES[op], not wanted
-        if self._is_derived(left) or self._is_derived(right):
-            return self._derived.comparison(left, op, right, wanted)
+        if self.is_derived(left) or self.is_derived(right):
+            return self.compound.derived.comparison(left, op, right, wanted)
         if name := as_field(left):
-            return self._about(self._domain.field[name], op, right, wanted)
+            return self.about(self._domain.field[name], op, right, wanted)
         if name := as_field(right):
-            return self._contained(self._domain.field[name], op, left, wanted)
+            return self.compound.contained(self._domain.field[name], op, left, wanted)
         return evaluate(Condition(left, op, right), {}, self._scope) is wanted
 
-    def best(self, wish: Best) -> str:
-        """A best-of wish as "the cheapest one" or "the one with the highest rating"."""
-        word, name = "highest" if wish.highest else "lowest", as_field(wish.of)
-        if field := self._domain.field.get(name or ""):
-            if plain := self._say(field).get(word):
-                return plain
-            word = ("latest" if wish.highest else "earliest") if is_timely(field) else word
-        return f"the one with the {word} {self._derived.subject(wish.of)}"
-
-    def _is_derived(self, operand: Operand | None) -> bool:
+    def is_derived(self, operand: Operand | None) -> bool:
         """Whether an operand must be spoken as it was written, and not as its value."""
         if not isinstance(operand, ItemRef | Arithmetic | NamedNumber):
             return False
@@ -117,65 +102,12 @@ class Descriptions:
         return bool(read.fields or read.others) or len(str(self._scope.value(operand, {}))) > 12
 
     @property
-    def _derived(self) -> "Derived":
-        from taurec_dsl.env.user.derived import Derived
+    def compound(self) -> "Compound":
+        from taurec_dsl.env.user.compound import Compound
 
-        return Derived(self._world, self._scope)
+        return Compound(self._world, self._scope)
 
-    def between(self, ends: tuple[Operand, Operand, Operand], wanted: bool) -> Description | None:
-        subject, *bounds = ends
-        low, high = (self._scope.value(bound, {}) for bound in bounds)
-        is_plain = not (is_missing(low) or is_missing(high) or any(map(self._is_derived, bounds)))
-        if not (is_plain and (name := as_field(subject))):
-            return None
-        field = self._domain.field[name]
-        words = tuple(spoken(value, field.type) for value in (*as_list(low), *as_list(high)))
-        if field.type == "date" and (low, high) == _years(low, high):
-            words = str(low)[:4], str(high)[:4]
-        prefixed = with_unit("0", field.unit)[0] != "0"
-        first = with_unit(words[0], field.unit if prefixed else None)
-        said = f"between {first} and {with_unit(words[1], field.unit)}"
-        plain = self._say(field).get("between") if wanted else None
-        if is_timely(field) and words[0] == words[1]:
-            said, words = words[0], words[:1]
-        elif is_timely(field) and plain:
-            said = " to ".join(words)
-        form = f"with {_a(field)} {'of ' * (len(words) == 1)}{{}}"
-        return Description(plain or (form if wanted else _whose(field)), said, wanted, words)
-
-    def _say(self, field: Field) -> dict[str, str]:
-        """The measure's own words for a field, if they leave no doubt which field is meant."""
-        measures = topics_of(self._world).measures
-        measure = measures[field]
-        units = measure.get("units", ())
-        plain = {*" ".join(measure.get("signs", ())).split(), *understood()["vague_name_parts"]}
-        plain |= {*map(plural, plain), *units, *(field.unit or "").lower().split(), "options"}
-        is_clear = (
-            plain.issuperset(field.name.lower().split("_"))
-            and [measures[other] for other in self._domain.fields].count(measure) == 1
-            and (field.unit or not units)
-            and (self._domain.noun in understood()["places"] or "only_of_places" not in measure)
-        )
-        return measure.get("say", {}) if is_clear else {}
-
-    def _contained(
-        self, field: Field, op: Operator, other: Operand, wanted: bool
-    ) -> Description | bool:
-        """The description for `other contains field`."""
-        value = self._scope.value(other, {})
-        words = tuple(map(str, as_list(value)))
-        if is_missing(value):
-            return False
-        if isinstance(value, str):
-            return Description(_whose(field), f"part of {in_quotes(value)}", wanted, words)
-        if mirrored := mirrored_from_list(op, field.type):
-            return self._about(field, mirrored, other, wanted)
-        if not words:
-            return self._about(field, "is empty", None, wanted)
-        form = f"with {'no ' * wanted}{entries_of(field)} other than {{}}"
-        return Description(form, join_words(words), True, words)
-
-    def _about(
+    def about(
         self, field: Field, op: Operator, other: Operand | None, wanted: bool
     ) -> Description | bool:
         if op == "is empty":
@@ -183,7 +115,7 @@ class Descriptions:
         if op == "is true":
             return flag(field, wanted)
         if name := as_field(other):
-            return against_field(field, op, f"its {name_of(self._domain.field[name])}", wanted)
+            return self.compound.between_fields(field, op, self._domain.field[name], wanted)
         if other == UserRef("history") and field.name == self._domain.key:
             return Description("that I already know" if wanted else "that is new to me")
         value = self._scope.value(other, {})
@@ -204,25 +136,25 @@ class Descriptions:
             op, word = _by_year(op, date.fromisoformat(str(value))) or (op, word)
         if field.order and (op, value) in (("<=", field.order[0]), (">=", field.order[-1])):
             return self._against_values(field, "==", (value,), True)
-        bounds, say, name = understood()["bounds"], self._say(field), name_of(field)
+        bounds, say, name = understood()["bounds"], own_words(field, self._domain), name_of(field)
         if op in say or "bound" in say:
             form = say.get(op) or say["bound"].format(bound=bounds["mass"][op], label=name)
         elif counted := re.fullmatch(r"(?:number|num) (?:of )?(.+)|(.+) count", name):
             form = f"with {bounds['count'][op]} {counted[1] or plural(counted[2])}"
         else:
             kind = "time" if is_timely(field) else "grade" if field.order else "amount"
-            form = f"with {_a(field)} {bounds[kind][op]}"
+            form = f"with {indefinite(field)} {bounds[kind][op]}"
         amount = with_unit(word, field.unit if field.type == "number" else None)
         return Description(form, amount, True, (word,))
 
     def _against_values(
         self, field: Field, op: Operator, values: tuple[Scalar, ...], wanted: bool
     ) -> Description:
-        say = self._say(field)
+        say = own_words(field, self._domain)
         # Values keep the catalog's spelling, which agents' code looks for.
         words = tuple(spoken(value, field.type) for value in values)
         said = [with_unit(word, field.unit if field.type == "number" else None) for word in words]
-        form = say.get("is") or _whose(field)
+        form = say.get("is") or whose(field)
         if field.type == "list" and "is" not in say:
             among = "among" if entries_of(field).endswith("s") else "for"
             is_service = field.name == self._domain.services
@@ -246,6 +178,23 @@ class Descriptions:
         return item_id if row is None else self._world.catalog.title_of(row)
 
 
+@lru_cache(_CACHED_FIELDS)
+def own_words(field: Field, domain: Domain) -> dict[str, str]:
+    """The measure's own words for a field, if they leave no doubt which field is meant."""
+    measure = measure_of(field)
+    units = measure.get("units", ())
+    plain = {*" ".join(measure.get("signs", ())).split(), *understood()["vague_name_parts"]}
+    plain |= {*map(plural, plain), *units, *(field.unit or "").lower().split(), "options"}
+    is_clear = (
+        plain.issuperset(field.name.lower().split("_"))
+        and [*map(measure_of, domain.fields)].count(measure) == 1
+        and (field.unit or not units)
+        and (domain.noun in understood()["places"] or "only_of_places" not in measure)
+    )
+    return measure.get("say", {}) if is_clear else {}
+
+
+@lru_cache(_CACHED_FIELDS)
 def name_of(field: Field) -> str:
     """A field's name in a sentence, without the unit that it may end in."""
     name, _, last = label(field).rpartition(" ")
@@ -253,12 +202,12 @@ def name_of(field: Field) -> str:
     return name if name and field.unit and last.lower() in units else label(field)
 
 
-def _a(field: Field) -> str:
+def indefinite(field: Field) -> str:
     name = name_of(field)
     return name if re.search(r"[^siu]s$", name) else with_article(name)
 
 
-def _whose(field: Field) -> str:
+def whose(field: Field) -> str:
     return f"whose {name_of(field)} is {{}}"
 
 
@@ -268,27 +217,10 @@ def entries_of(field: Field) -> str:
     return plural(name) if field.type == "list" and field.name.endswith("s") else name
 
 
-def _years(low: object, high: object) -> tuple[str, str]:
-    return f"{str(low)[:4]}-01-01", f"{str(high)[:4]}-12-31"
-
-
 def _by_year(op: Operator, day: date) -> tuple[Operator, str] | None:
     """A bound at the turn of a year as one on the year, since nobody says "January 1, 2000"."""
     turn = (1, 1) if op in ("<", ">=") else (12, 31)
     return (op, str(day.year)) if (day.month, day.day) == turn else None
-
-
-def against_field(field: Field, op: Operator, other: str, wanted: bool) -> Description:
-    if op in ORDERINGS:
-        bound = understood()["bounds"]["time" if is_timely(field) else "mass"][op]
-        return Description(_whose(field), bound.removeprefix("of ").format(other))
-    if op == "contains any":
-        return Description(f"with {entries_of(field)} in common with {{}}", other, wanted)
-    relations = {"==": "the same as", "in": "among"}
-    if op in relations:
-        return Description(_whose(field), f"{relations[op]} {other}", wanted)
-    whole = "all of " * (op == "contains all")
-    return Description(f"with {{}} in its {entries_of(field)}", whole + other, wanted)
 
 
 def flag(field: Field, wanted: bool) -> Description:

@@ -1,7 +1,6 @@
 """What the simulated user discloses, and when. Code decides that, and never a model."""
 
 import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -79,13 +78,15 @@ class Disclosure:
         self._topics = topics_of(world)
         self._wording = Wording(world, task.persona)
         self._facts = {fact.name: fact for fact in task.persona.facts}
+        self._owned = {*self._facts, *[SERVICES] * bool(task.persona.services)}
+        """The facts, and the services, that the user has."""
         self._limits = world.conversation
         self._about = [set(self._topics.of_predicate(c.subject)) for c in task.constraints]
         """For each constraint, its topics."""
         self._held = {i: c for i, c in enumerate(task.constraints) if c.holds_in(0)}
         """The constraints in force, by position."""
         self._relaxed: set[int] = set()
-        self._passed: Counter[str] = Counter()
+        self._passed = {"offer": 0, "message": 0}
         """How many offers have had a verdict, and how many messages an answer."""
         self._stage = 0
         self._stated: set[int] = set()
@@ -167,8 +168,9 @@ class Disclosure:
         said += [
             (other, True) for i in gone if i in self._relaxed and (other := before[i].fallback)
         ]
-        texts = (self._wording.withdrawal(c, event.drops, is_stated) for c, is_stated in said)
-        for text in dict.fromkeys(texts):
+        from taurec_dsl.env.user.withdrawing import withdrawals
+
+        for text in withdrawals(self._world, self._wording, said, event.drops):
             self._add(Sentence(text))
         self._release.withdrawn += gone
         self._stated.difference_update(gone)
@@ -221,7 +223,7 @@ class Disclosure:
 
     def _give_verdict(self, row: int) -> None:
         catalog, constraints = self._world.catalog, self._held
-        broken = [i for i in constraints if not self._meets(i, row)]
+        broken = self._broken_by(row)
         self._passed["offer"] += 1
         self._release.verdict = "refused" if broken else "accepted"
         on_trust = not broken and any(p.require for p in self._world.policies.values())
@@ -242,12 +244,17 @@ class Disclosure:
         elif hints:
             self._hint(*hints[0])
 
-    def _meets(self, position: int, row: int) -> bool:
-        constraint, catalog = self._held[position], self._world.at(self._task, self._stage).catalog
+    def _broken_by(self, row: int) -> list[int]:
+        catalog = self._world.at(self._task, self._stage).catalog
         impossible = self._task.impossible and self._stage == len(self._task.events)
         scope = Scope(self._world.domain, self._task.persona, impossible, catalog)
-        choices = [constraint, constraint.fallback if position in self._relaxed else None]
-        return any(evaluate(c.predicate, catalog.item(row), scope) for c in choices if c)
+        item = catalog.item(row)
+
+        def is_met(wish: Constraint | None) -> bool:
+            return bool(wish and evaluate(wish.predicate, item, scope))
+
+        broken = (i for i, constraint in self._held.items() if not is_met(constraint))
+        return [i for i in broken if not (i in self._relaxed and is_met(self._held[i].fallback))]
 
     def _answer_questions(self, reading: Reading) -> None:
         questions: list[tuple[str, ...] | None] = [*reading.questions]
@@ -272,23 +279,24 @@ class Disclosure:
         `blank` gains its topics if there is nothing to say of them.
         """
         topics = self._topics.with_kin(question)
-        said = [i for i in sorted(self._stated) if self._about[i].intersection(topics)]
-        if question in reading.recaps and (said or self._told.intersection(topics)):
-            self._answer([name for name in topics if name in self._told], said)
-            return None
+        if question in reading.recaps:
+            said = [i for i in sorted(self._stated) if self._about[i].intersection(topics)]
+            if said or self._told.intersection(topics):
+                self._answer([name for name in topics if name in self._told], said)
+                return None
         self._release.asked += question
         is_free = self._free.issuperset(topics)
         if is_declined := not (is_free or self._use_question()):
             topics = tuple(name for name in topics if name in self._free)
         self._free.update(topics)
-        positions = [i for i in self._held if self._about[i].intersection(topics)]
-        cues, known = sorted(self._cues.intersection(positions)), self._known
+        positions = [i for i in self._held if not self._about[i].isdisjoint(topics)]
+        known, cues = self._known, sorted(self._cues.intersection(positions))
         self._cues.difference_update(cues)
         self._release.followed_up += cues
         if not self._answer(topics, positions) and topics:
             blank.append(topics)
-        is_useful = cues or known != self._known or set(topics) & set(self._topics.of_policies)
-        self._release.questions_wasted += not (is_free or is_declined or is_useful)
+        if not (is_free or is_declined or cues or known != self._known):
+            self._release.questions_wasted += set(topics).isdisjoint(self._topics.of_policies)
         return "enough_questions" if is_declined else None
 
     def _take_open(self) -> str | None:
@@ -312,11 +320,13 @@ class Disclosure:
     @property
     def _known(self) -> int:
         """How many things the agent has been told."""
-        return len(self._stated) + sum(map(self._has, self._told))
+        return len(self._stated) + len(self._told & self._owned)
 
     def _answer(self, topics: Sequence[str], positions: Sequence[int]) -> bool:
         """Say what there is to say on some topics, and tell whether there was anything."""
-        told = [name for name in topics if self._tell(name)]
+        told = list(filter(self._tell, topics))
+        if not positions:
+            return bool(told)
         sayable = [i for i in positions if self._task.constraints[i].reveal != "hidden"]
         for position in sayable:
             self._state(position)
@@ -351,7 +361,7 @@ class Disclosure:
             if constraint.reveal == "on_ask" and position not in self._stated:
                 return self._state(position)
         untold = (name for name in [*self._facts, SERVICES] if name not in self._told)
-        if not any(self._has(name) and self._tell(name) for name in untold):
+        if not any(name in self._owned and self._tell(name) for name in untold):
             self._say("nothing_to_add")
         return None
 
@@ -386,9 +396,6 @@ class Disclosure:
             self._release.hinted.append(position)
             self._hinted[position] = text
 
-    def _has(self, name: str) -> bool:
-        return name in self._facts or (name == SERVICES and bool(self._task.persona.services))
-
     def _tell(self, name: str) -> bool:
         """Tell a fact or the services, and say whether the user has them."""
         # That a user has no services is also something that the agent now knows.
@@ -396,7 +403,7 @@ class Disclosure:
             self._told.add(name)
             self._free.update(self._topics.with_kin((name,)))
             self._release.told.append(name)
-            if self._has(name):
+            if name in self._owned:
                 fact = self._facts.get(name)
                 self._add(self._wording.fact(fact) if fact else self._wording.services())
-        return self._has(name)
+        return name in self._owned

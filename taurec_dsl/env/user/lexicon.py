@@ -11,7 +11,7 @@ from taurec_dsl.core.domain import Domain, FactKind, Field
 from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.english.data import load, understood
 from taurec_dsl.english.words import COMMON_WORDS, stem, stems, tokens
-from taurec_dsl.env.user.topics import SERVICES, topics_of
+from taurec_dsl.env.user.topics import SERVICES, measure_of, topics_of
 
 _FEW_VALUES = 500
 _MANY_VALUES = 10_000
@@ -85,7 +85,8 @@ class Lexicon:
         return dict(table)
 
     def _suggested(self, key: str) -> _Entries:
-        measures = [(s.name, m) for s, m in self._topics.measures.items() if self._is_topic(s)]
+        subjects: list[Field | FactKind] = [*self._domain.fields, *self._domain.facts]
+        measures = [(s.name, measure_of(s)) for s in subjects if self._is_topic(s)]
         for name, measure in [*measures, (SERVICES, load("topics.toml")[SERVICES])]:
             yield from ((p.format(noun=self._domain.noun), name) for p in measure.get(key, ()))
 

@@ -1,15 +1,17 @@
 """What the user takes an agent's message to mean, and how it reads one that has marks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
-from taurec_dsl.core.suite import World
+from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.text import fold
 from taurec_dsl.core.trace import ReadBy
-from taurec_dsl.env.marks import ANYTHING, Mark
+from taurec_dsl.env.marks import ANYTHING, Mark, marks_in
 from taurec_dsl.env.user.topics import topics_of
 
+_CACHED_MESSAGES = 512
 _COMMA = re.compile(r"[,;，、；]")
 _WRAPPING = " \t\n\"'`“”"
 
@@ -50,24 +52,36 @@ class Reading:
         return replace(asked, open_after=None, unplaced=unplaced, by="model")
 
 
+def by_marks(world: World, message: str) -> Reading | None:
+    """What a message's marks say; None if it has none."""
+    return _cached(world)(marks) if (marks := tuple(marks_in(message))) else None
+
+
+@per_world
+def _cached(world: World) -> Callable[[tuple[Mark, ...]], Reading]:
+    return lru_cache(_CACHED_MESSAGES)(partial(read_marks, world))
+
+
 def read_marks(world: World, marks: Sequence[Mark]) -> Reading:
-    topics, row_of = topics_of(world), world.catalog.row_of
-    known = {fold(n): topics.of(n) for n in (*world.domain.field, *topics.names)}
-    names = [name for mark in marks if mark.kind == "ask" for name in _listed(mark.content)]
-    keys = {name: fold(name).removeprefix("user.").replace(" ", "_") for name in names}
+    known, row_of = topics_of(world).by_folded, world.catalog.row_of
+    asked: dict[str | None, None] = {}
+    unknown: dict[str, None] = {}
+    for name in (name for mark in marks if mark.kind == "ask" for name in _listed(mark.content)):
+        key = fold(name).removeprefix("user.").replace(" ", "_")
+        if key in known or key == ANYTHING:
+            asked[known.get(key)] = None
+        else:
+            unknown[name] = None
     offered = (mark.content for mark in marks if mark.kind == "offer")
     # An id may itself have a comma or quotes.
     ids = [i for text in offered for i in ([text] if row_of(text) is not None else _listed(text))]
-    asked = list(
-        dict.fromkeys(known.get(key) for key in keys.values() if key in (*known, ANYTHING))
-    )
     return Reading(
         questions=tuple((topic,) for topic in asked if topic),
         open=None in asked,
-        open_after=asked.index(None) if None in asked else None,
+        open_after=list(asked).index(None) if None in asked else None,
         offers=tuple(dict.fromkeys(row for row in map(row_of, ids) if row is not None)),
         nothing_fits=any(mark.kind == "none" for mark in marks),
-        unknown_topics=tuple(name for name, key in keys.items() if key not in (*known, ANYTHING)),
+        unknown_topics=tuple(unknown),
         unknown_ids=tuple(dict.fromkeys(i for i in ids if row_of(i) is None)),
         by="marks",
     )

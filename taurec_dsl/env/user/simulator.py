@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.task import Task
 from taurec_dsl.core.trace import UserMessage
-from taurec_dsl.env.marks import marks_in
 from taurec_dsl.env.user.disclosure import Disclosure
-from taurec_dsl.env.user.reading import Reading, read_marks
+from taurec_dsl.env.user.reading import Reading, by_marks
 
 if TYPE_CHECKING:
     from taurec_dsl.env.user.reader import RuleReader
@@ -29,8 +28,8 @@ class RuleUser:
         return RuleReader(self._world, self._task)
 
     def read(self, heard: str, shown: Mapping[int, None]) -> Reading:
-        if marks := marks_in(heard):
-            return read_marks(self._world, marks)
+        if reading := by_marks(self._world, heard):
+            return reading
         user = self.disclosure
         return self._reader.read(heard, shown, user.refused, user.choices, user.cited)
 

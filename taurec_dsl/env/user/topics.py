@@ -1,19 +1,19 @@
 """A suite's topics, which are what an agent can ask about, and what each of them measures."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import product
 from typing import Any, TypeAlias
 
 from taurec_dsl.core.domain import FactKind, Field, is_identifier
 from taurec_dsl.core.policy import admission
-from taurec_dsl.core.predicate import Predicate, conditions, inputs, inputs_of
+from taurec_dsl.core.predicate import Predicate, inputs, inputs_of
 from taurec_dsl.core.suite import World, per_world
+from taurec_dsl.core.text import fold
 from taurec_dsl.english.data import load
 from taurec_dsl.english.prose import plural
-from taurec_dsl.english.words import stems
 
 SERVICES = "services"
+_CACHED_QUESTIONS = 1024
 
 Question: TypeAlias = tuple[str, ...]
 """Topics that are asked about together."""
@@ -51,6 +51,11 @@ class Topics:
         self._world = world
         self._domain = domain = world.domain
         self.names = tuple(dict.fromkeys([*map(self.of, domain.field), *domain.fact, SERVICES]))
+        self.by_folded = {fold(name): self.of(name) for name in (*domain.field, *self.names)}
+        self.with_kin = lru_cache(_CACHED_QUESTIONS)(self._with_kin)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Topics, (self._world,)  # An episode can be pickled, and a cache cannot.
 
     def of(self, name: str) -> str:
         """The topic of a field or a fact. The services and their field are one."""
@@ -89,12 +94,7 @@ class Topics:
         labels = {name for name in domain.field if is_identifier(name)} | {domain.key, domain.title}
         return tuple(topics for topics in self.questions if not labels.issuperset(topics))
 
-    @cached_property
-    def measures(self) -> dict[Field | FactKind, Measure]:
-        subjects: list[Field | FactKind] = [*self._domain.fields, *self._domain.facts]
-        return {subject: measure_of(subject) for subject in subjects}
-
-    def with_kin(self, names: tuple[str, ...]) -> tuple[str, ...]:
+    def _with_kin(self, names: tuple[str, ...]) -> tuple[str, ...]:
         """These topics and those that are the same question, as a price and a spending limit are.
 
         To answer one of them alone would be to deny the other.
@@ -106,19 +106,11 @@ class Topics:
 
     @cached_property
     def _kin(self) -> list[set[str]]:
-        pairs = [*self._alike(), *self._compared()]
-        return [{self.of(field), fact} for field, fact in pairs if fact in self._domain.fact]
+        if not self._domain.facts:
+            return []
+        from taurec_dsl.env.user.kin import kindred
 
-    def _alike(self) -> Iterator[tuple[str, str]]:
-        for field, fact in product(self._domain.fields, self._domain.facts):
-            ours, theirs = ({*map(stems, (s.name, *s.called))} for s in (field, fact))
-            if ours & theirs or self.measures[field] == (self.measures[fact] or None):
-                yield field.name, fact.name
-
-    def _compared(self) -> Iterator[tuple[str, str]]:
-        for policy in self._world.policies.values():
-            for read in map(inputs, conditions(admission(policy))):
-                yield from product(read.fields, read.user)
+        return [{self.of(field), fact} for field, fact in kindred(self._world)]
 
 
 def needed_questions(

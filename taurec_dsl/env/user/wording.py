@@ -1,14 +1,15 @@
 """Constraints and facts in plain English, never in the language's syntax."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from taurec_dsl.core.domain import Field
 from taurec_dsl.core.evaluate import Scope
 from taurec_dsl.core.normal_form import Leaf, NormalForm, normal_form
-from taurec_dsl.core.predicate import Defined, as_range, mentioned_fields
-from taurec_dsl.core.suite import World
+from taurec_dsl.core.predicate import Defined, Predicate, as_range, inputs
+from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.task import Constraint, Fact, Persona
 from taurec_dsl.core.values import as_list
 from taurec_dsl.english.data import understood
@@ -24,18 +25,21 @@ from taurec_dsl.english.prose import join_words, with_article
 from taurec_dsl.env.user.descriptions import Description, Descriptions, entries_of, flag
 from taurec_dsl.env.user.topics import measure_of
 
+_CACHED_WISHES = 4096
+_ANYONE = Persona()
 _BAN = re.compile(r"(?:no|nothing|nowhere)\b", re.IGNORECASE)
 
 
-class _Group(NamedTuple):
+class Group(NamedTuple):
     needs_all: bool
-    members: "tuple[_Wish, ...]"
+    members: "tuple[Wish, ...]"
 
 
-_Wish: TypeAlias = Description | Sentence | _Group
+Wish: TypeAlias = Description | Sentence | Group
 """A wish in words. A `Sentence` here is a define's `says`, as its author wrote it."""
 
 
+@lru_cache(1024)
 def as_topic(field: Field) -> str:
     """A field as the end of "I hadn't thought about …"."""
     if field.type != "bool":
@@ -48,6 +52,7 @@ class Wording:
     """Puts one user's wishes into words. `turn` chooses among the ways to say the same thing."""
 
     def __init__(self, world: World, persona: Persona) -> None:
+        self._world = world
         self._domain = world.domain
         self._persona = persona
         self._where = "where" if world.domain.noun in understood()["places"] else "thing"
@@ -61,33 +66,26 @@ class Wording:
         return str(text[:1].upper() + text[1:])
 
     def constraint(self, constraint: Constraint, turn: int = 0) -> Sentence:
-        wish = self._wish(normal_form(constraint.predicate))
+        wish = self._wish_for(constraint.predicate)
         if constraint.best and not constraint.says:
-            return Sentence(self.line("best", turn, self._descriptions.best(constraint.best)))
+            best = self._descriptions.compound.best(constraint.best)
+            return Sentence(self.line("best", turn, best))
         if constraint.says and constraint.says.strip():
-            return authored(self._framed(constraint.says.strip(), turn), _values(wish))
+            return authored(self._framed(constraint.says.strip(), turn), values_of(wish))
         if isinstance(wish, bool):
             return Sentence("I'm not fussy." if wish else "I may be hard to please.")
-        wishes = wish.members if isinstance(wish, _Group) and wish.needs_all else (wish,)
+        wishes = wish.members if isinstance(wish, Group) and wish.needs_all else (wish,)
         sentences = (self._sentence(part, turn + n) for n, part in enumerate(wishes))
-        return Sentence(" ".join(sentences), _values(wish))
+        return Sentence(" ".join(sentences), values_of(wish))
 
     def fallback(self, fallback: Constraint, turn: int) -> str:
-        wish, says = self._wish(normal_form(fallback.predicate)), (fallback.says or "").strip()
+        wish, says = self._wish_for(fallback.predicate), (fallback.says or "").strip()
         if isinstance(wish, bool) or (says and not is_noun_phrase(says)):
             text = self.constraint(fallback, turn).text
             text = says[:1] + text[1:] if says else text
         else:
             text = self.line("settle", turn, says or self._item(wish))
         return self.line("otherwise", turn, after_comma(text) or text)
-
-    def withdrawal(self, constraint: Constraint, dropped: Sequence[str], is_stated: bool) -> str:
-        """The words that take a constraint back: by the dropped fields, if it reads no others."""
-        names = mentioned_fields(constraint.subject if is_stated else constraint.whole)
-        if is_stated and not {*dropped}.issuperset(names):
-            return self.line("take_back", 0, self.constraint(constraint).text)
-        topics = (as_topic(self._domain.field[name]) for name in names if name in dropped)
-        return self.line("forget", 0, join_words(topics))
 
     def fact(self, fact: Fact) -> Sentence:
         name, kind = fact.name.replace("_", " "), self._domain.fact.get(fact.name)
@@ -112,29 +110,36 @@ class Wording:
             return Sentence(form.format(join_words(services, "or")), services)
         return Sentence(f"I have {join_words(services)}.", services)
 
-    def _wish(self, form: NormalForm, depth: int = 0) -> _Wish | bool:
+    def _wish_for(self, predicate: Predicate) -> Wish | bool:
+        # Most wishes are worded alike for every user, so tasks can share them.
+        return _wishes(self._world)(predicate, self._persona if inputs(predicate).user else _ANYONE)
+
+    def _wish(self, form: NormalForm, depth: int = 0) -> Wish | bool:
         """What to say of a predicate, or a bool where no item makes a difference.
 
         `depth` is 1 for one of several alternatives, and more for a part of one.
         """
+        descriptions = self._descriptions
         if isinstance(form, Leaf):
-            return self._descriptions.of(form)
+            return descriptions.of(form)
         source, wanted = form.source, not form.negated
         if isinstance(source, Defined):
             body, says = self._wish(form.parts[0], depth), (source.says or "").strip()
             fits = depth == 0 or (depth == 1 and is_noun_phrase(says) and not _BAN.match(says))
-            return authored(says, _values(body)) if says and wanted and fits else body
-        if (ends := as_range(source)) and (between := self._descriptions.between(ends, wanted)):
+            return authored(says, values_of(body)) if says and wanted and fits else body
+        if (ends := as_range(source)) and (between := descriptions.compound.between(ends, wanted)):
             return between
         depth += depth > 0 or not form.needs_all
-        return _group(form.needs_all, [self._wish(part, depth) for part in form.parts])
+        from taurec_dsl.env.user.groups import group
+
+        return group(form.needs_all, [self._wish(part, depth) for part in form.parts])
 
     def _framed(self, says: str, turn: int) -> str:
         if not is_noun_phrase(says):
             return as_sentence(says)
         return self.line("ban" if _BAN.match(says) else "wish", turn, says)
 
-    def _sentence(self, wish: _Wish, turn: int) -> str:
+    def _sentence(self, wish: Wish, turn: int) -> str:
         if isinstance(wish, Sentence):
             return self._framed(wish.text, turn)
         if not isinstance(wish, Description):
@@ -149,49 +154,29 @@ class Wording:
             return self.line("ban", turn, f"no{self._where} {wish.affirmed}")
         return self.line("wish", turn, self._item(wish))
 
-    def _item(self, wish: _Wish) -> str:
+    def _item(self, wish: Wish) -> str:
         """A wish as a noun phrase."""
         if isinstance(wish, Sentence):
             return wish.text
-        if isinstance(wish, _Group) and not wish.needs_all:
+        if isinstance(wish, Group) and not wish.needs_all:
             return "either " + ", or ".join(map(self._item, wish.members))
         if isinstance(wish, Description) and wish.wanted and wish.is_adjective:
             return with_article(f"{wish.said} {self._domain.noun}")
-        return f"some{self._where} {_described(wish)}"
+        if isinstance(wish, Description):
+            return f"some{self._where} {wish}"
+        from taurec_dsl.env.user.groups import described
+
+        return f"some{self._where} {described(wish)}"
 
 
-def _described(wish: _Wish, depth: int = 0) -> str:
-    if not isinstance(wish, _Group):
-        return str(wish)
-    parts = [_described(member, depth + 1) for member in wish.members]
-    parts[1:] = (re.sub("^with ", "that has ", part) for part in parts[1:])
-    text = " and ".join(parts) if wish.needs_all else " or ".join(parts)
-    # Commas can set off only one level.
-    return f"({text})" if depth else text
+@per_world
+def _wishes(world: World) -> Callable[[Predicate, Persona], Wish | bool]:
+    return lru_cache(_CACHED_WISHES)(
+        lambda predicate, persona: Wording(world, persona)._wish(normal_form(predicate))
+    )
 
 
-def _group(needs_all: bool, wishes: list[_Wish | bool]) -> _Wish | bool:
-    members: list[_Wish] = []
-    for wish in wishes:
-        if isinstance(wish, bool):
-            if wish != needs_all:
-                return wish
-        elif isinstance(wish, _Group) and wish.needs_all == needs_all:
-            members += wish.members
-        else:
-            members.append(wish)
-    if len(members) <= 1:
-        return members[0] if members else needs_all
-    # "Both x and y or z" could be read in two ways.
-    alike = [m for m in members if isinstance(m, Description) and m.wanted and m.values]
-    is_simple = len(alike) == len(members) and not any(" and " in m.said for m in alike)
-    if not needs_all and is_simple and len({(m.form, m.is_adjective) for m in alike}) == 1:
-        said = join_words((member.said for member in alike), "or")
-        return alike[0]._replace(said=said, values=_values(_Group(False, tuple(alike))))
-    return _Group(needs_all, tuple(members))
-
-
-def _values(wish: _Wish | bool) -> tuple[str, ...]:
-    if isinstance(wish, _Group):
-        return tuple(dict.fromkeys(value for member in wish.members for value in _values(member)))
+def values_of(wish: Wish | bool) -> tuple[str, ...]:
+    if isinstance(wish, Group):
+        return tuple(dict.fromkeys(value for member in wish.members for value in values_of(member)))
     return () if isinstance(wish, bool) else wish.values
