@@ -6,27 +6,30 @@ from typing import Any
 
 from taurec_dsl.core.domain import PAGE_SIZE
 from taurec_dsl.core.evaluate import Scope, collation_of, evaluate
-from taurec_dsl.core.normal_form import normal_form
 from taurec_dsl.core.predicate import AllOf, Condition, Predicate, inputs_of, mentioned_fields
 from taurec_dsl.core.task import Best
 from taurec_dsl.env.scripting import Steps
 from taurec_dsl.env.search.finder import Finder
 from taurec_dsl.env.search.needs import Item, Knowledge
-from taurec_dsl.env.search.queries import alternatives
 from taurec_dsl.env.search.solving import sort_for
 
 
 def beats(item: Item, other: Item | None, wish: Best, scope: Scope) -> bool:
     """Whether an item is strictly better. One whose value is missing never is."""
-    ours, theirs = (_rank(each or {}, wish, scope) for each in (item, other))
+    return _is_ahead(_rank(item, wish, scope), _rank(other or {}, wish, scope), wish)
+
+
+def _is_ahead(ours: Any, theirs: Any, wish: Best) -> bool:
     return ours is not None and (
         theirs is None or bool(ours > theirs if wish.highest else ours < theirs)
     )
 
 
 def _rank(item: Item, wish: Best, scope: Scope) -> Any:
-    collation = collation_of(Condition(wish.of, "is empty"), scope.domain)
-    return collation.rank(scope.value(wish.of, item))
+    value = scope.value(wish.of, item)
+    if not isinstance(value, str):
+        return value
+    return collation_of(Condition(wish.of, "is empty"), scope.domain).rank(value)
 
 
 def best_fitting(finder: Finder, known: Knowledge) -> Steps[Item | None]:
@@ -53,6 +56,8 @@ class Contest:
         assert known.best
         self._finder, self._known, self._wish = finder, known, known.best
         self._to_beat = self._leader = to_beat
+        self._leading: Any = None
+        """The leader's rank."""
         self._bounds, self._keep = AllOf(tuple(bounds)), keep
         self._ranked_by = set(inputs_of([known.best.of]).fields)
         self._fields = {*self._ranked_by, *fields, *mentioned_fields(self._bounds)}
@@ -61,9 +66,9 @@ class Contest:
         finder = self._finder
         yield from finder.catch_up()
         scope = finder.needs.scope
+        self._leading = _rank(self._leader or {}, self._wish, scope)
         if "filter_catalog" in self._known.signatures:
-            form = normal_form(AllOf((finder.needs.predicate, self._bounds)))
-            choices, are_exact = alternatives(form, scope)
+            choices, are_exact = finder.needs.filters_with(self._bounds)
             for filters in choices:
                 yield from self._go_down(
                     {"filters": filters, **sort_for(self._wish, scope)}, are_exact
@@ -93,11 +98,14 @@ class Contest:
                 return
 
     def _leads(self, item: Item) -> bool:
-        return beats(item, self._leader, self._wish, self._finder.needs.scope)
+        return _is_ahead(
+            _rank(item, self._wish, self._finder.needs.scope), self._leading, self._wish
+        )
 
     def _enter(self, item: Item) -> Steps[None]:
         if self._keep(item) and (self._leads(item) or self._ranked_by - item.keys()):
             whole = yield from self._finder.examine(item, self._fields, self._leader is not None)
             if whole and self._leads(whole) and self._keep(whole):
-                is_within = evaluate(self._bounds, whole, self._finder.needs.scope)
-                self._leader = whole if is_within else self._leader
+                scope = self._finder.needs.scope
+                if evaluate(self._bounds, whole, scope):
+                    self._leader, self._leading = whole, _rank(whole, self._wish, scope)

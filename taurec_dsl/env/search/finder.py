@@ -8,10 +8,8 @@ from random import Random
 from typing import Any
 
 from taurec_dsl.core.catalog import Catalog
-from taurec_dsl.core.normal_form import normal_form
 from taurec_dsl.core.policy import MustCall, Policy
 from taurec_dsl.core.predicate import (
-    AllOf,
     Condition,
     Constant,
     FieldRef,
@@ -31,15 +29,14 @@ from taurec_dsl.env.scripting import (
     duties_for,
     recommendation_steps,
 )
-from taurec_dsl.env.search.needs import Item, Knowledge, Needs
-from taurec_dsl.env.search.queries import Alternatives, alternatives, query_for, search_words
+from taurec_dsl.env.search.needs import Item, Knowledge
+from taurec_dsl.env.search.queries import Alternatives, search_call
 
 _SAVED_CALLS = 8
 """Calls that are kept from what is merely useful, for searching again after a refusal."""
 _FRUITLESS_SEARCHES = 12
 _SHORT_TEXT = 30
 _NO_FILTERS = Alternatives([], False)
-_COMMON_QUERY = "the a of and in with"
 
 
 @lru_cache(2048)
@@ -78,10 +75,11 @@ class Finder:
         self._fruitless = 0
         self._made: list[ToolCall] = []
         self._withdrawals = 0
-        self._stale = 0
-        """The number of calls whose results have been forgotten."""
+        self._answered: list[object] = []
+        """The arguments of the calls whose results have not been forgotten."""
+        self._lawful: dict[object, bool] = {}
         self._others: Catalog | None = None
-        self.needs = Needs(known, ())
+        self.needs = known.needs()
 
     @property
     def spare_calls(self) -> int:
@@ -148,8 +146,7 @@ class Finder:
         """A page of the items that may fit and that also meet these bounds."""
         if "filter_catalog" not in self._tools:
             return []
-        form, found = normal_form(AllOf((self.needs.predicate, *bounds))), []
-        choices, are_exact = alternatives(form, self.needs.scope)
+        (choices, are_exact), found = self.needs.filters_with(*bounds), []
         for filters in choices[: self.spare_calls]:
             listing = ToolCall("filter_catalog", {"filters": filters})
             found += yield from self._list(listing, are_exact, goes_on=False)
@@ -167,10 +164,7 @@ class Finder:
 
     def verify(self, item: Item, again: bool = False) -> Steps[Item | None]:
         """The item, looked up if a policy needs that or calls allow; None if it is no use."""
-        arguments = (operand for p in self._known.policies for operand in p.call_arguments)
-        is_needed = not item.keys() >= {*inputs_of(arguments).fields} or not self._is_lawful(item)
         is_new = item[self._domain.key] not in self._looked_up
-        is_worth = self.spare_calls or (is_needed and self._calls_left > 1)
         can_only_filter = "filter_catalog" in self._tools and "get_metadata" not in self._tools
         if again and can_only_filter and self.spare_calls >= _SAVED_CALLS:
             key = self._domain.key
@@ -179,13 +173,16 @@ class Finder:
                 self.forget()
                 return None
             item = same[0]
-        elif (again and self.can_call()) or (is_new and is_worth):
+        elif (again and self.can_call()) or (
+            is_new and (self.spare_calls or self._must_look_up(item))
+        ):
             before, [item] = item, (yield from self.look_up([item]))
             if not before.items() <= item.items():
                 self.forget()
                 self._note(item, is_proved=True)
-        is_known = len(self._decidable(item)) == len(self._known.policies)
-        if self.needs.may_fit(item) and (not is_known or self._is_lawful(item)):
+        if self.needs.may_fit(item) and (
+            self._is_lawful(item) or self._decidable(item) != self._known.policies
+        ):
             return item
         self.discard(item)
         return None
@@ -217,7 +214,7 @@ class Finder:
         """Drop all that the tools have shown, since the catalog may have changed."""
         self._reconsider()
         self._seen, self._hopeful, self._looked_up = {}, {}, set()
-        self._state, self._others, self._stale = None, None, len(self._made)
+        self._state, self._others, self._answered = None, None, []
         self._filters = _NO_FILTERS
 
     def _reconsider(self) -> None:
@@ -229,6 +226,11 @@ class Finder:
         self._discarded[item[self._domain.key]] = item
         self._hopeful.pop(item[self._domain.key], None)
 
+    def _must_look_up(self, item: Item) -> bool:
+        arguments = (operand for p in self._known.policies for operand in p.call_arguments)
+        is_needed = not item.keys() >= {*inputs_of(arguments).fields} or not self._is_lawful(item)
+        return is_needed and self._calls_left > 1
+
     def _decidable(self, item: Item) -> tuple[Policy, ...]:
         return tuple(p for p in self._known.policies if item.keys() >= {*inputs(p.when).fields})
 
@@ -236,13 +238,20 @@ class Finder:
         return {**dict.fromkeys(self._domain.field), **item}
 
     def _is_lawful(self, item: Item) -> bool:
-        return can_be_kept(duties_for(self._known.policies, self._padded(item), self.needs.scope))
+        if (key := (self.needs, *item.items())) not in self._lawful:
+            duties = duties_for(self._known.policies, self._padded(item), self.needs.scope)
+            self._lawful[key] = can_be_kept(duties)
+        return self._lawful[key]
 
     def _call(self, calls: list[ToolCall]) -> Steps[list[dict[str, Any]]]:
         self._calls_left -= len(calls)
-        results = (yield Reply(calls=calls)).results
-        self._made += [result.call for result in results if not result.error]
-        return [{} if result.error else _parsed(result.content) for result in results]
+        answers = []
+        for result in (yield Reply("", calls)).results:
+            answers.append({} if result.error else _parsed(result.content))
+            if not result.error:
+                self._made.append(result.call)
+                self._answered.append(result.call.arguments)
+        return answers
 
     def catch_up(self) -> Steps[None]:
         """Start looking afresh if the user has revealed something."""
@@ -255,13 +264,13 @@ class Finder:
             self._withdrawals, self._discarded = known.withdrawals, {}
             self._filters = _NO_FILTERS
         self._state, self._fruitless, self._leads = state, 0, self._new_leads()
-        needs = Needs(known, self._history or (), self._others)
+        needs = known.needs(self._history or (), self._others)
         if self._history is None and needs.reads_history and "get_user_history" in self._tools:
             [found] = yield from self._call(
                 [ToolCall("get_user_history", {"user_id": known.user_id})]
             )
             self._history = tuple(Seen(entry["item_id"]) for entry in found.get("history", ()))
-            needs = Needs(known, self._history, self._others)
+            needs = known.needs(self._history, self._others)
         if any(not self._others or self._others.row_of(i) is None for i in needs.others):
             others = yield from self.look_up([{self._domain.key: i} for i in needs.others])
             self._others = Catalog.from_items(
@@ -270,9 +279,9 @@ class Finder:
                 self._domain.key,
                 self._domain.title,
             )
-            needs, self._filters = Needs(known, self._history or (), self._others), _NO_FILTERS
+            needs, self._filters = known.needs(self._history or (), self._others), _NO_FILTERS
         is_same, self.needs = self._seen and needs.predicate == self.needs.predicate, needs
-        filters = alternatives(normal_form(needs.predicate), needs.scope)
+        filters = needs.filters
         if is_same and filters == self._filters:
             return
         self._filters, self._hopeful = filters, {}
@@ -281,15 +290,8 @@ class Finder:
                 ToolCall("filter_catalog", {"filters": f}) for f in filters.choices
             )
         elif "search_catalog" in self._tools and filters.choices:
-            # Sorted, so that the search does not depend on the order in which wishes were heard.
-            words = sorted(sorted(search_words(choice, self._domain)) for choice in filters.choices)
-            single = list(dict.fromkeys(word for each in words for word in each))
-            self._words = " ".join(single)
-            queries = [query_for(known.wishes, needs.scope), *map(" ".join, words), *single]
-            queries.append(f"{self._domain.noun} {_COMMON_QUERY}")
-            # Even what is not wanted finds items, whose other values lead on.
-            queries += sorted(v for v in inputs(needs.predicate).literals if isinstance(v, str))
-            self._listings = deque(map(_search, filter(None, dict.fromkeys(queries))))
+            self._words, searches = needs.searches
+            self._listings = deque(searches)
             # What a new word finds is likelier to fit than what was found without it.
             if self._seen and self._calls_left > 2 and self._is_new(self._listings[0]):
                 yield from self._list(self._listings.popleft(), is_exact=False)
@@ -310,7 +312,7 @@ class Finder:
             self._hopeful[item_id] = is_known or self._hopeful.get(item_id, False)
 
     def _is_new(self, call: ToolCall) -> bool:
-        return call not in self._made[self._stale :]
+        return call.arguments not in self._answered
 
     def _next_listing(self) -> ToolCall | None:
         while self._listings:
@@ -320,7 +322,7 @@ class Finder:
         if "filter_catalog" in self._tools or self._fruitless >= _FRUITLESS_SEARCHES:
             return None
         lead = next(self._leads, None)
-        return None if lead is None else _search(f"{self._words} {lead}".strip())
+        return None if lead is None else search_call(f"{self._words} {lead}".strip())
 
     def _new_leads(self) -> Iterator[str]:
         """New queries from the words of items seen, since a search shows only its best few."""
@@ -328,9 +330,9 @@ class Finder:
         fields = [name for name in self._domain.search if name != self._domain.title]
         while True:
             items = list(self._seen.values())
-            values = (str(v) for item in items for name in fields for v in as_list(item.get(name)))
+            values = [str(v) for item in items for name in fields for v in as_list(item.get(name))]
             titles = (str(item.get(self._domain.title) or "") for item in items)
-            leads = Counter(value for value in values if len(value) <= _SHORT_TEXT)
+            leads = Counter([value for value in values if len(value) <= _SHORT_TEXT])
             fresh = [lead for lead, _ in leads.most_common() if lead not in used]
             fresh = fresh or [title for title in dict.fromkeys(titles) if title not in used]
             if not fresh:
@@ -346,12 +348,12 @@ class Finder:
         items, before = list(page.get("items", ())), len(self._hopeful)
         if self._random:
             self._random.shuffle(items)
+        key, is_proved = self._domain.key, is_exact and listing.name == "filter_catalog"
         for item in items:
-            known = {**self._seen.get(item[self._domain.key], {}), **item}
-            self._note(known, is_exact and listing.name == "filter_catalog")
+            seen = self._seen.get(item[key])
+            self._note({**seen, **item} if seen else item, is_proved)
         self._fruitless = 0 if len(self._hopeful) > before else self._fruitless + 1
-        ids = (item[self._domain.key] for item in items)
-        return [self._seen[i] for i in ids if i in self._hopeful]
+        return [self._seen[item[key]] for item in items if item[key] in self._hopeful]
 
     def _check(self, item_id: Value) -> Steps[None]:
         item, name = self._seen[item_id], self._domain.services
@@ -373,7 +375,3 @@ class Finder:
             }
         # Nothing more can be found out, so it is taken on trust.
         self._note(item, is_proved=True)
-
-
-def _search(query: str) -> ToolCall:
-    return ToolCall("search_catalog", {"query": query})

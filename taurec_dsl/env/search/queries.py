@@ -1,6 +1,6 @@
 """A predicate as filters for `filter_catalog`, and as words for `search_catalog`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
@@ -8,18 +8,15 @@ from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.evaluate import Scope
 from taurec_dsl.core.normal_form import Leaf, NormalForm, leaves, normal_form
 from taurec_dsl.core.operators import ASKING, NEGATIVE
-from taurec_dsl.core.predicate import (
-    Predicate,
-    as_constant,
-    as_field,
-    inputs,
-)
+from taurec_dsl.core.predicate import Predicate, as_constant, as_field, inputs
 from taurec_dsl.core.values import as_list, is_missing
+from taurec_dsl.env.protocol import ToolCall
 from taurec_dsl.env.tool_arguments import MAX_FILTERS, MAX_VALUES
 
 Filters: TypeAlias = list[dict[str, Any]]
 
 _MAX_ALTERNATIVES = 8
+_COMMON_QUERY = "the a of and in with"
 
 
 class Alternatives(NamedTuple):
@@ -37,15 +34,19 @@ def alternatives(form: NormalForm, scope: Scope) -> Alternatives:
     if isinstance(form, Leaf):
         return _of_test(form, scope)
     parts = [alternatives(part, scope) for part in form.parts]
+    if form.needs_all:
+        return all_of(parts)
+    either = [filters for part in parts for filters in part.choices]
+    fits = all(either) and len(either) <= _MAX_ALTERNATIVES
+    return Alternatives(either, all(part.are_exact for part in parts)) if fits else _EVERYTHING
+
+
+def all_of(parts: Sequence[Alternatives]) -> Alternatives:
     are_exact = all(part.are_exact for part in parts)
-    if not form.needs_all:
-        either = [filters for part in parts for filters in part.choices]
-        fits = all(either) and len(either) <= _MAX_ALTERNATIVES
-        return Alternatives(either, are_exact) if fits else _EVERYTHING
     combined: list[Filters] = [[]]
     for choices, _ in parts:
         longer = [first + second for first, second in product(combined, choices)]
-        if len(longer) <= _MAX_ALTERNATIVES and all(len(f) <= MAX_FILTERS for f in longer):
+        if len(longer) <= _MAX_ALTERNATIVES and max(map(len, longer), default=0) <= MAX_FILTERS:
             combined = longer
         else:
             are_exact = False
@@ -72,6 +73,24 @@ def _of_test(leaf: Leaf, scope: Scope) -> Alternatives:
         return _EVERYTHING
     sent = list(value) if isinstance(value, tuple) else value
     return Alternatives([[{"field": field, "operator": test.op, "value": sent}]], True)
+
+
+def search_call(query: str) -> ToolCall:
+    return ToolCall("search_catalog", {"query": query})
+
+
+def searches_for(
+    wishes: Iterable[Predicate], needed: Predicate, filters: Alternatives, scope: Scope
+) -> tuple[str, tuple[ToolCall, ...]]:
+    """All the words that are wanted, and the searches to start with, the likeliest first."""
+    # Sorted, so that the search does not depend on the order in which wishes were heard.
+    words = sorted(sorted(search_words(choice, scope.domain)) for choice in filters.choices)
+    single = list(dict.fromkeys(word for each in words for word in each))
+    queries = [query_for(wishes, scope), *map(" ".join, words), *single]
+    queries.append(f"{scope.domain.noun} {_COMMON_QUERY}")
+    # Even what is not wanted finds items, whose other values lead on.
+    queries += sorted(v for v in inputs(needed).literals if isinstance(v, str))
+    return " ".join(single), tuple(map(search_call, filter(None, dict.fromkeys(queries))))
 
 
 def search_words(filters: Iterable[dict[str, Any]], domain: Domain) -> list[str]:

@@ -8,16 +8,12 @@ from taurec_dsl.core.domain import Field
 from taurec_dsl.env.scripting import Steps
 from taurec_dsl.env.search.finder import Finder
 from taurec_dsl.env.search.needs import Item
-from taurec_dsl.env.user.topics import Question
-from taurec_dsl.runs.agents.clues import Direction
+from taurec_dsl.runs.agents.clues import Direction, unrefuted_by
 from taurec_dsl.runs.agents.dialogue import Dialogue
-from taurec_dsl.runs.agents.ranking import best_item, chances, spread, usual_direction
+from taurec_dsl.runs.agents.ranking import best_item, chances, usual_direction
 
 if TYPE_CHECKING:
     from taurec_dsl.runs.agents.elimination import Elimination
-
-_SAMPLE = 3
-"""How many items it looks up to see which fields tell the candidates apart."""
 
 
 def careful(dialogue: Dialogue) -> Steps[None]:
@@ -78,12 +74,14 @@ class _Careful:
             others = [] if dialogue.has_heard_all else dialogue.unasked(free=False)
             others = [question for question in others if question not in paid]
             left = dialogue.questions_left - len(paid)
-            covers_all = left >= sum(question in dialogue.likely for question in others)
+            covers_all = left >= len({*others}.intersection(dialogue.likely))
             openly = not covers_all and left > 0 and dialogue.can_ask_openly
             if covers_all:
                 paid += others[:left]
             elif not openly and (spare := left - self._saved_questions) > 0:
-                paid += (yield from self._most_telling(others))[:spare]
+                from taurec_dsl.runs.agents.telling import most_telling
+
+                paid += (yield from most_telling(dialogue, self._finder, others))[:spare]
             # A free question may draw out more, but is not worth a turn that an offer needs.
             has_time = is_first or dialogue.turns_left > 2 * dialogue.refusals_left + 2
             free = dialogue.unasked(free=True)
@@ -100,20 +98,6 @@ class _Careful:
         is_vague = self._known.limits.refusals == "vague"
         expects_hints = is_vague and dialogue.can_offer and not self._unexplained
         return dialogue.refusals_left if expects_hints and dialogue.turns_left > 2 else 0
-
-    def _most_telling(self, questions: Sequence[Question]) -> Steps[list[Question]]:
-        """The questions, first those whose fields best split the candidates."""
-        items: list[Item] = []
-        if self._finder.spare_calls > 4 * _SAMPLE:
-            items = yield from self._finder.find(_SAMPLE)
-            items[:_SAMPLE] = yield from self._finder.look_up(items[:_SAMPLE])
-        fields, likely = self._known.domain.field, self._dialogue.likely
-
-        def worth(question: Question) -> float:
-            spreads = (spread(fields[name], items) for name in question if name in fields)
-            return max(spreads, default=0.0) + (question in likely)
-
-        return sorted(questions, key=worth, reverse=True)
 
     def _learn(self, item: Item, is_explained: bool) -> Steps[None]:
         self._finder.discard(item)
@@ -157,7 +141,5 @@ class _Careful:
                 factors += (chances(f, way, (), items) for f in cued if (way := directions[f]))
             return [prod(factor[n] for factor in factors) for n in range(len(items))]
 
-        def keep(item: Item) -> bool:
-            return not any(clue.rules_out(item) for clue in clues)
-
+        keep = unrefuted_by(clues)
         return (yield from best_item(self._finder, directions, scores, self._dialogue.random, keep))

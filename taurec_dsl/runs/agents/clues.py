@@ -1,6 +1,6 @@
 """What a cue or a hint tells a listener, and which items that rules out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, cast
 
@@ -35,21 +35,31 @@ class Clue:
 
     def rules_out(self, item: Item) -> bool:
         """Whether an item is in no way better than one that was turned down."""
-        return any(
-            all(
-                f.name in item
-                and f.name in bad
-                and not _is_better(f, way, item[f.name], bad[f.name])
-                for f, way in self.directions.items()
-            )
-            for bad in self.refused
-        )
+        for bad in self.refused:
+            for about, way in self.directions.items():
+                name = about.name
+                if (
+                    name not in item
+                    or name not in bad
+                    or _is_better(about, way, item[name], bad[name])
+                ):
+                    break
+            else:
+                return True
+        return False
 
     def bounds(self) -> Iterator[Predicate]:
         """What follows for certain from the refusals, as something to filter by."""
         if len(self.directions) == 1:
             [(about, way)] = self.directions.items()
             yield from filter(None, (bound(about, way, bad, True) for bad in self.refused))
+
+
+def unrefuted_by(clues: Iterable[Clue]) -> Callable[[Item], bool]:
+    """The test for an item that no refusal so far rules out."""
+    if not (telling := [clue for clue in clues if clue.refused]):
+        return bool
+    return lambda item: not any(clue.rules_out(item) for clue in telling)
 
 
 def bound(about: Field, way: Direction, item: Item, strictly: bool) -> Predicate | None:
@@ -62,7 +72,7 @@ def bound(about: Field, way: Direction, item: Item, strictly: bool) -> Predicate
 
 def rank(about: Field, value: Value) -> Any:
     """What a value is ordered by; None if it is missing."""
-    return Collation(order=about.order).rank(value)
+    return Collation(order=about.order).rank(value) if about.order else value
 
 
 def _is_better(about: Field, way: Direction, value: Value, other: Value) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, filterfalse
 from random import Random
 from sys import maxsize
 
@@ -19,7 +21,7 @@ from taurec_dsl.env.user.wording import as_topic
 from taurec_dsl.runs.agents.clues import Clue
 
 
-@dataclass(slots=True)
+@dataclass
 class Dialogue:
     """All that a built-in agent is given. It has no way to the task or the catalog."""
 
@@ -84,10 +86,14 @@ class Dialogue:
         patience = self.known.limits.patience
         return max(0, (DEFAULT_PATIENCE if patience is None else patience) - self.refusals)
 
+    @cached_property
+    def _must_confirm(self) -> bool:
+        return any(CONFIRM in policy.duties for policy in self.known.policies)
+
     @property
     def can_ask(self) -> bool:
         """Whether there is a turn for questions, besides the one that confirming would take."""
-        return self.turns_left > any(CONFIRM in policy.duties for policy in self.known.policies)
+        return self.turns_left > self._must_confirm
 
     @property
     def can_ask_openly(self) -> bool:
@@ -100,7 +106,7 @@ class Dialogue:
 
     def unasked(self, free: bool) -> list[Question]:
         """The questions that are yet to be asked, and that are free or are not."""
-        unasked = (question for question in self.questions if not self.asked.issuperset(question))
+        unasked = filterfalse(self.asked.issuperset, self.questions)
         return [question for question in unasked if self.free.issuperset(question) == free]
 
     def needed(self, clues: Sequence[Clue] = ()) -> list[Question]:
@@ -110,14 +116,12 @@ class Dialogue:
 
     def ask(self, questions: Sequence[Question], openly: bool = False) -> Steps[None]:
         """Ask these questions in one message, and then perhaps an open one."""
-        paid = [question for question in questions if not self.free.issuperset(question)]
-        unheard = paid[self.questions_left :]
-        domain, unprompted, changes = self.known.domain, self.unprompted, self.changes
-        firsts = (question[0] for question in questions)
-        words = [as_topic(domain.field[n]) if n in domain.field else f"your {n}" for n in firsts]
-        about = join_words(word.replace("_", " ") for word in words)
+        unheard = list(filterfalse(self.free.issuperset, questions))[self.questions_left :]
+        fields, unprompted, changes = self.known.domain.field, self.unprompted, self.changes
+        words = [as_topic(fields[n]) if n in fields else f"your {n}" for n, *_ in questions]
+        about = join_words(words).replace("_", " ")
         text = [f"What should I know about {about}?"] * bool(words) + ["Anything else?"] * openly
-        names = [*(name for question in questions for name in question), *[ANYTHING] * openly]
+        names = [*chain(*questions), *[ANYTHING] * openly]
         yield from self.say(marked(self.known.policies, " ".join(text), f"ask: {', '.join(names)}"))
         heard = {name for question in questions if question not in unheard for name in question}
         self.asked |= heard if changes == self.changes else set()

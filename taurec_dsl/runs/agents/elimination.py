@@ -61,7 +61,7 @@ class Elimination:
         return beats(item, other, self._dialogue.known.best, self._finder.needs.scope)
 
     def _is_open(self, item: Item) -> bool:
-        return not any(clue.rules_out(item) for clue in self._dialogue.clues)
+        return not any(clue.rules_out(item) for clue in self._dialogue.clues if clue.refused)
 
     def _directions(self) -> dict[Field, Direction]:
         """The fields in which to play safe. If it can afford to, it tries the best for a hint."""

@@ -84,11 +84,11 @@ def chances(
 def _by_rank(way: Direction, bad: list[Any], values: list[Any]) -> list[float]:
     """For each value, the share of bounds that let it in and keep all the bad values out."""
     ordered = sorted(value for value in (*bad, *values) if value is not None)
+    low = bisect_left(ordered, min(bad)) if bad else len(ordered)
+    high = bisect_right(ordered, max(bad)) if bad else 0
 
     def chance(value: Any) -> float:
         below, above = bisect_left(ordered, value), bisect_right(ordered, value)
-        low = bisect_left(ordered, min(bad)) if bad else len(ordered)
-        high = bisect_right(ordered, max(bad)) if bad else 0
         shares = {"less": low - below, "more": above - high}
         return max(0, shares[way] if way else max(shares.values())) / len(ordered)
 
@@ -99,23 +99,11 @@ def _by_entries(way: Direction, bad: list[set[Any]], entries: list[set[Any]]) ->
     """For each list: has it what no bad one has, and does it lack what all the bad ones have?"""
     in_any, in_all = set().union(*bad), set.intersection(*bad) if bad else set()
     new = Counter(entry for each in entries for entry in each - in_any)
+    total = new.total() or 1
 
     def chance(each: set[Any]) -> float:
-        gains = sum(new[entry] for entry in each) / (new.total() or 1)
+        gains = sum(new[entry] for entry in each) / total
         drops = len(in_all - each) / (len(in_all) or 1)
         return {"more": gains, "less": drops, None: (gains + drops) / 2}[way]
 
     return list(map(chance, entries))
-
-
-def spread(field: Field, items: Sequence[Item]) -> float:
-    """How well a wish on a field could split these items, from 0 to 1."""
-    values = [item[field.name] for item in items if field.name in item]
-    counts = Counter(entry for value in values for entry in as_list(value))
-    if len(values) < 2:
-        return 0.5
-    if field.is_ordered:
-        return 1 - max(counts.values()) / len(values) / 2 if len(counts) > 1 else 0
-    # A value that only one item has, as any description is, is seldom what anyone asks for.
-    shares = (count / len(values) for count in counts.values() if count > 1)
-    return max((1.6 * min(share, 1 - share) for share in shares), default=0.05)
