@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, get_args
 FormatVersion: TypeAlias = Literal[1, 2]
 """The formats that this release reads."""
 NEWEST_FORMAT: int = max(get_args(FormatVersion))
+_SCALARS = {str, int, float, bool, type(None)}
 
 
 class Stored:
@@ -55,19 +56,24 @@ class Encoder:
     def as_object(self, stored: Stored) -> dict[str, Any]:
         """One value's keys. A later key is left out at its default, so digests stay the same."""
         kind: type = type(stored)
-        found, is_newer = {}, kind.__name__ not in format_1()["keys"]
+        found = {}
+        if kind.__name__ not in format_1()["keys"]:
+            self.format = 2
         for name, is_later, default, values in _keys(kind):
             value = getattr(stored, name)
             if not (is_later and value == default):
                 found[name] = value
-                is_newer |= is_later or bool(values and value and value not in values)
-        self.format = 2 if is_newer else self.format
+                if is_later or (values and value and value not in values):
+                    self.format = 2
         return found
 
     def plain(self, value: Any) -> Any:
         """A value with every stored type in it turned into a dict."""
+        if isinstance(value, tuple):
+            return list(map(self.plain, value))
         if isinstance(value, Stored):
             value = self.as_object(value)
         if isinstance(value, dict):
-            return {key: self.plain(entry) for key, entry in value.items()}
-        return [self.plain(entry) for entry in value] if isinstance(value, tuple) else value
+            # Most entries are scalars, for which a call would cost more than all the rest.
+            return {k: v if type(v) in _SCALARS else self.plain(v) for k, v in value.items()}
+        return value

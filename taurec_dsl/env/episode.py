@@ -2,12 +2,10 @@
 
 import inspect
 from collections.abc import Awaitable
-from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from taurec_dsl.core.conversation import NO_LIMITS
 from taurec_dsl.core.domain import RECOMMEND
 from taurec_dsl.core.errors import UsageError
 from taurec_dsl.core.suite import World
@@ -33,40 +31,34 @@ NUDGE = "Are you still there?"
 Exchange: TypeAlias = str | Reply | tuple[str, ...]
 """A message of the user's, a reply, or the results of its calls."""
 _Outcome: TypeAlias = Observation | UserMessage | Awaitable[UserMessage]
+_AT_HAND = (Observation, UserMessage)
 
 
 class Episode:
     """One trial. Call `start`, then `step` until an observation is `done`, then read `score`.
 
     `astart` and `astep` do the same, and do not block while a model voices the user.
+    `keeps_messages=False` saves copying every call, where `messages` will not be read.
     """
 
-    def __init__(self, world: World, task: Task, user: User | None = None) -> None:
+    def __init__(
+        self, world: World, task: Task, user: User | None = None, *, keeps_messages: bool = True
+    ) -> None:
         self.world = world
         self.task = task
         self.user = user or RuleUser(world, task)
         self._toolbox = Toolbox(world, task.persona)
         self._events: list[Event] = []
-        self._exchanges: list[Exchange] = []
+        self._exchanges: list[Exchange] | None = [] if keeps_messages else None
         self._unheard: list[str] = []
         self._replies = self._turns = self._calls = self._nudges = self._stage = 0
         self._stop_reason: StopReason | None = None
 
     @cached_property
     def briefing(self) -> Briefing:
-        from taurec_dsl.env.tool_specs import tool_specs
+        from taurec_dsl.env.briefing import briefing_for
 
-        policies = tuple(policy.says for policy in self.world.policies.values())
-        user_id = self.task.persona.user_id
-        # An agent that adapts the schemas to its provider must not change other trials' tools.
-        tools = deepcopy(tool_specs(self.world))
-        rules: tuple[str, ...] = ()
-        if self.world.conversation != NO_LIMITS:
-            from taurec_dsl.env.rules import conversation_rules
-
-            rules = tuple(conversation_rules(self.world))
-        history = self._toolbox.history() if self.world.no_tools else None
-        return Briefing(self.world.domain.noun, user_id, policies, tools, rules, history)
+        return briefing_for(self.world, self.task.persona)
 
     @cached_property
     def prompt(self) -> str:
@@ -80,6 +72,8 @@ class Episode:
         """The prompt and the conversation as the agent saw it, in the Chat Completions shape."""
         from taurec_dsl.env.chat import chat_messages
 
+        if self._exchanges is None:
+            raise UsageError("this episode was made to keep no messages")
         return chat_messages(self.prompt, self._exchanges)
 
     @property
@@ -129,14 +123,14 @@ class Episode:
         return self.user.speak(None, self._toolbox.shown)
 
     def _wait(self, outcome: _Outcome) -> Observation:
-        if isinstance(outcome, Observation | UserMessage):
+        if isinstance(outcome, _AT_HAND):
             return self._observe(outcome)
         from taurec_dsl.core.background import Background
 
         return Background(self._await(outcome)).result()
 
     async def _await(self, outcome: _Outcome) -> Observation:
-        if not isinstance(outcome, Observation | UserMessage):
+        if not isinstance(outcome, _AT_HAND):
             try:
                 outcome = await outcome
             except Exception:
@@ -146,8 +140,9 @@ class Episode:
 
     def _observe(self, outcome: Observation | UserMessage) -> Observation:
         observation = outcome if isinstance(outcome, Observation) else self._hear(outcome)
-        results = tuple(result.content for result in observation.results)
-        self._exchanges.append(results if observation.message is None else observation.message)
+        if self._exchanges is not None:
+            results = tuple(result.content for result in observation.results)
+            self._exchanges.append(results if observation.message is None else observation.message)
         return observation
 
     def _hear(self, message: UserMessage) -> Observation:
@@ -163,10 +158,12 @@ class Episode:
         if self.done or not self._events:
             raise UsageError("the episode is over" if self.done else "start the episode first")
         text, calls = _unpack(reply)
-        copies = [ToolCall(*storable((c.name, c.arguments, c.id))) for c in calls]
-        self._exchanges.append(Reply(text, copies))
+        if self._exchanges is not None:
+            copies = [ToolCall(*storable((c.name, c.arguments, c.id))) for c in calls]
+            self._exchanges.append(Reply(text, copies))
         number, self._replies = self._replies, self._replies + 1
-        text = "\n\n".join(filter(None, dict.fromkeys([text, *map(self._last_words, calls)])))
+        if last_words := [self._last_words(call) for call in calls if call.name == RECOMMEND]:
+            text = "\n\n".join(filter(None, dict.fromkeys([text, *last_words])))
         if text:
             self._events.append(AgentMessage(text, number))
             self._unheard.append(text)
@@ -183,15 +180,19 @@ class Episode:
         allowed = calls[: most - self._calls]
         if len(allowed) < len(calls) and any(map(self._decision, calls)):
             allowed = calls
-        uses = [_without_message(self._toolbox.use(call, number)) for call in allowed]
+        uses, results, decisions = [], [], []
+        for call in allowed:
+            if (use := self._toolbox.use(call, number)).is_decision:
+                decisions.append(use := _without_message(use))
+            uses.append(use)
+            results.append(ToolResult(call, use.result, use.error))
         self._events += uses
         self._calls += len(uses)
-        if decisions := [use for use in uses if use.is_decision]:
+        if decisions:
             self.stop("recommended" if any(d.item_id for d in decisions) else "abstained")
         elif self._calls >= most:
             self.stop("tool_limit")
-        results = (ToolResult(c, u.result, u.error) for c, u in zip(calls, uses, strict=False))
-        return Observation(results=tuple(results), done=self.done)
+        return Observation(None, tuple(results), self.done)
 
     def _decision(self, call: ToolCall) -> ToolUse | None:
         """The call as a decision, if it is one. Trying `recommend` to find out changes nothing."""
@@ -214,15 +215,16 @@ class Episode:
 def _unpack(reply: Reply | str) -> tuple[str, tuple[ToolCall, ...]]:
     if isinstance(reply, str):
         reply = Reply(reply)
-    if not isinstance(reply, Reply) or not isinstance(reply.text, str | None):
+    if not isinstance(reply, Reply) or not (reply.text is None or isinstance(reply.text, str)):
         raise TypeError(f"an agent must return a Reply or a string, not {reply!r:.80}")
-    if not all(isinstance(call, ToolCall) for call in reply.calls):
-        raise TypeError(f"a reply's calls must be ToolCall objects, not {reply.calls!r:.80}")
+    for call in reply.calls:
+        if not isinstance(call, ToolCall):
+            raise TypeError(f"a reply's calls must be ToolCall objects, not {reply.calls!r:.80}")
     # A lone surrogate could not be stored.
     return (reply.text or "").strip().encode(errors="replace").decode(), tuple(reply.calls)
 
 
 def _without_message(use: ToolUse) -> ToolUse:
-    if not (use.is_decision and isinstance(use.arguments, dict)):
+    if not isinstance(use.arguments, dict) or MESSAGE.name not in use.arguments:
         return use
     return replace(use, arguments={k: v for k, v in use.arguments.items() if k != MESSAGE.name})

@@ -1,7 +1,9 @@
 """`filter_catalog`: reading an agent's filters, and finding the page that they ask for."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 from taurec_dsl.core.catalog import ListColumn, NumericColumn
 from taurec_dsl.core.domain import PAGE_SIZE, Domain, Field
@@ -31,9 +33,13 @@ from taurec_dsl.env.tool_arguments import (
     read_value,
 )
 
+_CACHED_FILTERS = 2048
 _MAX_NAMES_TO_SUGGEST_FROM = 20_000
 _SPELLINGS = {"=": "==", "<>": "!=", "not contains": "excludes"}
 _KEYS = ("field", "operator", "value")
+
+_Summarize: TypeAlias = Callable[[list[int], str], list[dict[str, Any]]]
+"""Gives the summaries of some rows, each with one more field."""
 
 
 class Query(NamedTuple):
@@ -42,16 +48,26 @@ class Query(NamedTuple):
     sort: str
     descending: bool
 
-    def page(self, world: World) -> tuple[int, list[int]]:
+    def page(self, world: World, summarize: _Summarize) -> tuple[dict[str, Any], list[int]]:
+        """The tool's answer, and the rows that it shows."""
+        total, rows = self._found(world)
+        page: dict[str, Any] = {"total": total, "items": summarize(rows, self.sort)}
+        if self.offset + PAGE_SIZE < total:
+            page["next_offset"] = self.offset + PAGE_SIZE
+        if not total and (notes := list(self._unknown_values(world))):
+            page["notes"] = notes[:5]
+        return page, rows
+
+    def _found(self, world: World) -> tuple[int, list[int]]:
         """How many items pass, and the rows of this page."""
         scope, end = Scope(world.domain), self.offset + PAGE_SIZE
         found = world.engine.passing(AllOf(self.conditions), scope)
         if not self.sort:
             return len(found), found.first(min(end, len(found)))[self.offset :]
         numbers = shortfalls(world.engine, Best(FieldRef(self.sort), self.descending), scope)
-        return len(found), in_order(found, numbers)[self.offset : end]
+        return len(found), in_order(found, numbers, end)[self.offset :]
 
-    def unknown_values(self, world: World) -> Iterator[str]:
+    def _unknown_values(self, world: World) -> Iterator[str]:
         """Why nothing matched, where the reason is a value that the catalog spells otherwise."""
         for condition in self.conditions:
             read = inputs(condition)
@@ -85,13 +101,16 @@ def _read_filters(domain: Domain, filters: Sequence[Mapping[str, Any]]) -> tuple
     read = []
     for number, entry in enumerate(filters, 1):
         try:
-            read.append(_read_filter(domain, entry))
+            read.append(_read_filter(domain, json.dumps(entry)))
         except ArgumentError as error:
             raise ArgumentError(f"filter {number}: {error}") from None
     return tuple(read)
 
 
-def _read_filter(domain: Domain, entry: Mapping[str, Any]) -> Condition:
+@lru_cache(_CACHED_FILTERS)
+def _read_filter(domain: Domain, text: str) -> Condition:
+    """One filter, from its JSON. Agents repeat most of their filters from call to call."""
+    entry = json.loads(text)
     if "field" not in entry or "operator" not in entry or any(key not in _KEYS for key in entry):
         raise ArgumentError(f"its keys must be `field`, `operator` and `value`: {excerpt(entry)}")
     name = read_value("text", entry["field"], "field")

@@ -12,12 +12,14 @@ from taurec_dsl.core.domain import RECOMMEND, ParameterType, ToolParameter
 from taurec_dsl.core.spelling import did_you_mean
 from taurec_dsl.core.suite import World
 from taurec_dsl.core.text import shortened
+from taurec_dsl.core.values import is_missing
 from taurec_dsl.english.prose import join_words
 
 ABSTENTIONS = ("", "null", "none")
 _UNREADABLE = "your tool call could not be read: name a tool, and give it one valid JSON object"
 _MAX_DEPTH = 6
 _MAX_INTEGER = 2**63
+_MAPPINGS = (dict, Mapping)  # Testing for the abstract class is slow, so it comes last.
 
 MESSAGE = ToolParameter("message", "text", False)
 """What `recommend` says to the user. The trace holds it as a message, and not as an argument."""
@@ -55,19 +57,18 @@ def read_arguments(
     if isinstance(raw, str):
         # No text may be a call that was cut off, unless the tool takes nothing anyway.
         raw = {} if not parameters and not raw.strip() else _parse(raw)
-    if not isinstance(raw, Mapping):
+    if not isinstance(raw, _MAPPINGS):
         raise ArgumentError(f"the arguments must be a JSON object, not {excerpt(raw)}")
     names = [parameter.name for parameter in parameters]
-    for name in (str(storable(key, 0)) for key in raw):
-        if name not in names:
+    for key in raw:
+        if (name := str(storable(key, 0))) not in names:
             known = join_words(f"`{known}`" for known in names) or "none"
             hint = did_you_mean(name[:80], names) or f"; this tool takes {known}"
             raise ArgumentError(f"there is no argument {excerpt(name)}{hint}")
     arguments: dict[str, Any] = {}
     for parameter in parameters:
         value = raw.get(parameter.name)
-        blank = value is None or (isinstance(value, str) and not value.strip())
-        if nullable and blank and parameter.name in raw:
+        if nullable and is_missing(value) and parameter.name in raw:
             arguments[parameter.name] = None
         elif value is not None:
             arguments[parameter.name] = read_value(parameter.type, value, parameter.name)
@@ -89,16 +90,16 @@ def storable(value: object, depth: int = _MAX_DEPTH) -> Any:
     """As much of a value as strict JSON in UTF-8 can hold."""
     if isinstance(value, str):
         return str(value) if value.isascii() else value.encode(errors="replace").decode()
+    if depth and isinstance(value, (list, tuple)):
+        return [storable(entry, depth - 1) for entry in value]
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int):
         return int(value) if abs(value) < _MAX_INTEGER else "<a huge integer>"
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(value)
-    if depth and isinstance(value, Mapping):
+    if depth and isinstance(value, _MAPPINGS):
         return {str(storable(k, 0)): storable(v, depth - 1) for k, v in value.items()}
-    if depth and isinstance(value, list | tuple):
-        return [storable(entry, depth - 1) for entry in value]
     return f"<{type(value).__name__}>"
 
 
@@ -120,12 +121,15 @@ def _parse(text: str) -> object:
 def _number(value: object) -> int | float | None:
     if isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9]*\.?[0-9]+\s*", value):
         value = float(value)
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
         return None
-    with suppress(OverflowError):
-        if math.isfinite(number := float(value)):
-            return int(number) if number.is_integer() and abs(number) < 2**53 else number
-    return None
+    try:
+        number = float(value)
+    except OverflowError:
+        return None
+    if number.is_integer() and abs(number) < 2**53:
+        return int(number)
+    return number if math.isfinite(number) else None
 
 
 def _integer(value: object) -> int | None:
@@ -167,7 +171,7 @@ def as_entries(value: object) -> list[Any]:
     if isinstance(value, str) and value.lstrip().startswith("["):
         with suppress(ArgumentError):
             value = _parse(value)
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def _list(value: object) -> list[str | None] | None:
@@ -177,7 +181,7 @@ def _list(value: object) -> list[str | None] | None:
 
 def _filters(value: object) -> list[Any] | None:
     entries = as_entries(value)
-    return list(storable(entries)) if all(isinstance(e, Mapping) for e in entries) else None
+    return list(storable(entries)) if all(isinstance(e, _MAPPINGS) for e in entries) else None
 
 
 _READERS: dict[ParameterType, tuple[Callable[[object], object], str]] = {

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _CACHED_ITEMS = 4096
 _CACHED_PAGES = 1024
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class _Answer(NamedTuple):
@@ -29,7 +30,7 @@ class _Answer(NamedTuple):
 
 
 def _json(value: object) -> str:
-    return str(storable(json.dumps(value, ensure_ascii=False)))
+    return str(storable(_encode(value)))
 
 
 class _SharedResults:
@@ -40,6 +41,7 @@ class _SharedResults:
         self.metadata = lru_cache(_CACHED_ITEMS)(self._metadata)
         self.search = lru_cache(_CACHED_PAGES)(self._search)
         self.filter = lru_cache(_CACHED_PAGES)(self._filter)
+        self._summary_of = lru_cache(_CACHED_ITEMS)(self._summarize)
         domain = world.domain
         self._summary = tuple(dict.fromkeys((domain.key, domain.title, *domain.summary)))
 
@@ -51,17 +53,15 @@ class _SharedResults:
         return _Answer(_json({"items": self._summaries(rows)}), rows)
 
     def _filter(self, query: "Query") -> _Answer:
-        total, rows = query.page(self._world)
-        page: dict[str, Any] = {"total": total, "items": self._summaries(rows, query.sort)}
-        if query.offset + PAGE_SIZE < total:
-            page["next_offset"] = query.offset + PAGE_SIZE
-        if not total and (notes := list(query.unknown_values(self._world))):
-            page["notes"] = notes[:5]
+        page, rows = query.page(self._world, self._summaries)
         return _Answer(_json(page), rows)
 
     def _summaries(self, rows: Sequence[int], also: str = "") -> list[dict[str, Any]]:
-        items, names = map(self._world.catalog.item, rows), [*self._summary, *filter(None, [also])]
-        return [{name: item[name] for name in names} for item in items]
+        return [self._summary_of(row, also) for row in rows]
+
+    def _summarize(self, row: int, also: str) -> dict[str, Any]:
+        item = self._world.catalog.item(row)
+        return {name: item[name] for name in (*self._summary, also) if name}
 
 
 _shared_results = per_world(_SharedResults)

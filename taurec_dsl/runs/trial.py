@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from taurec_dsl.core.errors import Outage, RunAborted
 from taurec_dsl.core.suite import Suite, World
 from taurec_dsl.core.task import Task
-from taurec_dsl.core.trace import ModelReply, StopReason, Trace, Trial, Usage
+from taurec_dsl.core.trace import ModelReply, Score, StopReason, Trace, Trial, Usage
 from taurec_dsl.env.episode import Episode
 from taurec_dsl.env.protocol import Agent, ContextFull, Observation, Reply, User
 from taurec_dsl.env.reward import score
@@ -80,7 +80,8 @@ class ActiveTrial:
         self.reply_seconds: list[float] = []
         self.turn_began: float | None = None
         self.context = TrialContext(suite.world, suite.task(job[0]), trial_seed(run_seed, job))
-        self.episode = Episode(suite.world, self.context.task, user(self.context))
+        task = self.context.task
+        self.episode = Episode(suite.world, task, user(self.context), keeps_messages=False)
 
     async def start(self) -> Observation:
         observation = await self.episode.astart()
@@ -103,19 +104,21 @@ class ActiveTrial:
         episode = self.episode
         trace = episode.trace if episode.done else self._trace(unless_done)
         verdict = score(self.context.world, self.context.task, trace)
-        return replace(self._record(trace, error), score=verdict)
+        return self._record(trace, verdict, error)
 
     def errored(self, cause: BaseException) -> Trial:
-        return self._record(self._trace("outage"), _why_errored(cause))
+        return self._record(self._trace("outage"), None, _why_errored(cause))
 
     def _trace(self, stop_reason: StopReason) -> Trace:
         return Trace(self.episode.events, stop_reason, self.context.world.no_tools)
 
-    def _record(self, trace: Trace, error: str | None) -> Trial:
+    def _record(self, trace: Trace, verdict: Score | None, error: str | None) -> Trial:
         seconds = round(time.perf_counter() - self._began, 6)
         usage, times = dict(self.context.usage), tuple(self.reply_seconds)
         replies = tuple(self.context.replies)
-        return Trial(*self._job, trace, None, error, usage, seconds, times, model_replies=replies)
+        return Trial(
+            *self._job, trace, verdict, error, usage, seconds, times, model_replies=replies
+        )
 
     @property
     def has_spent(self) -> bool:
@@ -173,7 +176,9 @@ async def converse(agent: Agent | LoopAgent, observation: Observation, step: Ste
         with suppress(WalkedAway):
             while not observation.done:
                 answer = agent(observation)
-                observation = await step(await answer if inspect.isawaitable(answer) else answer)
+                if not isinstance(answer, Reply) and inspect.isawaitable(answer):
+                    answer = await answer
+                observation = await step(answer)
     finally:
         if close := getattr(agent, "close", None):
             close()
