@@ -7,9 +7,11 @@ from typing import Any
 
 from taurec_dsl.core.suite import World, per_world
 from taurec_dsl.core.text import fold, quote
+from taurec_dsl.core.text_index import TextIndex
 from taurec_dsl.english.words import tokens
 from taurec_dsl.env.tool_arguments import ABSTENTIONS, ArgumentError, excerpt
-from taurec_dsl.env.user.names import all_titles, years_of
+from taurec_dsl.env.user.names import Name, names_by_row, years_of
+from taurec_dsl.env.user.unshown import every_name, names_starting
 
 _DATED = re.compile(r"(.+?) ?[(\[](\d{4})[)\]][\W_]*", re.DOTALL)
 _ARTICLE_LAST = re.compile(r"(.+), (the|an?)[\W_]*")
@@ -36,12 +38,12 @@ def with_id(world: World, arguments: dict[str, Any], accepted: Collection[str]) 
 def _rows_titled(world: World, text: str) -> list[int]:
     """The rows with this title, whatever its case and punctuation. The closest spellings win."""
     words = tuple(token.word for token in tokens(text))
-    names = [name for name in all_titles(world).get(words[:2], ()) if name.words == words]
+    names = [name for name in names_starting(world)(words[:2]) if name.words == words]
     if not names and (dated := _DATED.fullmatch(text.strip())):
         rows = _rows_titled(world, dated[1])
         return [row for row in rows if dated[2] in years_of(world, row)] or rows
     if not names:
-        return _loose_titles(world).get(_letters(text), [])
+        return _rows_lettered(world, _letters(text))
     whole = [name for name in names if fold(world.catalog.title_of(name.row)) == fold(text)]
     spelt = [name for name in names if fold(name.text) == fold(text)]
     return list(dict.fromkeys(name.row for name in whole or spelt or names))
@@ -55,11 +57,21 @@ def _letters(title: str) -> str:
 
 
 @per_world
-def _loose_titles(world: World) -> dict[str, list[int]]:
-    rows: dict[str, dict[int, None]] = {}
-    for name in (name for names in all_titles(world).values() for name in names):
-        rows.setdefault(_letters(name.text), {})[name.row] = None
-    return {letters: list(found) for letters, found in rows.items() if letters}
+def _by_letters(world: World) -> TextIndex:
+    entries = ((_letters(name.text), name.row) for name in every_name(world))
+    return TextIndex(world.catalog, "letters", entries)
+
+
+def _rows_lettered(world: World, letters: str) -> list[int]:
+    """The rows whose titles have these letters. Those that start alike stand together."""
+    rows, names_of = _by_letters(world).candidates(letters) if letters else [], names_by_row(world)
+    names = [name for row in rows for name in names_of(row) if _letters(name.text) == letters]
+
+    def place(name: Name) -> tuple[int, int]:
+        first = names_starting(world)(name.words[:2])[0]
+        return first.row, names_of(first.row).index(first)
+
+    return list(dict.fromkeys(name.row for name in sorted(names, key=place)))
 
 
 def _only(world: World, title: str, rows: list[int], accepted: Collection[str]) -> str:

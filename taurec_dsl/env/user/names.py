@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
-from taurec_dsl.core.catalog import NumericColumn
+from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.suite import World, per_world
-from taurec_dsl.core.text import fold
 from taurec_dsl.core.values import as_list
 from taurec_dsl.english.data import pattern
 from taurec_dsl.english.phrases import is_timely
@@ -19,14 +18,14 @@ from taurec_dsl.env.user.lexicon import lexicon_of
 _CACHED_ITEMS = 20_000
 _CLOSING_PARENTHESIS = re.compile(r"\s*\([^()]*\)\s*$")
 _ARTICLE = re.compile(r"^(?:The|An?) (?=\S+ \S+ \S)")
-_BARE_NUMBER = re.compile(r"[-+]?[\d.,]+")
+BARE_NUMBER = re.compile(r"[-+]?[\d.,]+")
 _AFTER_ID = re.compile(r"(?<![^\W_])id[\s:=#*`\"']*$", re.IGNORECASE)
 _CUTS = (re.compile(r"\S+"), re.compile(r"[^\s,;:()\[\]=/—–|]+"), re.compile(r"[\w-]+"))
 _CONTRACTED = re.compile(r"(?<=\w['’])(?:[sdmt]|ll|re|ve)\b", re.IGNORECASE)
 _WRAPPING = "\"'“”‘’«»*`()[]{}<>#.,;:!?…"
 _MARKS = "\"'“‘«*_`(["
 _SENTENCE_END = re.compile(r"[.!?\n]")
-_PUT_FORWARD = re.compile(
+PUT_FORWARD = re.compile(
     r"^\W{0,5}$|\b(?:about|suggest|recommend|try|offer|propose|consider|pick is|go with|or)\W*$",
     re.IGNORECASE,
 )
@@ -34,10 +33,7 @@ _ALTERNATIVE = re.compile(r"\b(?:or|and|maybe|perhaps|about|try)\W*$", re.IGNORE
 _NEXT_NAME = re.compile(r" ([A-Z]\w*)")
 _PREVIOUS_NAME = re.compile(r"[\w,] ([A-Z]\w+) $")
 _CAPITALISED = re.compile(r"\b[A-Z][\w'’-]*(?: (?:[A-Z\d][\w'’-]*\b|(?:of|the|and|&)(?= [A-Z])))*")
-_QUOTES = tuple('"“«')
-_DATE = re.compile(r"[\"”»*_]* \((?:1[89]|20)\d\d\b")
 _SEQUEL = re.compile(r" (?:[2-9]|I{2,3}|IV|VI{0,3})(?:[?!\"”*]|[.,](?!\d)| \(|$)")
-_IS = re.compile(r" (?:is|by|has|fits|would|might)\b|\?")
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d\b")
 _PLACES = ("first former one 1", "second two 2", "third three 3", "fourth 4", "fifth 5")
 
@@ -59,41 +55,25 @@ class Named(NamedTuple):
     """The placeholders."""
 
 
-class _Name(NamedTuple):
+class Name(NamedTuple):
     text: str
     words: tuple[str, ...]
     row: int
 
 
-class _Names:
-    def __init__(self, world: World) -> None:
-        self._catalog = world.catalog
-        self.of = lru_cache(_CACHED_ITEMS)(self._names)
-
-    def _names(self, row: int) -> tuple[_Name, ...]:
-        title = unicodedata.normalize("NFC", self._catalog.title_of(row)).strip()
-        item_id = self._catalog.id_of(row)
-        short = _CLOSING_PARENTHESIS.sub("", title)
-        texts = [title, short, _ARTICLE.sub("", short), item_id if " " in item_id else ""]
-        if title == item_id and _BARE_NUMBER.fullmatch(title):
-            return ()
-        names = (
-            _Name(t, tuple(token.word for token in tokens(t)), row) for t in dict.fromkeys(texts)
-        )
-        return tuple(name for name in names if name.words)
-
-
-_names = per_world(_Names)
+def item_names(catalog: Catalog, row: int) -> tuple[Name, ...]:
+    title, item_id = unicodedata.normalize("NFC", catalog.title_of(row)).strip(), catalog.id_of(row)
+    short = _CLOSING_PARENTHESIS.sub("", title)
+    texts = [title, short, _ARTICLE.sub("", short), item_id if " " in item_id else ""]
+    if title == item_id and BARE_NUMBER.fullmatch(title):
+        return ()
+    names = (Name(t, tuple(token.word for token in tokens(t)), row) for t in dict.fromkeys(texts))
+    return tuple(name for name in names if name.words)
 
 
 @per_world
-def all_titles(world: World) -> dict[tuple[str, ...], list[_Name]]:
-    """Every item's names, by their first two words."""
-    index: dict[tuple[str, ...], list[_Name]] = {}
-    for row in range(len(world.catalog)):
-        for name in _names(world).of(row):
-            index.setdefault(name.words[:2], []).append(name)
-    return index
+def names_by_row(world: World) -> Callable[[int], tuple[Name, ...]]:
+    return lru_cache(_CACHED_ITEMS)(partial(item_names, world.catalog))
 
 
 def years_of(world: World, row: int) -> set[str]:
@@ -109,8 +89,8 @@ class NameFinder:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._by_first_words: dict[tuple[str, ...], list[_Name]] = {}
-        self._by_word: dict[str, list[_Name]] = {}
+        self._by_first_words: dict[tuple[str, ...], list[Name]] = {}
+        self._by_word: dict[str, list[Name]] = {}
         self._known: dict[int, None] = {}
         self._shown = 0
 
@@ -120,10 +100,15 @@ class NameFinder:
         identified = [mention.rows[0] for mention in by_id]
         self._learn([*islice(shown, self._shown, None), *identified])
         if self._world.no_tools:
-            self._learn(row for mention in self._unshown_titles(text) for row in mention.rows)
+            from taurec_dsl.env.user.unshown import unshown_titles
+
+            self._learn(
+                row for mention in unshown_titles(self._world, text) for row in mention.rows
+            )
         self._shown = len(shown)
         taken = bytearray(len(text))
-        whole = _apart([*by_id, *_titles(text, self._by_first_words)], taken)
+        by_title = titles_in(text, self._by_first_words.get) if self._by_first_words else ()
+        whole = apart([*by_id, *by_title], taken)
         if self._world.no_tools:  # An agent's memory has sequels that the catalog lacks.
             whole = [m for m in whole if m in by_id or not _SEQUEL.match(text, m.end)]
         whole = self._doubted([self._narrowed(m, identified, text) for m in whole], text)
@@ -133,7 +118,7 @@ class NameFinder:
             *self._references(text, whole, choices),
         ]
         rest, mentions, position = "", [], 0
-        for mention in sorted([*whole, *_apart(others, taken)]):
+        for mention in sorted([*whole, *apart(others, taken)]):
             rest += text[position : mention.start]
             start, is_bold = len(rest), rest.endswith("**")
             mentions.append(
@@ -153,15 +138,15 @@ class NameFinder:
         return mention._replace(rows=tuple(rows) or mention.rows)
 
     def _doubted(self, mentions: list[Mention], text: str) -> list[Mention]:
-        stressed = {row for m in mentions if _is_marked(text, m.start) for row in m.rows}
+        stressed = {row for m in mentions if is_marked(text, m.start) for row in m.rows}
         own_words = self._words_of(*stressed) if len(stressed) == 1 and mentions[1:] else ""
 
         def is_sure(start: int, end: int) -> bool:
             before, name = text[max(0, start - 40) : start], text[start:end]
-            in_name = name.isalpha() and _is_part(text, start, end)
+            in_name = name.isalpha() and is_part(text, start, end)
             # As in "**A**, from the B trilogy", where A's own title or fields name B.
             describes = _spaced(name) in own_words and not _ALTERNATIVE.search(before)
-            return _is_marked(text, start) or not (in_name or describes)
+            return is_marked(text, start) or not (in_name or describes)
 
         return [mention._replace(is_sure=is_sure(*mention[:2])) for mention in mentions]
 
@@ -181,17 +166,14 @@ class NameFinder:
             start, end = run.start() + found[0].start, run.start() + found[-1].end
             meant = rows.intersection(named or choices) or rows
             is_topic = len(found) == 1 and lexicon_of(self._world).matches(words)
-            if len(meant) == 1 and not is_topic and not self._is_value(text[start:end]):
+            if len(meant) > 1 or is_topic:
+                continue
+            from taurec_dsl.env.user.catalog_values import is_value
+
+            if not is_value(self._world, text[start:end]):
                 yield Mention(
                     start, end, tuple(meant), is_sure=len(found) > 1 or meant <= {*choices}
                 )
-
-    def _is_value(self, text: str) -> bool:
-        catalog = self._world.catalog
-        columns = (c for name, c in catalog.columns.items() if name != catalog.title)
-        return any(
-            fold(text) in c.codes_by_folded for c in columns if not isinstance(c, NumericColumn)
-        )
 
     def _references(
         self, text: str, mentions: list[Mention], choices: Sequence[int]
@@ -216,7 +198,7 @@ class NameFinder:
         return _spaced(" ".join(str(entry) for value in values for entry in as_list(value)))
 
     def _learn(self, rows: Iterable[int]) -> None:
-        names_of = _names(self._world).of
+        names_of = names_by_row(self._world)
         for row in rows:
             if row not in self._known:
                 self._known[row] = None
@@ -231,49 +213,28 @@ class NameFinder:
             if (row := row_of(piece)) is None:
                 continue
             labelled = _AFTER_ID.search(text, max(0, start - 12), start)
-            common = piece.lower() in COMMON_WORDS and not _is_marked(text, start)
-            if labelled or not (common or _BARE_NUMBER.fullmatch(piece)):
+            common = piece.lower() in COMMON_WORDS and not is_marked(text, start)
+            if labelled or not (common or BARE_NUMBER.fullmatch(piece)):
                 yield Mention(start, start + len(piece), (row,))
 
-    def _unshown_titles(self, text: str) -> Iterator[Mention]:
-        """The whole catalog's titles. Many are everyday words too, so it takes more to be one."""
-        found = list(_titles(text, all_titles(self._world)))
-        for mention in _apart(found, bytearray(len(text))):
-            start, end = mention[:2]
-            written, before = text[start:end], text[max(0, start - 20) : start]
-            is_topic = lexicon_of(self._world).knows(written)
-            opens_sentence = _opens_sentence(text, start)
-            if _DATE.match(text, end) or (before.endswith(_QUOTES) and not is_topic):
-                yield mention
-            elif is_topic or (opens_sentence and " " not in written and not _IS.match(text, end)):
-                continue
-            elif _is_marked(text, start) or self._is_as_in_catalog(written, mention.rows):
-                if not _is_part(text, start, end):
-                    yield mention
-            elif _PUT_FORWARD.search(before) and not opens_sentence and " " in written:
-                yield mention
 
-    def _is_as_in_catalog(self, written: str, rows: Iterable[int]) -> bool:
-        names = (name for row in rows for name in _names(self._world).of(row))
-        return not _BARE_NUMBER.fullmatch(written) and any(
-            _capitals(name.text) == _capitals(written) for name in names
-        )
-
-
-def _is_part(text: str, start: int, end: int) -> bool:
+def is_part(text: str, start: int, end: int) -> bool:
     """Whether capitalised words go on beside a title, as "Carrie" is only part of an author."""
     beside = _NEXT_NAME.match(text, end), _PREVIOUS_NAME.search(text[max(0, start - 40) : start])
     return any(word[1].lower() not in COMMON_WORDS for word in filter(None, beside))
 
 
-def _titles(text: str, index: Mapping[tuple[str, ...], list[_Name]]) -> Iterator[Mention]:
-    found = tokens(text) if index else []
+def titles_in(
+    text: str, starting: Callable[[tuple[str, ...]], list[Name] | None]
+) -> Iterator[Mention]:
+    """The titles in a text. `starting` gives the names by their first two words."""
+    found = tokens(text)
     words = tuple(token.word for token in found)
     for at, token in enumerate(found):
         names = [
             name
             for first in dict.fromkeys((words[at : at + 1], words[at : at + 2]))
-            for name in index.get(first, ())
+            for name in starting(first) or ()
             if words[at : at + len(name.words)] == name.words
             and _is_written(name, found[at : at + len(name.words)], text)
         ]
@@ -283,7 +244,7 @@ def _titles(text: str, index: Mapping[tuple[str, ...], list[_Name]]) -> Iterator
             yield _closest(longest, token.start, found[at + length - 1].end, text)
 
 
-def _apart(mentions: list[Mention], taken: bytearray) -> list[Mention]:
+def apart(mentions: list[Mention], taken: bytearray) -> list[Mention]:
     """The mentions that overlap no longer one, in order. `taken` marks what is already named."""
     kept = []
     for mention in sorted(mentions, key=lambda mention: mention.start - mention.end):
@@ -312,15 +273,15 @@ def _spaced(text: str) -> str:
     return f" {' '.join(token.word for token in tokens(text))} "
 
 
-def _is_marked(text: str, start: int) -> bool:
+def is_marked(text: str, start: int) -> bool:
     return start > 0 and text[start - 1] in _MARKS
 
 
-def _opens_sentence(text: str, start: int) -> bool:
+def opens_sentence(text: str, start: int) -> bool:
     return text[max(0, start - 20) : start].rstrip(" ")[-1:] in ".!?\n"
 
 
-def _is_written(name: _Name, found: list[Token], text: str) -> bool:
+def _is_written(name: Name, found: list[Token], text: str) -> bool:
     start = found[0].start
     written = text[start : found[-1].end]
     if _SENTENCE_END.search(written) and not _SENTENCE_END.search(name.text):
@@ -330,20 +291,20 @@ def _is_written(name: _Name, found: list[Token], text: str) -> bool:
     if len(found) > 1 and telling:
         # "Thanks for the help" is not about "The Help", but "how about the help" is.
         plain = len(telling) == 1 and text[telling[0].start].islower() and not name.text.islower()
-        is_asked = text.startswith("?", found[-1].end) or _is_marked(text, start)
-        return not plain or is_asked or bool(_PUT_FORWARD.search(text[max(0, start - 20) : start]))
-    if _capitals(written) != _capitals(name.text):
+        is_asked = text.startswith("?", found[-1].end) or is_marked(text, start)
+        return not plain or is_asked or bool(PUT_FORWARD.search(text[max(0, start - 20) : start]))
+    if capitals(written) != capitals(name.text):
         return False
     # A sentence that starts with "It" is not about the item of that name.
-    opens_sentence = _opens_sentence(text, start)
-    return not (ordinary and len(found) == 1 and opens_sentence and text[found[0].end :].strip("?"))
+    is_first = opens_sentence(text, start)
+    return not (ordinary and len(found) == 1 and is_first and text[found[0].end :].strip("?"))
 
 
-def _capitals(text: str) -> list[bool]:
+def capitals(text: str) -> list[bool]:
     return [character.isupper() for character in text if character.isalnum()]
 
 
-def _closest(names: list[_Name], start: int, end: int, text: str) -> Mention:
+def _closest(names: list[Name], start: int, end: int, text: str) -> Mention:
     """The title that is meant, of those with the same words: "C++" if spelt out, else "C"."""
     spelt: dict[tuple[int, int], list[int]] = {}
     for name in names:
