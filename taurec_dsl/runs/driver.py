@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
-from taurec_dsl.core.errors import RunAborted, UsageError, missing_extra
+from taurec_dsl.core.errors import RunAborted, missing_extra
 from taurec_dsl.core.trace import Trial
 from taurec_dsl.english.prose import counted
 from taurec_dsl.runs.plan import Plan
@@ -63,13 +63,9 @@ def all_jobs(settings: Settings) -> Iterator[Job]:
 def check_cost_limit(plan: Plan, listener: ProgressListener) -> None:
     if plan.max_cost is None or not plan.players.agent_is_own_code:
         return
-    with suppress(UsageError):  # Its module may be on a cluster's workers alone.
-        if not callable(plan.players.own_agent()):
-            return  # A session agent says what it spends.
-    unseen = "taurec cannot see what a Python agent spends, unless it has a `Session`"
-    if not plan.players.uses_a_model:
-        raise UsageError(f"{unseen}, so it cannot keep a cost limit; play fewer tasks or trials")
-    listener.note(f"warning: {unseen}, so the cost limit counts the user's model alone")
+    from taurec_dsl.runs.cost_limit import check_own_agent
+
+    check_own_agent(plan.players, listener.note)
 
 
 def open_executor(plan: Plan, listener: ProgressListener) -> AbstractAsyncContextManager[Executor]:
@@ -119,20 +115,10 @@ class Driver:
                     break
         except RunAborted as error:
             raise RunAborted(self._plan.redact(str(error), most=20_000)) from None
-        if self._limit is None:
-            return
-        if self._tally.cost is None:
-            unpriced = " and ".join(r for r, u in self._tally.usage.items() if u.cost is None)
-            self._listener.note(
-                f"The cost limit cannot be kept: the cost of the {unpriced} is unknown, because "
-                "the model has no known price, or a request timed out or had no count of tokens."
-                + (" Stopped; resume without --max-cost to go on." if held_back else "")
-            )
-        elif held_back:
-            self._listener.note(
-                f"Stopped at the cost limit: ${self._tally.cost:.4f} spent of ${self._limit:g}. "
-                "Resume with a higher --max-cost to go on."
-            )
+        if self._limit is not None:
+            from taurec_dsl.runs.cost_limit import note_outcome
+
+            note_outcome(self._limit, self._tally, held_back, self._listener.note)
 
     @property
     def _limit(self) -> float | None:
