@@ -8,6 +8,7 @@ from random import Random
 from typing import Any
 
 from taurec_dsl.core.catalog import Catalog
+from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.policy import MustCall, Policy
 from taurec_dsl.core.predicate import (
     Condition,
@@ -47,6 +48,13 @@ def _parsed(content: str) -> Any:
         return {key: tuple(v) if isinstance(v, list) else v for key, v in pairs}
 
     return json.loads(content, object_pairs_hook=with_tuples)
+
+
+@lru_cache(256)
+def _catalog_of(domain: Domain, items: tuple[tuple[tuple[str, Value], ...], ...]) -> Catalog:
+    """Some items as a catalog. It keys caches, which a new one for each trial would only fill."""
+    padded = [dict.fromkeys(domain.field) | dict(item) for item in items]
+    return Catalog.from_items(domain.fields, padded, domain.key, domain.title)
 
 
 class Finder:
@@ -273,12 +281,7 @@ class Finder:
             needs = known.needs(self._history, self._others)
         if any(not self._others or self._others.row_of(i) is None for i in needs.others):
             others = yield from self.look_up([{self._domain.key: i} for i in needs.others])
-            self._others = Catalog.from_items(
-                self._domain.fields,
-                [*map(self._padded, others)],
-                self._domain.key,
-                self._domain.title,
-            )
+            self._others = _catalog_of(self._domain, tuple(tuple(o.items()) for o in others))
             needs, self._filters = known.needs(self._history or (), self._others), _NO_FILTERS
         is_same, self.needs = self._seen and needs.predicate == self.needs.predicate, needs
         filters = needs.filters
