@@ -87,7 +87,7 @@ def compare_all(runs: Iterable[RunFigures], k: int) -> list[Pair]:
         return [_pair(*sides, k) for sides in pairs]
     # Nearly all the time goes on NumPy's draws, which run in parallel. Each has its own generator.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        return list(pool.map(lambda sides: _pair(*sides, k), pairs))
+        return list(pool.map(lambda pair: _pair(pair[0], pair[1], k), pairs))
 
 
 def _pair(ours: _Side, theirs: _Side, k: int) -> Pair:

@@ -31,7 +31,7 @@ class _Listener:
         self._stage = 0
         self.dialogue = Dialogue(
             Knowledge.of(world, self._task.persona.user_id),
-            tuple(dict.fromkeys(topics.likely + topics.questions)),
+            tuple(dict.fromkeys([*topics.likely, *topics.questions])),
             topics.likely,
             topics.of_policies,
             Random(context.seed),
