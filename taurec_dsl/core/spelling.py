@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MOST_TO_GUESS_FROM = 200_000
-MOST_GUESSES = 10
-"""For one task, since each guess reads a whole column."""
+MOST_GUESSES = 10  # For one task, since each guess reads a whole column.
 
 
 class Suggestion(NamedTuple):

@@ -51,6 +51,7 @@ class Topics:
         self._world = world
         self._domain = domain = world.domain
         self.names = tuple(dict.fromkeys([*map(self.of, domain.field), *domain.fact, SERVICES]))
+        self._places = {name: place for place, name in enumerate(self.names)}
         self.by_folded = {fold(name): self.of(name) for name in (*domain.field, *self.names)}
         self.with_kin = lru_cache(_CACHED_QUESTIONS)(self._with_kin)
 
@@ -103,10 +104,6 @@ class Topics:
         while more := {name for pair in self._kin if pair & found for name in pair} - found:
             found |= more
         return tuple(sorted(self._places.keys() & found, key=self._places.__getitem__))
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.names)}
 
     @cached_property
     def _kin(self) -> list[set[str]]:

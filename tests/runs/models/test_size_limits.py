@@ -63,7 +63,7 @@ def played(tmp_path_factory):
             for api, body in CASES
         }
         commands["hasty"] = [*run, "hasty:make", "--user", "vllm/m", "--user-base-url", voice.url]
-        found = run_capped(commands, folder, seconds=90)  # Most of it is importing the SDKs.
+        found = run_capped(commands, folder, seconds=60)  # Most of it is importing the SDKs.
         endless.shutdown()
     return found, endless.asked
 
