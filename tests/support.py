@@ -4,15 +4,33 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from tests import warm
+
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "data" / "cases"
 TAUREC = [sys.executable, "-m", "taurec_dsl"]
+# What most commands import. The rest would make each fork, and each exit, slower.
+_COMMON = [
+    *("cli.*", "core.*", "english.*", "env.*", "report.*", "tau_rec.*", "runs.agents.*", "api"),
+    *("language.analysis", "authoring.audit", "authoring.fix", "runs.driver", "runs.storing"),
+]
+MODELS = ("taurec_dsl.runs.models.*",)
 
 
-def taurec(*arguments, env=None, **options):
-    """Run the real command line in a process of its own."""
+def warm_taurec(imports=()):
+    """As `TAUREC`, but forked from a process that has the common imports, and these."""
+    return [*warm.python(*(f"taurec_dsl.{name}" for name in _COMMON), *imports), *TAUREC[1:]]
+
+
+def taurec(*arguments, env=None, fresh=False, imports=(), **options):
+    """Run the real command line in a process of its own.
+
+    Only a `fresh` one has a hash seed of its own, and shows that a command imports what it needs.
+    It is also fresh with a variable or an option that a fork would not obey.
+    """
+    fresh = fresh or options.keys() - {"cwd", "input"} or warm.settings(env or {})
     result = subprocess.run(
-        [*TAUREC, *map(str, arguments)],
+        [*(TAUREC if fresh else warm_taurec(imports)), *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         env={**os.environ, **(env or {})},

@@ -99,7 +99,7 @@ def test_files_are_saved_as_they_were(tmp_path):
     checked = taurec("fmt", tmp_path, "--check")
     assert checked.returncode == 1 and "4 files would be formatted" in checked.stdout
     assert [path.read_bytes() for path in paths] == saved(MESSY)
-    assert taurec("fmt", *paths).returncode == 0
+    assert taurec("fmt", *paths, fresh=True).returncode == 0
     assert [path.read_bytes() for path in paths] == saved(TIDY)
     assert taurec("fmt", tmp_path, "--check").returncode == 0
 

@@ -144,7 +144,7 @@ def test_datasets_loads_every_split_and_the_catalog(suite, out, tmp_path, monkey
 
 
 def test_the_command_gives_the_same_bytes_as_any_export_of_the_bundle(source, suite, out, tmp_path):
-    result = taurec("export", source, "--to", "hub", "-o", out)
+    result = taurec("export", source, "--to", "hub", "-o", out, fresh=True)
     assert "exported 3 tasks (train 1, test 1, unlabelled 1) and 3 items" in result.stdout
     for remark in ('`version "1.0"`', '`license "CC-BY-4.0"`', "no `split` label: `nothing`"):
         assert remark in result.stderr

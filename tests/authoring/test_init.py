@@ -51,7 +51,7 @@ def test_a_column_of_codes_is_the_key_though_names_repeat(tmp_path, heading, cod
 
 
 def test_the_invented_suite_runs(tmp_path):
-    result = taurec("init", "demo", cwd=tmp_path)
+    result = taurec("init", "demo", cwd=tmp_path, fresh=True)
     assert "taurec run demo" in result.stdout
     suite = clean_suite(tmp_path / "demo")
     assert len(cells(suite.tasks)) == 9

@@ -89,19 +89,21 @@ task a {  # Zoë's
 def test_fix_keeps_prose_and_meaning(write_suite):
     path = write_suite('task a {\nabout "Two\nlines"\n}\ntask b { volunteer unsponsored }')
     before = path.read_text()
-    assert "did you mean `sponsored`" in taurec("check", path, "--fix").stdout
+    assert "did you mean `sponsored`" in taurec("check", path, "--fix", fresh=True).stdout
     assert path.read_text() == before
 
 
 def test_rule():
     assert "inert-constraint" in taurec("rule").stdout
-    assert "Good:" in taurec("rule", "unused").stdout
+    assert "Good:" in taurec("rule", "unused", fresh=True).stdout
     wrong = taurec("rule", "unusd")
     assert (wrong.returncode, "did you mean `unused`" in wrong.stderr) == (2, True)
 
 
 def test_explain():
-    result = taurec("explain", CASES / "meanings.tau", "policies_narrow", "--format", "json")
+    result = taurec(
+        "explain", CASES / "meanings.tau", "policies_narrow", "--format", "json", fresh=True
+    )
     document = json.loads(result.stdout)
     assert (document["id"], document["answers"]) == ("policies_narrow", ["m01"])
     assert [(step["text"], step["left"]) for step in document["steps"]] == [
@@ -131,7 +133,7 @@ def test_audit_agrees_with_a_run(tmp_path):
     taurec("run", CASES / "meanings.tau", "--agent", "prober", "-o", tmp_path / "run")
     [run] = json.loads(taurec("report", tmp_path / "run", "--format", "json").stdout)["runs"]
     assert audit["agents"]["prober"]["pass"] == pytest.approx(run["pass"]["1"]["value"])
-    assert "careful" in taurec("audit", CASES / "meanings.tau").stdout
+    assert "careful" in taurec("audit", CASES / "meanings.tau", fresh=True).stdout
 
 
 def test_audit_names_the_tasks_and_fails_a_build(write_suite):
@@ -209,7 +211,10 @@ def test_diff_of_a_refreshed_catalog(write_suite, tmp_path):
     ]
     assert found["gone"]["lost"][0]["why"] == "left the catalog"
     assert "now fails `genres" in found["seen"]["lost"][0]["why"]
-    assert '+ "Quick Job"' in taurec("diff", path, "--catalog", tmp_path / "new.json").stdout
+    assert (
+        '+ "Quick Job"'
+        in taurec("diff", path, "--catalog", tmp_path / "new.json", fresh=True).stdout
+    )
     assert changes(path, "--catalog", CASES / "movies.json") == {}
 
 

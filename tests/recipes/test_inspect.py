@@ -11,17 +11,20 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from taurec_dsl import load_suite, report_runs
+from tests import warm
 from tests.recipes.page import PAGE, imported
 from tests.recipes.perfect import answer, scripted_model, seen_in, shipped, winning_episodes
 from tests.runs.models.mock_server import failure
 from tests.support import ROOT
 
 COMMAND = re.search(r"^inspect (eval .*)", PAGE, re.M)[1]
+IMPORTS = "inspect_ai._cli.main", "anthropic", "openai.resources.responses", "taurec_dsl.api"
 TASK = 'task {0} {{\nvolunteer genres contains "Comedy" says "Case {0}."\npolicies none }}\n'
 
 
 def run_inspect(*arguments):
-    command = [Path(sys.executable).with_name("inspect"), *arguments, "--display", "plain"]
+    script = Path(sys.executable).with_name("inspect")
+    command = [*warm.python(*IMPORTS), script, *arguments, "--display", "plain"]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
 
 

@@ -19,11 +19,12 @@ from tests.runs.models.mock_server import failure
 from tests.support import ROOT, taurec
 
 FRAMEWORKS = ["with_pydantic_ai", "with_openai_agents"]
+IMPORTS = "agents", "pydantic_ai.models.openai", "requests"
 
 
 def run(suite, recipe, *options):
     options = ["--agent", f"{recipe}:agent", "--trials", 1, "-o", "run", *options]
-    result = taurec("run", suite, *options, "--format", "json")
+    result = taurec("run", suite, *options, "--format", "json", imports=IMPORTS)
     return result, json.loads(result.stdout)["runs"][0]
 
 

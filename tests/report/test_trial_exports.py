@@ -98,7 +98,9 @@ def test_the_chat_export_is_what_the_model_was_sent(tmp_path, suite):
     with MockServer(model) as server:
         options = {"agent_options": ModelOptions(server.url), "trials": 1, "tasks": "secret"}
         run_suite(suite, "vllm/mock", output=tmp_path / "run", **options)
-    result = taurec("export", tmp_path / "run", "--to", "chat", "-o", tmp_path / "chat.jsonl")
+    result = taurec(
+        "export", tmp_path / "run", "--to", "chat", "-o", tmp_path / "chat.jsonl", fresh=True
+    )
     assert result.stdout.startswith("exported 1 conversation to")
     [line] = map(json.loads, (tmp_path / "chat.jsonl").read_text().splitlines())
     sent_back = server.bodies[-1]["messages"][4]["tool_calls"][0]["function"]

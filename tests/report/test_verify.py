@@ -268,7 +268,7 @@ def test_an_older_version_opens_as_stored_and_its_other_rewards_are_listed(run):
 
 
 def test_the_run_of_the_first_release_is_read_and_not_replayed():
-    result = taurec("verify", FORMAT_1 / "run", "--suite", FORMAT_1 / "sources")
+    result = taurec("verify", FORMAT_1 / "run", "--suite", FORMAT_1 / "sources", fresh=True)
     assert result.returncode == 0
     assert "behaviour version 1" in result.stdout and "change 0 rewards" in result.stdout
     assert result.stdout.splitlines()[-1].startswith("not verified: 5 scored trials read")

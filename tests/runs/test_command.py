@@ -23,7 +23,7 @@ from tests.runs.helpers import (
     wait_until,
 )
 from tests.runs.models.mock_server import calls, failure, script
-from tests.support import TAUREC, taurec
+from tests.support import MODELS, TAUREC, taurec
 
 resource = pytest.importorskip("resource", reason="these tests use POSIX signals and limits")
 PICK = ("recommend", {"item_id": "m01"})
@@ -34,7 +34,7 @@ def model(server, name="openai/mock"):
 
 
 def test_a_run_goes_to_a_new_folder_and_prints_its_report(bundle, tmp_path):
-    result = taurec("run", bundle, "--agent", "oracle")
+    result = taurec("run", bundle, "--agent", "oracle", fresh=True)
     (folder,) = (tmp_path / "runs").iterdir()
     assert result.returncode == 0
     assert all(f"pass^{k}" in result.stdout for k in (1, 2, 4))
@@ -46,7 +46,7 @@ def test_errored_trials_do_not_vanish(bundle, out, server):
     """tau2-bench 493: one win and three outages showed as 100%."""
     command = ("run", bundle, *model(server), "--tasks", COMEDY, "-o", out, "--format", "json")
     server.handler = script(calls(PICK), failure(503))
-    result = taurec(*command, "--concurrency", 1)
+    result = taurec(*command, "--concurrency", 1, imports=MODELS)
     (report,) = json.loads(result.stdout)["runs"]
     assert (result.returncode, report["complete"]) == (1, False)
     assert (report["trials"], report["errored"]) == (1, 3)
@@ -54,7 +54,7 @@ def test_errored_trials_do_not_vanish(bundle, out, server):
 
     server.handler = script(calls(PICK))
     server.requests.clear()
-    result = taurec(*command)
+    result = taurec(*command, imports=MODELS)
     (report,) = json.loads(result.stdout)["runs"]
     assert (result.returncode, report["trials"], report["errored"]) == (0, 4, 0)
     assert len(server.requests) == 3
@@ -68,6 +68,7 @@ def test_a_wrong_key_stops_the_run_with_no_wins(bundle, out, server):
         *("run", bundle, "--agent", "openai/mokc", "--agent-base-url", url, "-o", out),
         *("--concurrency", 3),
         env={"OPENAI_API_KEY": "hunter2-hunter2"},
+        imports=MODELS,
     )
     assert (result.returncode, result.stdout) == (1, "")
     assert "no such thing" in result.stderr
@@ -101,9 +102,9 @@ def test_kill_9_halfway_through_a_flaky_run_loses_and_repeats_nothing(
     with (out / "trials.jsonl").open("ab") as file:
         file.write(b'{"task_id":"task_001","trial":3,"trace":{"eve')
 
-    refused = taurec(*command, *model(server, "openai/other"))
+    refused = taurec(*command, *model(server, "openai/other"), imports=MODELS)
     assert refused.returncode == 2 and "the agent was `openai/mock`" in refused.stderr
-    assert taurec(*command, *model(server)).returncode == 0
+    assert taurec(*command, *model(server), imports=MODELS).returncode == 0
     assert scored_jobs(out) == every_job(real_suite.task_ids, 4)
     assert len(scored_jobs(out)) == 240
     assert lines(out)[: len(kept)] == kept
@@ -163,10 +164,10 @@ def test_a_full_disk_stops_the_run_and_it_resumes(bundle, suite, out):
 def test_unreported_usage_is_unknown_and_not_free(bundle, out, server):
     """tau2-bench 556: spend went unrecorded."""
     server.handler = script(calls(PICK, usage=None))
-    limited = taurec("run", bundle, *model(server), "-o", out, "--max-cost", 5)
+    limited = taurec("run", bundle, *model(server), "-o", out, "--max-cost", 5, imports=MODELS)
     assert limited.returncode == 1 and "cost of the agent is unknown" in limited.stderr
     assert len(server.requests) == 1
-    result = taurec("run", bundle, *model(server), "-o", out)
+    result = taurec("run", bundle, *model(server), "-o", out, imports=MODELS)
     assert result.returncode == 0
     assert "unknown" in result.stdout and "$0" not in result.stdout
     assert {line["usage"]["agent"]["cost"] for line in lines(out)} == {None}
@@ -191,15 +192,15 @@ def test_a_terminal_gets_a_bar_and_an_agents_escape_codes_stay_text(bundle, out,
 
 def test_a_run_in_which_nothing_works_stops_early(bundle, out, server):
     server.handler = script(failure(503))
-    result = taurec("run", bundle, *model(server), "-o", out, "--trials", 500, "--concurrency", 4)
+    options = ("--trials", 500, "--concurrency", 4)
+    result = taurec("run", bundle, *model(server), "-o", out, *options, imports=MODELS)
     assert result.returncode == 1 and "none was scored" in result.stderr
     assert 32 <= len(lines(out)) < 40 and scored_jobs(out) == []
 
 
 def test_a_base_url_from_the_environment_is_recorded(bundle, out, server):
     command = ("run", bundle, "--agent", "openai/mock", "-o", out, "--trials")
-    taurec(*command, 1, env={"OPENAI_BASE_URL": server.url})
-    moved = taurec(
-        *command, 2, env={"OPENAI_BASE_URL": server.url.replace("127.0.0.1", "localhost")}
-    )
+    taurec(*command, 1, env={"OPENAI_BASE_URL": server.url}, imports=MODELS)
+    elsewhere = server.url.replace("127.0.0.1", "localhost")
+    moved = taurec(*command, 2, env={"OPENAI_BASE_URL": elsewhere}, imports=MODELS)
     assert "the agent's server has changed" in moved.stderr

@@ -97,7 +97,7 @@ def suite_path(tmp_path):
 
 def test_the_command_reads_piped_input(suite_path):
     lines = "How long? \x1b[2J\n/history\n/recommend m01\n"
-    result = taurec("play", suite_path, "evening", input=lines)
+    result = taurec("play", suite_path, "evening", input=lines, fresh=True)
     assert result.returncode == 0 and "\x1b" not in result.stdout
     assert "agent> /history" in result.stdout and "Won: reward 1" in result.stdout
 

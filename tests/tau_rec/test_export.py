@@ -283,7 +283,7 @@ def test_force_leaves_no_stale_task_and_spares_the_suite(export, out, tmp_path):
 def test_the_command_takes_a_bundle(tmp_path, out):
     source = write_sources(tmp_path / "suite", one_task("volunteer sponsored"))
     write_bundle(load_suite(source), tmp_path / "bundle")
-    result = taurec("export", tmp_path / "bundle", "-o", out)
+    result = taurec("export", tmp_path / "bundle", "-o", out, fresh=True)
     assert result.returncode == 0 and "not comparable" in result.stdout
     assert read_json(out / "catalog.json") == movies()
 

@@ -353,7 +353,7 @@ def test_force_never_touches_the_source_or_another_suite(source, tmp_path, place
 def test_the_command_exits_with_1_if_anything_is_left_out(source, target):
     write_folder(source)
     (source / "tasks" / ".DS_Store").write_bytes(b"\0")
-    whole = taurec("import", source, "-o", target)
+    whole = taurec("import", source, "-o", target, fresh=True)
     assert whole.returncode == 0 and "imported 1 task and 12 items" in whole.stdout
     (source / "tasks" / "draft.txt").write_text("")
     partial = taurec("import", source, "-o", target, "--force")

@@ -122,7 +122,7 @@ def test_a_folder_of_traces_as_its_runner_leaves_it(suite, tmp_path):
 def test_what_cannot_be_scored_is_named(source, tmp_path):
     bad = ['{"task_id": "fun", "tri', trace(task_id="fan"), trace(7), trace(stop_reason=None)]
     path = write_lines(tmp_path / "t.jsonl", *bad, WIN, WIN | {"recommendations": ["m05"]})
-    result = taurec("score", source, path)
+    result = taurec("score", source, path, fresh=True)
     assert result.returncode == 1
     assert "m won 2 of 2 scored trials" in result.stdout and "incomplete: 4" in result.stdout
     remarks = [":1: it is not JSON", "did you mean `fun`", ":3: `events[0]`", ":4: `stop_reason`"]

@@ -18,7 +18,7 @@ from tests.runs.helpers import contents
 from tests.runs.models.mock_server import MockServer, failure, script, text
 from tests.runs.models.playing import SUITE, WIN, model, opened_model, play
 from tests.runs.models.wire import DECISION, SEARCH, WIRES, every_provider, values_of
-from tests.support import taurec
+from tests.support import MODELS, taurec
 
 SECRET = "hunter2-hunter2"
 
@@ -209,6 +209,7 @@ def test_each_role_gets_its_own_flags(server, tmp_path):
         *("--agent-option", 'provider={"only": ["a=b"]}', "--agent-header", "X-Key: a: b"),
         *("--user", "vllm/mock", "--user-base-url", server.url, "--user-max-tokens", "8"),
         *("--user-option", "top_p=0.5", "--user-header", "X-Key=c=="),
+        imports=MODELS,
     )
     assert result.returncode == 0, result.stderr
     sent = [(r.headers["x-key"], r.body["max_tokens"], "top_p" in r.body) for r in server.requests]
