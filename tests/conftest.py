@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,9 +6,15 @@ import pytest
 from hypothesis import settings
 
 from tests.support import CASES
+from tests.warm import GC_THRESHOLDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(*GC_THRESHOLDS)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and the tests stay to the end, so looking through them is waste.
 
 
 @pytest.fixture(scope="session", autouse=True)
