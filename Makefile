@@ -12,7 +12,7 @@ demo: .venv/core
 	echo && $(BIN)/taurec report $$folder/*
 
 test: bytecode
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev
 	$(BIN)/ruff check

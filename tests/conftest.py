@@ -11,6 +11,12 @@ from tests.warm import GC_THRESHOLDS
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 gc.set_threshold(*GC_THRESHOLDS)
+# Workers take whole files in order. One of these, taken late, would leave the others idle.
+LONGEST = ("authoring/test_public_catalogs.py", "recipes/", "test_docs.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(LONGEST))
 
 
 def pytest_collection_finish():
