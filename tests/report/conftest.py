@@ -11,18 +11,26 @@ def suite(make_suite):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+def page():
+    """Shared, since a new one costs more than most tests. A report keeps no state in it."""
+    with chromium() as browser:
+        yield browser.new_page()
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(page, tmp_path):
     """Opens a report, and fails the test if the page logs an error or asks for anything."""
-    page, faults, file = browser.new_page(), [], tmp_path / "report.html"
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url == file.as_uri() or faults.append(request.url))
+    faults, file = [], tmp_path / "report.html"
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda message: faults.append(message.text),
+        "request": lambda request: request.url == file.as_uri() or faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
+    page.mouse.move(0, 0)
 
     def show(*sources, at=""):
         file.write_text(render_html(summary_of(*sources)), encoding="utf-8")
@@ -30,5 +38,7 @@ def show(browser, tmp_path):
         return page
 
     yield show
-    page.close()
+    page.evaluate("0")  # Playwright delivers events only during a call.
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert faults == []
