@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 
@@ -10,6 +11,11 @@ from tests.authoring.soundness import assert_formatted, cells, clean_suite
 from tests.support import ROOT, taurec
 
 SOURCES = ROOT / "tasks_src"
+
+
+@cache
+def shipped(name):
+    return clean_suite(SOURCES / name)
 
 
 @pytest.mark.parametrize(
@@ -21,7 +27,7 @@ SOURCES = ROOT / "tasks_src"
     ],
 )
 def test_a_suite_is_clean_whole_and_reproducible(tmp_path, name, tasks, catalog):
-    suite = clean_suite(SOURCES / name)
+    suite = shipped(name)
     assert len(suite.tasks) == tasks and len(cells(suite.tasks)) == 9
     assert {0, 1} <= {figures.answers for figures in suite.figures.values()}
     # A policy that is named and sets no trap would have drawn a warning.
@@ -35,7 +41,7 @@ def test_a_suite_is_clean_whole_and_reproducible(tmp_path, name, tasks, catalog)
 
 
 def test_a_blank_allergens_cell_is_a_trap():
-    suite = clean_suite(SOURCES / "restaurants")
+    suite = shipped("restaurants")
     for task_id in ("thai_on_foot", "greek_on_a_weeknight", "no_safe_top_thai"):
         solution = suite.world.solve(suite.task(task_id))
         removed = (solution.matches - solution.answers).rows().tolist()
@@ -78,7 +84,7 @@ def additions_in(task):
 
 def test_stays_has_each_addition_alone_and_combined_under_a_true_label():
     alone, combined = set(), set()
-    for task in clean_suite(SOURCES / "stays").tasks:
+    for task in shipped("stays").tasks:
         found = additions_in(task) or ["none"]
         assert task.labels["addition"] == ("combined" if found[1:] else found[0]), task.id
         (combined if found[1:] else alone).update(found)

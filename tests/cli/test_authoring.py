@@ -166,7 +166,8 @@ def test_a_suite_that_withholds_nothing_is_not_earned(write_suite):
     assert result.returncode == 1 and "withholds anything" in result.stderr
 
 
-def test_audit_of_the_real_tasks(real_suite):
+def test_audit_of_the_real_tasks(real_suite, monkeypatch):
+    monkeypatch.setattr("taurec_dsl.authoring.audit.TRIALS", 1)  # These figures need no trials.
     audit = audit_suite(real_suite)
     assert round(audit["withholding"]["guess_rate"], 2) == 0.59
     assert (audit["best_item"]["tasks"], audit["commonest_answer"]["tasks"]) == (11, 13)
