@@ -10,16 +10,15 @@ ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "data" / "cases"
 TAUREC = [sys.executable, "-m", "taurec_dsl"]
 # What most commands import. The rest would make each fork, and each exit, slower.
-_COMMON = [
-    *("cli.*", "core.*", "english.*", "env.*", "report.*", "tau_rec.*", "runs.agents.*", "api"),
-    *("language.analysis", "authoring.audit", "authoring.fix", "runs.driver", "runs.storing"),
-]
+_PARTS = """cli.* core.* english.* env.* report.* tau_rec.* runs.agents.* runs.driver api
+language.analysis authoring.audit authoring.fix"""
+COMMON = [f"taurec_dsl.{part}" for part in _PARTS.split()]
 MODELS = ("taurec_dsl.runs.models.*",)
 
 
 def warm_taurec(imports=()):
     """As `TAUREC`, but forked from a process that has the common imports, and these."""
-    return [*warm.python(*(f"taurec_dsl.{name}" for name in _COMMON), *imports), *TAUREC[1:]]
+    return [*warm.python(*COMMON, *imports), *TAUREC[1:]]
 
 
 def taurec(*arguments, env=None, fresh=False, imports=(), **options):

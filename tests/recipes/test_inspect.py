@@ -15,22 +15,24 @@ from tests import warm
 from tests.recipes.page import PAGE, imported
 from tests.recipes.perfect import answer, scripted_model, seen_in, shipped, winning_episodes
 from tests.runs.models.mock_server import failure
-from tests.support import ROOT
+from tests.support import COMMON, ROOT
 
 COMMAND = re.search(r"^inspect (eval .*)", PAGE, re.M)[1]
-IMPORTS = "inspect_ai._cli.main", "anthropic", "openai.resources.responses", "taurec_dsl.api"
+# Inspect imports Anthropic's library too, whichever model it plays.
+IMPORTS = "inspect_ai._cli.main", "anthropic", "openai.resources.responses", "fastapi", *COMMON
 TASK = 'task {0} {{\nvolunteer genres contains "Comedy" says "Case {0}."\npolicies none }}\n'
 
 
-def run_inspect(*arguments):
+def run_inspect(*arguments, fresh=False):
     script = Path(sys.executable).with_name("inspect")
-    command = [*warm.python(*IMPORTS), script, *arguments, "--display", "plain"]
+    python = [] if fresh else warm.python(*IMPORTS)
+    command = [*python, script, *arguments, "--display", "plain"]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
 
 
-def evaluate(suite, *options):
+def evaluate(suite, *options, fresh=False):
     arguments = [word.replace("compiled/stays", str(suite)) for word in COMMAND.split()]
-    result = run_inspect(*arguments, *options)
+    result = run_inspect(*arguments, *options, fresh=fresh)
     logs = list(Path("logs").glob("*.eval"))
     assert len(logs) == 1, result.stdout + result.stderr
     return read_eval_log(logs[0])
@@ -55,7 +57,8 @@ def by_case(handler):
 @pytest.mark.parametrize("name", ["movies", "stays"])
 def test_a_perfect_model_wins_everything(server, name):
     server.handler = scripted_model(winning_episodes(name))
-    log, suite = evaluate(ROOT / "compiled" / name, "--epochs", "1"), shipped(name)
+    options = "--epochs", "1", "--no-log-realtime"  # Only Inspect's live viewer reads that log.
+    log, suite = evaluate(ROOT / "compiled" / name, *options), shipped(name)
     assert metrics(log) == {"pass^1": 1.0}
     assert {s.id: s.metadata for s in log.samples} == {t: suite.labels(t) for t in suite.task_ids}
 
@@ -70,7 +73,7 @@ def test_inspects_pass_k_is_ours_and_a_score_explains_itself(server, write_suite
         return answer(body, wanted=[("recommend", {"item_id": pick})])
 
     server.handler = by_case(wins_as_often_as_its_name_says)
-    log = evaluate(write_suite("".join(TASK.format(f"wins{n}") for n in range(5))))
+    log = evaluate(write_suite("".join(TASK.format(f"wins{n}") for n in range(5))), fresh=True)
     [ours] = report_runs(imported("from_inspect").store(log.location, "run"))["runs"]
     assert (ours["agent"], ours["complete"]) == ("openai/gpt-6.1-terra", True)
     assert metrics(log) == {f"pass^{k}": entry["value"] for k, entry in ours["pass"].items()}

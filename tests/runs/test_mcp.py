@@ -14,15 +14,16 @@ from taurec_dsl.runs.players import Players
 from taurec_dsl.runs.recorder import open_recorder
 from tests.runs.helpers import COMEDY, every_job, lines, scored_jobs
 from tests.runs.models.mock_server import failure, script, text
-from tests.support import TAUREC
+from tests.support import TAUREC, warm_taurec
 
 mcp = pytest.importorskip("mcp", reason="the extra `mcp` is not installed")
 
 
 @asynccontextmanager
-async def connected(bundle, out, *options):
-    arguments = [*TAUREC[1:], "serve", str(bundle), "-o", str(out), *options]
-    server = mcp.StdioServerParameters(command=TAUREC[0], args=arguments, env=dict(os.environ))
+async def connected(bundle, out, *options, fresh=False):
+    program, *arguments = TAUREC if fresh else warm_taurec(["taurec_dsl.runs.mcp_server"])
+    arguments += ["serve", str(bundle), "-o", str(out), *options]
+    server = mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
     with (out.parent / "server.log").open("a") as log:
         async with mcp.Client(mcp.stdio_client(server, errlog=log)) as client:
             yield client
@@ -33,7 +34,7 @@ def endings(out):
 
 
 async def test_a_real_client_plays_a_run_and_learns_nothing_of_the_tasks(bundle, suite, out):
-    async with connected(bundle, out, "--trials", "1") as client:
+    async with connected(bundle, out, "--trials", "1", fresh=True) as client:
         heard = [client.instructions, await client.list_tools()]
 
         async def call(name, **arguments):
