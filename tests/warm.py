@@ -14,7 +14,8 @@ import sys
 # The other imports are in the functions, since the client starts once for each command.
 
 GC_THRESHOLDS = 50_000, 20, 100  # The defaults collect too often for heaps as large as ours.
-_ENVIRONMENT = dict(os.environ)  # Before any test has changed it.
+# As it is before any test has changed it, and with nothing that leads to a real model.
+_ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.endswith(("_API_KEY", "_BASE_URL"))}
 _servers = {}
 
 
@@ -31,6 +32,7 @@ def python(*modules):
 
 
 def settings(environment):
+    """The variables that Python reads only as it starts."""
     return {k: v for k, v in environment.items() if k.startswith(("PYTHON", "LANG", "LC_"))}
 
 
@@ -55,6 +57,7 @@ def _start(modules):
         )
     atexit.register(folder.cleanup)
     atexit.register(server.communicate)
+    atexit.register(server.kill)
     said = b""
     while (line := server.stdout.readline()) != b"ready\n":
         assert line, said.decode()
@@ -77,7 +80,6 @@ def _serve(listener, *modules):
     import gc
     import pkgutil
     import select
-    import threading
     from contextlib import suppress
     from importlib import import_module
 
@@ -90,7 +92,7 @@ def _serve(listener, *modules):
     gc.freeze()
     gc.set_threshold(*GC_THRESHOLDS)
     gc.enable()
-    assert threading.active_count() == 1
+    assert len(os.listdir("/proc/self/task")) == 1, "an import started a thread"  # noqa: PTH208
     print("ready", flush=True)
 
     with socket.socket(fileno=int(listener)) as listener:
