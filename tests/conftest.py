@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,9 +6,21 @@ import pytest
 from hypothesis import settings
 
 from tests.support import CASES
+from tests.warm import GC_THRESHOLDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(*GC_THRESHOLDS)
+# Workers take whole files in order. One of these, taken late, would leave the others idle.
+LONGEST = ("authoring/test_public_catalogs.py", "recipes/", "test_docs.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(LONGEST))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and the tests stay to the end, so looking through them is waste.
 
 
 @pytest.fixture(scope="session", autouse=True)
