@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 from weakref import WeakKeyDictionary
 
 from taurec_dsl.core.catalog import Catalog
@@ -36,6 +36,7 @@ Maker = Callable[[bytes | Path, str, Path], bool]
 
 # A suite that came from a bundle keeps those very bytes, so its digest is the same in any release.
 _BUNDLES: WeakKeyDictionary[Suite, "Bundle"] = WeakKeyDictionary()
+_ADAPTERS: dict[type, Any] = {}
 
 BUNDLE_FILES = (*PARTS, MANIFEST)
 _INCOMING = ".taurec-incoming"
@@ -135,7 +136,7 @@ def encode_bundle(suite: Suite) -> dict[str, bytes]:
 def _parse(kind: type[T], name: str, documents: Iterable[bytes]) -> list[T]:
     from pydantic import TypeAdapter, ValidationError
 
-    adapter = TypeAdapter(kind)
+    adapter = _ADAPTERS[kind] = _ADAPTERS.get(kind) or TypeAdapter(kind)
     try:
         return [adapter.validate_json(document) for document in documents]
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from taurec_dsl.core.domain import RECOMMEND
 from taurec_dsl.core.stored import Stored
@@ -108,12 +108,20 @@ class ToolUse(Stored):
         return value if isinstance(value, str) else None
 
 
-Event: TypeAlias = AgentMessage | UserMessage | ToolUse
+Event: TypeAlias = ToolUse | AgentMessage | UserMessage
+
+
+class _FirstFit:
+    """Has pydantic stop at the first type that an event fits, since none fits two."""
+
+    @staticmethod
+    def __get_pydantic_core_schema__(source: Any, handler: Any) -> Any:
+        return {**handler(source), "mode": "left_to_right"}
 
 
 @dataclass(frozen=True, slots=True)
 class Trace(Stored):
-    events: tuple[Event, ...]
+    events: tuple[Annotated[Event, _FirstFit], ...]
     stop_reason: StopReason
     no_tools: bool = False
     """The agent had only `recommend`, so `must call` is not scored."""
