@@ -3,6 +3,7 @@
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,4 +42,4 @@ def _entry(text: str, number: int) -> int:
 
 
 def _packed(entries: Iterable[tuple[str, int]]) -> NDArray[np.int64]:
-    return np.unique(np.fromiter((_entry(*entry) for entry in entries), dtype=np.int64))
+    return np.unique(np.fromiter(starmap(_entry, entries), dtype=np.int64))

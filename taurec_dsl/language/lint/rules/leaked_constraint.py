@@ -24,6 +24,7 @@ Good:
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -37,6 +38,7 @@ from taurec_dsl.core.predicate import (
     inputs_of,
 )
 from taurec_dsl.core.text import fold, has_words, quote
+from taurec_dsl.core.text_index import TextIndex
 from taurec_dsl.core.values import Scalar
 from taurec_dsl.english.prose import plural
 from taurec_dsl.language.compiler.constraints import ConstraintSource
@@ -54,6 +56,8 @@ _LARGEST_COUNT = 12
 """Up to this, a number in a cue may well count something else, as in "my 3 children"."""
 _MOST_TITLE_WORDS = 12
 _TITLES: WeakKeyDictionary[Catalog, dict[str, list[int]]] = WeakKeyDictionary()
+_INDEXES: WeakKeyDictionary[TextColumn, TextIndex] = WeakKeyDictionary()
+_OPENER = "\n"  # No folded title has one.
 
 
 class _Part(NamedTuple):
@@ -207,25 +211,36 @@ def _find_titles(catalog: Catalog, text: str) -> list[int]:
     column = catalog.columns[catalog.title]
     if not isinstance(column, TextColumn):
         return []
-    index, words = column.codes_by_folded, [match.span() for match in _WORD.finditer(text)]
+    if column not in _INDEXES:
+        _INDEXES[column] = TextIndex(catalog, "folded titles", _entries(column))
+    index, words = _INDEXES[column], [match.span() for match in _WORD.finditer(text)]
     # A title may end in a mark, as in "Run!". Plain text is folded once, as no offset moves.
     ends = [end + mark for _, end in words for mark in (0, 1)]
     lower = folded if (folded := fold(text)) == text.lower() and text.isascii() else None
     rows: list[int] = []
     taken = 0
-    for first, (start, _) in enumerate(words):
-        reach = ends[2 * first : 2 * (first + _MOST_TITLE_WORDS)] if start >= taken else []
-        for end in reversed(reach):
+    for first, (start, word_end) in enumerate(words):
+        if start < taken or (lower and not index.candidates(_OPENER + lower[start:word_end])):
+            continue
+        for end in reversed(ends[2 * first : 2 * (first + _MOST_TITLE_WORDS)]):
             key = lower[start:end] if lower else fold(text[start:end])
-            if key in index:
-                written, before = text[start:end].rstrip(), text[:start]
-                if codes := [
-                    c for c in index[key] if _is_meant(column.vocabulary[c], written, before)
-                ]:
-                    rows += column.rows_with_codes(codes).nonzero()[0].tolist()
-                    taken = end
-                    break
+            if codes := [
+                code
+                for code in index.candidates(key)
+                if fold(title := column.vocabulary[code]) == key
+                and _is_meant(title, text[start:end].rstrip(), text[:start])
+            ]:
+                rows += column.rows_with_codes(codes).nonzero()[0].tolist()
+                taken = end
+                break
     return rows
+
+
+def _entries(column: TextColumn) -> Iterator[tuple[str, int]]:
+    """Each title, and each word that a title opens with, which rules most of a text out."""
+    yield from zip(column.folded, count())
+    openers = {word[0] for word in map(_WORD.match, column.folded) if word}
+    yield from ((_OPENER + word, 0) for word in openers)
 
 
 def _is_meant(title: str, written: str, before: str) -> bool:
