@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -64,6 +65,7 @@ _SENSES = {name: Sense(name, **row) for name, row in guesses()["senses"].items()
 TIME = _SENSES["time"]
 
 
+@lru_cache(4096)
 def sense_of(field: Field) -> Sense:
     if field.type == "date":
         return TIME

@@ -65,14 +65,14 @@ class ItemSet:
 
     def __len__(self) -> int:
         if self._count < 0:
-            self._count = int(np.bitwise_count(self._words).sum(dtype=np.uint32))
+            self._count = int(np.add.reduce(np.bitwise_count(self._words), dtype=np.uint32))
         return self._count
 
     def __bool__(self) -> bool:
         return self._count > 0 if self._count >= 0 else bool(np.count_nonzero(self._words))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ItemSet) and bool((self._words == other._words).all())
+        return isinstance(other, ItemSet) and self._words.tobytes() == other._words.tobytes()
 
     def __contains__(self, row: int) -> bool:
         return bool(int(self._words[row >> 6]) >> (row & 63) & 1)

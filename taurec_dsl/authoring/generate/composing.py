@@ -139,8 +139,11 @@ class Composer:
         closed = {option.field for option in chosen if is_closing and option.field.type != "list"}
         for supply in (supply for supply in supplies if supply.options[0].field not in closed):
             values = self._random.sample(supply.options, min(len(supply.options), _VALUES_TRIED))
-            if options := [option for option in values if all(map(option.goes_with, chosen))]:
-                yield supply, options
+            for other in chosen:
+                if other.field.name in supply.fields:
+                    values = [option for option in values if option.goes_with(other)]
+            if values:
+                yield supply, values
 
     def _step(self, state: Narrowing, supplies: list[Supply], slot: int, later: int) -> Narrowing:
         """Narrow by one more constraint, with `later` ones still to come."""

@@ -60,6 +60,6 @@ class Narrowing:
         without = []
         for wider in self.without:
             without.append(wider & items)
-            if len(without[-1]) == len(left):
+            if without[-1] == left:
                 return None
         return Narrowing((*self.wishes, wish), left, (*without, *[self.left] * must_bite))

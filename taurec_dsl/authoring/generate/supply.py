@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 from taurec_dsl.authoring.generate.options import Option
@@ -44,7 +45,11 @@ class Supply:
             self._passing[id(option)] = engine.passing(option.predicate, scope)
         return self._passing[id(option)]
 
-    @property
+    @cached_property
+    def fields(self) -> set[str]:
+        return {option.field.name for option in self.options}
+
+    @cached_property
     def is_best(self) -> bool:
         return self.options[0].best is not None
 
