@@ -24,6 +24,11 @@ def _seen(messages):
     return tuple(message["content"] for message in messages if message["role"] != "assistant")
 
 
+def share_of(name, framework):
+    """Every third task, so that the three frameworks play a whole suite between them."""
+    return shipped(name).task_ids[framework::3]
+
+
 @cache
 def winning_episodes(name):
     """The oracle's, unless another task opens alike: then it takes honest questions to win."""

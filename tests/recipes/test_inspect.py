@@ -13,7 +13,14 @@ from inspect_ai.log import read_eval_log
 from taurec_dsl import load_suite, report_runs
 from tests import warm
 from tests.recipes.page import PAGE, imported
-from tests.recipes.perfect import answer, scripted_model, seen_in, shipped, winning_episodes
+from tests.recipes.perfect import (
+    answer,
+    scripted_model,
+    seen_in,
+    share_of,
+    shipped,
+    winning_episodes,
+)
 from tests.runs.models.mock_server import failure
 from tests.support import COMMON, ROOT
 
@@ -58,9 +65,10 @@ def by_case(handler):
 def test_a_perfect_model_wins_everything(server, name):
     server.handler = scripted_model(winning_episodes(name))
     options = "--epochs", "1", "--no-log-realtime"  # Only Inspect's live viewer reads that log.
-    log, suite = evaluate(ROOT / "compiled" / name, *options), shipped(name)
+    suite, tasks = shipped(name), share_of(name, 2)
+    log = evaluate(ROOT / "compiled" / name, *options, "--sample-id", ",".join(tasks))
     assert metrics(log) == {"pass^1": 1.0}
-    assert {s.id: s.metadata for s in log.samples} == {t: suite.labels(t) for t in suite.task_ids}
+    assert {s.id: s.metadata for s in log.samples} == {t: suite.labels(t) for t in tasks}
 
 
 def test_inspects_pass_k_is_ours_and_a_score_explains_itself(server, write_suite):

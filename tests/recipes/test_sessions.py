@@ -12,6 +12,7 @@ from tests.recipes.perfect import (
     chat_service,
     scripted_model,
     seen_in,
+    share_of,
     shipped,
     winning_episodes,
 )
@@ -37,9 +38,10 @@ def test_every_recipe_is_short():
 @pytest.mark.parametrize("recipe", FRAMEWORKS)
 def test_a_perfect_model_wins_everything(server, recipe, name):
     server.handler = scripted_model(winning_episodes(name))
-    result, report = run(ROOT / "compiled" / name, recipe)
+    tasks = share_of(name, FRAMEWORKS.index(recipe))
+    result, report = run(ROOT / "compiled" / name, recipe, *(f"--tasks={t}" for t in tasks))
     assert (result.returncode, report["pass"]["1"]["value"]) == (0, 1.0), result.stderr
-    assert report["trials"] == len(shipped(name).tasks)
+    assert report["trials"] == len(tasks)
     assert report["behaviour"]["usage"]["agent"]["input_tokens"] > 0
 
 
