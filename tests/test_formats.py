@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 import pytest
 
 from taurec_dsl import read_run, run_suite
+from taurec_dsl.core.bundling import AnswerKey
 from taurec_dsl.core.predicate import Condition, FieldRef
 from taurec_dsl.core.stored import NEWEST_FORMAT, Encoder, Stored, format_1
 from taurec_dsl.runs.store import RunInfo
@@ -124,7 +125,7 @@ def test_a_new_type_or_a_new_choice_needs_format_2(value, version, written):
 
 
 def test_what_can_be_written_can_be_read():
-    assert RunInfo in Stored.__subclasses__()
+    assert {RunInfo, AnswerKey} <= {*Stored.__subclasses__()}
     ours = (kind for kind in Stored.__subclasses__() if kind.__module__.startswith("taurec_dsl"))
     keys = {kind.__name__: [field.name for field in fields(kind)] for kind in ours}
     assert keys == format_1()["keys"] or NEWEST_FORMAT > 1, "add 2 to FormatVersion"

@@ -182,7 +182,8 @@ def compile_command(
     ] = False,
 ) -> None:
     """Write a bundle, which runs anywhere without the sources."""
-    from taurec_dsl.core.bundle import is_bundle, stale_files, write_bundle
+    from taurec_dsl.core.bundle import is_bundle, write_bundle
+    from taurec_dsl.core.bundling import stale_files
     from taurec_dsl.language.analysis import analyze
 
     analysis = analyze(suite)

@@ -66,15 +66,6 @@ class ProvedTask(Stored):
     figures: Figures
 
 
-@dataclass(frozen=True, slots=True)
-class AnswerKey(Stored):
-    task_id: str
-    answers: tuple[str, ...]
-    """In catalog order: all in format 1, and the first 1,000 in format 2."""
-    count: int | None = None
-    """How many there are, in format 2."""
-
-
 class BundleError(TaurecError):
     pass
 
@@ -97,7 +88,7 @@ def overall_digest(digests: Mapping[str, str]) -> str:
     return sha256("".join(f"{name} {digests[name]}\n" for name in sorted(digests)).encode())
 
 
-def _bundle_of(suite: Suite) -> Bundle:
+def bundle_of(suite: Suite) -> Bundle:
     if suite not in _BUNDLES:
         from taurec_dsl.core.bundling import encode_suite
 
@@ -106,16 +97,16 @@ def _bundle_of(suite: Suite) -> Bundle:
 
 
 def bundle_digest(suite: Suite) -> str:
-    return _bundle_of(suite).manifest.digest
+    return bundle_of(suite).manifest.digest
 
 
 def bundle_format(suite: Suite) -> int:
-    return _bundle_of(suite).manifest.format
+    return bundle_of(suite).manifest.format
 
 
 def bundle_file(suite: Suite, name: str) -> bytes:
     """One file of a suite's bundle, even if the folder that it was read from has since changed."""
-    manifest, files = _bundle_of(suite)
+    manifest, files = bundle_of(suite)
     if isinstance(file := files[name], bytes):
         return file
     with suppress(OSError):
@@ -129,8 +120,8 @@ def bundle_file(suite: Suite, name: str) -> bytes:
     raise BundleError(f"{file} has changed since the suite was loaded; load it again")
 
 
-def encode_bundle(suite: Suite) -> dict[str, bytes]:
-    return {name: bundle_file(suite, name) for name in BUNDLE_FILES}
+def encode_bundle(suite: Suite, parts: Iterable[str] = PARTS) -> dict[str, bytes]:
+    return {name: bundle_file(suite, name) for name in (*parts, MANIFEST)}
 
 
 def _parse(kind: type[T], name: str, documents: Iterable[bytes]) -> list[T]:
@@ -151,7 +142,7 @@ def _content(file: bytes | Path) -> bytes:
     return file if isinstance(file, bytes) else file.read_bytes()
 
 
-def _verify(files: Mapping[str, bytes | Path]) -> Manifest:
+def _verify(files: Mapping[str, bytes | Path], parts: Iterable[str]) -> Manifest:
     try:
         version = json.loads(_content(files[MANIFEST]))["format"]
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -161,7 +152,7 @@ def _verify(files: Mapping[str, bytes | Path]) -> Manifest:
             f"it has format {version}, and this taurec reads format {NEWEST_FORMAT}; upgrade taurec"
         )
     [manifest] = _parse(Manifest, MANIFEST, [_content(files[MANIFEST])])
-    for name in PARTS:
+    for name in parts:
         if name not in files:
             raise BundleError(f"{name} is missing; compile the sources again")
         if sha256(files[name]) != manifest.files.get(name):
@@ -174,9 +165,11 @@ def _verify(files: Mapping[str, bytes | Path]) -> Manifest:
     return manifest
 
 
-def decode_bundle(files: Mapping[str, bytes | Path], share: bool = False) -> Suite:
+def decode_bundle(
+    files: Mapping[str, bytes | Path], share: bool = False, parts: Iterable[str] = PARTS
+) -> Suite:
     """The suite in these files. With `share`, one in memory serves if it has the same bundle."""
-    manifest = _verify(files)
+    manifest = _verify(files, parts)
     for suite, bundle in list(_BUNDLES.items()) if share else ():
         if bundle.manifest == manifest:
             return suite
@@ -218,7 +211,7 @@ def is_bundle(path: Path) -> bool:
     return manifest.is_file() and b'"taurec-bundle"' in manifest.read_bytes()
 
 
-def _files_at(path: Path) -> dict[str, bytes | Path]:
+def files_at(path: Path) -> dict[str, bytes | Path]:
     files: dict[str, bytes | Path] = {}
     for name in BUNDLE_FILES:
         if (file := _newest(path, name)).is_file():
@@ -229,22 +222,16 @@ def _files_at(path: Path) -> dict[str, bytes | Path]:
 
 def read_bundle(path: Path, share: bool = False) -> Suite:
     try:
-        return decode_bundle(_files_at(path), share)
+        return decode_bundle(files_at(path), share)
     except BundleError as error:
         raise BundleError(f"cannot use the bundle {path}: {error}") from None
-
-
-def stale_files(suite: Suite, path: Path) -> list[str]:
-    """The files of the bundle at `path` that are not what the suite compiles to."""
-    found, files = _files_at(path), _bundle_of(suite).files
-    return [n for n in BUNDLE_FILES if n not in found or sha256(found[n]) != sha256(files[n])]
 
 
 def write_bundle(suite: Suite, path: Path, make_large: Maker | None = None) -> None:
     """Write a suite's bundle, whole or not at all. Other files in it are never touched."""
     if path.is_file() or (has_content(path) and not is_bundle(path)):
         raise UsageError(f"{path} is not a bundle, so it is not replaced; choose another path")
-    (manifest, files), path = _bundle_of(suite), path.resolve()
+    (manifest, files), path = bundle_of(suite), path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = scratch_path(path)
     try:

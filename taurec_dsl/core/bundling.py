@@ -2,28 +2,47 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from taurec_dsl.core.bundle import (
     ANSWERS,
+    BUNDLE_FILES,
     CATALOG,
     DOMAIN,
     MANIFEST,
     POLICIES,
     TASKS,
-    AnswerKey,
     Bundle,
     Manifest,
     ProvedTask,
     Rules,
+    bundle_of,
+    files_at,
     overall_digest,
     sha256,
 )
-from taurec_dsl.core.stored import Encoder
+from taurec_dsl.core.stored import Encoder, Stored
 from taurec_dsl.core.suite import Suite
 from taurec_dsl.core.task import Task
 
 MOST_ANSWERS = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerKey(Stored):
+    task_id: str
+    answers: tuple[str, ...]
+    """In catalog order: all in format 1, and the first 1,000 in format 2."""
+    count: int | None = None
+    """How many there are, in format 2."""
+
+
+def stale_files(suite: Suite, path: Path) -> list[str]:
+    """The files of the bundle at `path` that are not what the suite compiles to."""
+    found, files = files_at(path), bundle_of(suite).files
+    return [n for n in BUNDLE_FILES if n not in found or sha256(found[n]) != sha256(files[n])]
 
 
 def encode_suite(suite: Suite) -> Bundle:

@@ -93,11 +93,6 @@ def _play(world: World, task: Task, plan: _Plan) -> Episode:
     return episode
 
 
-def play_oracle(world: World, task: Task, row: int | None) -> Episode:
-    """An episode that recommends this row, or abstains, and keeps every duty that it can."""
-    return _play(world, task, _Plan(row, len(task.events)))
-
-
 def winning_episode(world: World, task: Task, solution: Solution | None = None) -> Episode:
     """The first episode that wins, or else the first that loses. A known `solution` saves work."""
     return _first_win(world, task, solution)[1]

@@ -119,6 +119,6 @@ def rescore_run(suite: Suite, run: StoredRun) -> Rescored:
             scored = ScoredTrial(trial.task_id, trial.trial, info.agent, again, trial.score.reward)
             result.trials.append(scored)
     result.trials.sort(key=lambda trial: (order[trial.task_id], trial.trial))
-    planned = info.settings.trials * len(info.settings.tasks)
+    planned = info.settings.planned
     result.missing = planned - len(result.trials) - len(result.unscored)
     return result

@@ -55,7 +55,7 @@ class Verification:
 
     @property
     def planned(self) -> int:
-        return self.run.info.settings.trials * len(self.run.info.settings.tasks)
+        return self.run.info.settings.planned
 
     @property
     def gaps(self) -> dict[str, str]:

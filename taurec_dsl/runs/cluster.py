@@ -19,7 +19,7 @@ from typing import Any
 from distributed import Client, KilledWorker, LocalCluster, WorkerPlugin, get_worker, secede
 
 from taurec_dsl.core.background import Background
-from taurec_dsl.core.bundle import decode_bundle, encode_bundle
+from taurec_dsl.core.bundle import ANSWERS, PARTS, decode_bundle, encode_bundle
 from taurec_dsl.core.errors import Outage, RunAborted, TaurecError, UsageError
 from taurec_dsl.core.trace import Trial
 from taurec_dsl.runs.agents.contract import describe
@@ -33,6 +33,7 @@ _MOST_LOCAL_WORKERS = 256
 _SECONDS_TO_CONNECT = 10
 # A built-in agent's trial takes less time than sending it does, and is free to play again.
 _BATCH_OF_FREE_TRIALS = 32
+_PARTS = [name for name in PARTS if name != ANSWERS]  # Workers solve the tasks themselves.
 
 
 @asynccontextmanager
@@ -165,7 +166,7 @@ class _RunnerPlugin(WorkerPlugin):
     """Opens a trial runner on each worker, also on one that joins or restarts later."""
 
     def __init__(self, plan: Plan) -> None:
-        self._bundle = encode_bundle(plan.suite)
+        self._bundle = encode_bundle(plan.suite, _PARTS)
         self._players = plan.players
         self._seed = plan.seed
         self._release = _release()
@@ -193,7 +194,8 @@ class _RunnerPlugin(WorkerPlugin):
         try:
             if self._release != _release():
                 raise UsageError(f"a worker has {_release()}, and this machine {self._release}")
-            async with self._players.open_runner(decode_bundle(self._bundle), self._seed) as runner:
+            suite = decode_bundle(self._bundle, parts=_PARTS)
+            async with self._players.open_runner(suite, self._seed) as runner:
                 self._runner.set_result(runner)
                 try:
                     await asyncio.Event().wait()

@@ -179,7 +179,7 @@ def open_recorder(path: Path, suite: Suite, info: RunInfo, wait: float = 0) -> I
 
             start = resume(old, info, suite)
         run = StoredRun(path, _in_format(start.info, bundle_format(suite)))
-        start.tally.planned = len(run.info.settings.tasks) * run.info.settings.trials
+        start.tally.planned = run.info.settings.planned
         if old is None or run.info != old.info:
             _write_info(path, run.info)
         _ensure_bundle(run, suite)

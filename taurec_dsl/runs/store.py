@@ -41,6 +41,10 @@ class Settings(Stored):
     """By role: a base URL's scheme, host and port, or a digest of a Python agent's module."""
     no_tools: bool = False
 
+    @property
+    def planned(self) -> int:
+        return self.trials * len(self.tasks)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunInfo(Stored):

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from taurec_dsl.core import bundle as bundles
 from taurec_dsl.core.bundle import decode_bundle, encode_bundle
+from taurec_dsl.core.bundling import AnswerKey
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.errors import TaurecError
 from taurec_dsl.core.suite import Suite
@@ -208,7 +209,7 @@ def test_a_corrupt_or_unwritable_cache_changes_nothing(tmp_path):
         ("domain", Domain),
         ("policies", bundles.Rules),
         ("tasks", bundles.ProvedTask),
-        ("answers", bundles.AnswerKey),
+        ("answers", AnswerKey),
     ],
 )
 def test_the_published_schemas(name, document):

@@ -8,7 +8,7 @@ from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.task import Constraint, Task
 from taurec_dsl.core.trace import AgentMessage, ToolUse, UserMessage
 from taurec_dsl.env.episode import Episode
-from taurec_dsl.env.oracle import play_oracle, winning_episode
+from taurec_dsl.env.oracle import _Plan, _play, winning_episode
 from taurec_dsl.runs.agents import BUILT_IN_NAMES, LAZY_NAMES, built_in
 from taurec_dsl.runs.trial import TrialContext
 from tests.env.support import EVERY_TOOL, movies_domain, play, task_of
@@ -65,7 +65,7 @@ def test_duties_are_kept(agent, policies):
 
 def test_the_oracle_finds_the_answer_that_can_be_won():
     world, task = under('when runtime > 90; must say "long"', 'must not say "long"')
-    assert play_oracle(world, task, 0).score.violations == ("p0",)
+    assert _play(world, task, _Plan(row=0, stage=0)).score.violations == ("p0",)
     assert picked(winning_episode(world, task)) == picked(play("oracle", world, task)) == "m03"
 
 
