@@ -11,7 +11,7 @@ from taurec_dsl.language.analysis import analyze
 from tests.support import CASES, ROOT, taurec
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("tasks_src/*/README.md")]
+PAGES = [page for at in ("", "docs/", "tasks_src/*/") for page in sorted(ROOT.glob(f"{at}*.md"))]
 FENCE = re.compile(r"^```(\w*) ?(\w*)\n(.*?)^```", re.S | re.M)
 EXAMPLES = {
     f"{page.stem}-{number}": (source, mark == "bad")
