@@ -111,6 +111,7 @@ LISTS = {
     "refused": (f"volunteer maker not in {UNKNOWN}", "warning[unknown-value]"),
     "wanted": (f"volunteer maker in {UNKNOWN}", "warning[unknown-value]"),
     "all wanted": (f"volunteer tags contains all {UNKNOWN}", "warning[unknown-value]"),
+    "fact": (f"fact no = {UNKNOWN}\nvolunteer maker not in user.no", None),
     "history": (f"history {UNKNOWN}", "error[unknown-item]"),
 }
 
@@ -136,7 +137,9 @@ def outcomes(tmp_path_factory):
 @needs_caps
 @pytest.mark.parametrize("name", LISTS)
 def test_each_of_2000_unknown_values_is_reported(outcomes, name):
-    assert outcomes[name].output.count(LISTS[name][1]) == 2_000
+    heading, outcome = LISTS[name][1], outcomes[name]
+    # A fact's value is reported only if it is one letter from the catalog's.
+    assert outcome.output.count(heading) == 2_000 if heading else "1 task proved" in outcome.output
 
 
 @needs_caps

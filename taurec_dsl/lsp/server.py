@@ -62,6 +62,7 @@ class _Protocol(LanguageServerProtocol):
         if document := self._server.documents.get(params.text_document.uri):
             for change in params.content_changes:
                 document = document.edited(change, params.text_document.version)
+            self._server.edited.add(document.uri)
             self._server.keep(document.uri, document)
 
     @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
@@ -74,6 +75,8 @@ class _Server(LanguageServer):
         super().__init__("taurec", version("taurec"), protocol_cls=_Protocol)
         self.documents: Mapping[str, Document] = {}
         """The open documents: replaced and never changed, so the other thread may read them."""
+        self.edited: set[str] = set()
+        """The files that have been edited since diagnostics were last published."""
         self.analyst = ThreadPoolExecutor(1)
         self._suites = Workspace()
         self._woken = asyncio.Event()
@@ -141,12 +144,9 @@ class _Server(LanguageServer):
         self._published = {uri: (self.documents.get(uri), found[uri]) for uri in found}
         if not is_finished:
             # Only the edited files are told, so that the others' warnings do not blink.
-            edited = (
-                uri
-                for uri, document in self.documents.items()
-                if uri in earlier and earlier[uri][0] not in (None, document)
-            )
+            edited = self.edited & found.keys()
             self._published = earlier | {uri: self._published[uri] for uri in edited}
+        self.edited.clear()
         for uri in earlier | self._published:
             if (now := self._published.get(uri, (None, []))) != earlier.get(uri):
                 document, diagnostics = now

@@ -6,6 +6,7 @@ over that one would change every run's.
 
 import os
 import shutil
+import stat
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -39,10 +40,16 @@ def link_or_copy(run: Path, source: bytes | Path, digest: str, target: Path) -> 
 def _link(run: Path, target: Path, size: int, digest: str) -> bool:
     file = run / BUNDLE_FOLDER / target.name
     with suppress(OSError):
-        status = file.lstat()
-        # Another's file could be changed under us, and a symbolic link may lead to any bundle.
-        is_ours = status.st_uid == target.parent.stat().st_uid and not file.parent.is_symlink()
-        if is_ours and status.st_size == size and is_run(run) and file_digest(file) == digest:
+        status, new = file.lstat(), target.parent.stat()
+        # A link shares its owner and permissions, which must be those that a copy would get.
+        is_alike = (status.st_uid, status.st_gid, status.st_mode, status.st_size) == (
+            new.st_uid,
+            new.st_gid,
+            stat.S_IFREG | new.st_mode & 0o666,
+            size,
+        )
+        is_in_a_run = is_alike and is_run(run) and not file.parent.is_symlink()
+        if is_in_a_run and file_digest(file) == digest:
             target.hardlink_to(file)
             return True
     return False

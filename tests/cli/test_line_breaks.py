@@ -8,7 +8,7 @@ import pytest
 
 from taurec_dsl.core.text import terminal_text
 from tests.capped import needs_caps, run_capped
-from tests.support import CASES
+from tests.support import CASES, ROOT, taurec
 
 pytestmark = needs_caps
 
@@ -127,3 +127,9 @@ def test_a_line_cannot_start_as_a_command_to_a_ci_log():
     lines = ["::error a", "  ::warning", "b\n::error", " ::: file", "c::d"]
     shown = ["\\u003a:error a", "  \\u003a:warning", "b\\n::error", " ::: file", "c::d"]
     assert terminal_text(lines).split("\n") == shown
+
+
+def test_an_agents_import_error_keeps_its_own_lines(tmp_path):
+    (tmp_path / "bad.py").write_text('raise ImportError("Missing.\\n  pip install x\\n::error")')
+    result = taurec("run", ROOT / "compiled" / "movies", "--agent", "bad:x", cwd=tmp_path)
+    assert "Missing.\n  pip install x\n\\u003a:error" in result.stderr

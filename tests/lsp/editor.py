@@ -60,6 +60,10 @@ class Editor:
 
     async def show(self, uri, text):
         """Opens the buffer or replaces its text, and gives its diagnostics."""
+        self.start(uri, text)
+        return await self.settled(uri)
+
+    def start(self, uri, text):
         self.version += 1
         if uri in self.texts:
             self._change(uri, types.TextDocumentContentChangeWholeDocument(text))
@@ -67,7 +71,6 @@ class Editor:
             item = types.TextDocumentItem(uri, "tau", self.version, text)
             self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
         self.texts[uri] = text
-        return await self.settled(uri)
 
     async def settled(self, uri):
         return await self.until(uri, lambda params: params.version == self.version)

@@ -144,6 +144,18 @@ async def test_an_edited_define_is_answered_before_many_tasks_are_proved(editor,
 
 
 @on_shared_loop
+async def test_an_edit_does_not_wait_for_the_first_proofs(editor, folder):
+    (folder / "tasks.tau").write_text(MANY)
+    names = (folder / "names.tau").as_uri()
+    editor.published.clear()
+    editor.start(names, "define short = runtime <= 100\n")
+    editor.replace(names, "runtime <= 100", 'title == "Nothing"')
+    await editor.codes_become((folder / "tasks.tau").as_uri(), *["unsatisfiable"] * 101)
+    about_them = [params for params in editor.published if params.diagnostics]
+    assert about_them[0].uri == names
+
+
+@on_shared_loop
 async def test_a_file_whose_own_tasks_wait_says_so(editor, uri):
     await editor.show(uri, "define short = runtime <= 100\n" + MANY)
     editor.published.clear()

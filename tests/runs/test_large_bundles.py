@@ -133,6 +133,13 @@ def test_a_damaged_run_is_not_linked_to_and_is_mended_alone(bundle, tmp_path):
     assert contents(first / "bundle") == contents(second / "bundle") == contents(bundle)
 
 
+def test_a_private_run_does_not_make_the_next_one_private(bundle, tmp_path):
+    first = play(bundle, tmp_path / "first").path / "bundle"
+    (first / "catalog.jsonl").chmod(0o400)
+    second = play(bundle, tmp_path / "second").path / "bundle"
+    assert len({file.stat().st_mode for file in second.iterdir()}) == 1
+
+
 def test_where_nothing_can_be_linked_it_is_copied(bundle, tmp_path, monkeypatch):
     def refuse(*_):
         raise OSError(18, "Invalid cross-device link")

@@ -53,7 +53,8 @@ def load_factory(spec: str) -> "PythonFactory | SessionAgent":
     try:
         found: Any = import_module(module_name)
     except (Exception, SystemExit) as error:
-        raise UsageError(f"cannot import the agent `{spec}`: {describe(error)}") from error
+        lines = f"cannot import the agent `{spec}`: {describe(error)}".split("\n")
+        raise UsageError(*lines) from error
     for part in name.split("."):
         if not hasattr(found, part):
             hint = did_you_mean(part, (n for n in dir(found) if not n.startswith("_")))

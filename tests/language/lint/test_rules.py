@@ -199,3 +199,14 @@ def test_a_fact_that_cannot_matter_is_not_missed(codes):
     assert codes(source + "task t { volunteer runtime > user.age\npolicies none }") == [
         "missing-fact"
     ]
+
+
+def test_a_slip_in_a_fact_is_found_after_any_number_of_absent_values(tmp_path):
+    names = [f"Director {chr(0x4E00 + n) * 3}" for n in range(300)] + ["Steven Spielberg"]
+    (tmp_path / "a.csv").write_text("\n".join(["director", *names]), encoding="utf-8")
+    absent = "".join(f'"Nobody {n}", ' for n in range(30))
+    (tmp_path / "a.tau").write_text(f"""domain a {{ catalog "a.csv" }}
+        task t {{ fact disliked = [{absent}"Steven Spielburg"]
+          volunteer director not in user.disliked }}""")
+    [found] = (d for d in analyze(tmp_path).diagnostics if d.code == "unknown-value")
+    assert found.message == 'no item has "Steven Spielburg" in `director`'

@@ -87,10 +87,18 @@ def _slips(
 ) -> Iterator[Diagnostic]:
     """Warnings for the absent values that are one letter from a value that is not `taken`."""
     absent = [text for text in mention.values if not _occurs(world, mention, text.value)]
-    known = _known(world, mention) if absent else []
+    if not absent:
+        return
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extractOne
+
+    known = _known(world, mention)
     free = [entry for entry in known if fold(entry) not in taken]
-    for text in absent if len(known) <= _FEW_KNOWN else absent[:MOST_GUESSES]:
-        if (guess := nearest(text.value, free)) and guess.certain:
+    folded = [entry.casefold() for entry in free]
+    for text in absent:
+        # That no value is one letter away is far quicker to tell than which is the nearest.
+        is_near = extractOne(text.value.casefold(), folded, scorer=OSA.distance, score_cutoff=1)
+        if is_near and (guess := nearest(text.value, free)) and guess.certain:
             yield _report(world, mention, text, known, task)
 
 
