@@ -3,6 +3,7 @@
 Each command imports the library inside its own function, so that the others start fast.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Iterable
@@ -62,6 +63,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Imports and bundles make many objects, and hardly any garbage.
     # Only the command that is named is loaded; help and a misspelt name need them all.
     app = make_app(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)
     for stream in (sys.stdout, sys.stderr):

@@ -1,5 +1,6 @@
 """The commands that read results."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -106,6 +107,7 @@ def report_command(
         sys.stdout.flush()
     for line in (line for gate in gates for line in gate.lines()):
         note(line)
+    gc.freeze()  # Or leaving would go through every task once more.
     if not (summary.complete and all(gate.passed for gate in gates)):
         raise typer.Exit(1)
 
