@@ -109,15 +109,9 @@ def bundle_file(suite: Suite, name: str) -> bytes:
     manifest, files = bundle_of(suite)
     if isinstance(file := files[name], bytes):
         return file
-    with suppress(OSError):
-        if sha256(content := file.read_bytes()) == manifest.files[name]:
-            return content
-    from taurec_dsl.core.bundling import encode_suite
+    from taurec_dsl.core.large_files import content_of
 
-    again = encode_suite(suite).files[name]
-    if isinstance(again, bytes) and sha256(again) == manifest.files[name]:
-        return again
-    raise BundleError(f"{file} has changed since the suite was loaded; load it again")
+    return content_of(suite, file, manifest.files[name])
 
 
 def encode_bundle(suite: Suite, parts: Iterable[str] = PARTS) -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from taurec_dsl.core import cache
@@ -9,6 +10,7 @@ from taurec_dsl.core.bundle import CATALOG, BundleError, decode_catalog, sha256
 from taurec_dsl.core.catalog import Catalog
 from taurec_dsl.core.domain import Domain
 from taurec_dsl.core.freshness import file_stamp
+from taurec_dsl.core.suite import Suite
 
 _DIGESTS: dict[object, str] = {}
 
@@ -26,6 +28,19 @@ def file_digest(path: Path) -> str:
     if is_settled:
         _DIGESTS[stamp] = digest
     return digest
+
+
+def content_of(suite: Suite, file: Path, digest: str) -> bytes:
+    """A file that a suite was loaded from. If it has changed since, it is encoded again."""
+    with suppress(OSError):
+        if sha256(content := file.read_bytes()) == digest:
+            return content
+    from taurec_dsl.core.bundling import encode_suite
+
+    again = encode_suite(suite).files[file.name]
+    if isinstance(again, bytes) and sha256(again) == digest:
+        return again
+    raise BundleError(f"{file} has changed since the suite was loaded; load it again")
 
 
 def cached_catalog(file: Path, domain: Domain, digest: str) -> Catalog:
