@@ -41,8 +41,9 @@ class AnswerKey(Stored):
 
 def stale_files(suite: Suite, path: Path) -> list[str]:
     """The files of the bundle at `path` that are not what the suite compiles to."""
-    found, files = files_at(path), bundle_of(suite).files
-    return [n for n in BUNDLE_FILES if n not in found or sha256(found[n]) != sha256(files[n])]
+    found, (manifest, files) = files_at(path), bundle_of(suite)
+    digests = manifest.files | {MANIFEST: sha256(files[MANIFEST])}
+    return [n for n in BUNDLE_FILES if n not in found or sha256(found[n]) != digests[n]]
 
 
 def encode_suite(suite: Suite) -> Bundle:

@@ -30,7 +30,7 @@ class _OpenSuite:
     def is_finished(self) -> bool:
         return not (self.analysis and self.analysis.waiting)
 
-    def update(self, unsaved: Mapping[Path, str], fingerprint: Hashable, stop: Stop | None) -> None:
+    def update(self, unsaved: Mapping[Path, str], fingerprint: Hashable, stop: Stop) -> None:
         if fingerprint == self._fingerprint and self.is_finished:
             return
         self._fingerprint, self.analysis, self.diagnostics = fingerprint, None, None
@@ -56,7 +56,7 @@ class Workspace:
         self._suite_of: dict[str, _OpenSuite] = {}
 
     def update(
-        self, documents: Mapping[str, Document], folders: Sequence[Path], stop: Stop | None = None
+        self, documents: Mapping[str, Document], folders: Sequence[Path], stop: Stop
     ) -> bool:
         """Analyse what has changed. False if `stop` has left tasks for a later update."""
         files = {d.real_path: d.text for d in documents.values() if d.on_disk}

@@ -191,9 +191,10 @@ def _check_extent(declared: Declarations, sources: Sources, reporter: Reporter) 
     total = text = 0
     expansion = Expansion(declared.defines, declared.personas)
     for block in declared.tasks:
-        size = family_size(block)
-        total += size if size <= MAX_FAMILY_TASKS else 0
-        text += expansion.of(block) if size <= MAX_FAMILY_TASKS else 0
+        if (size := family_size(block)) > MAX_FAMILY_TASKS:
+            continue  # It has an error of its own, and makes no task.
+        total += size
+        text += expansion.of(block, persona_name(block))
         if total > MAX_SUITE_TASKS or text > MAX_SUITE_TEXT:
             message = f"the suite has more than {MAX_SUITE_TASKS:,} tasks"
             advice = "split it into several suites"

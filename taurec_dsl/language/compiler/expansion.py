@@ -10,7 +10,6 @@ from taurec_dsl.language.syntax.tokens import mask
 from taurec_dsl.language.syntax.tree import Block, Define
 
 _NAME = re.compile(r"\w+")
-_PERSONA = re.compile(r"\bpersona\s+(\w+)")
 _PARAMETER = re.compile(r"\$\{?(\w+)")
 
 
@@ -25,14 +24,14 @@ class Expansion:
         longest = max((len(define.span.text) for define in defines.values()), default=0)
         self._most = MAX_PREDICATE_TESTS * longest
 
-    def of(self, block: Block) -> int:
+    def of(self, block: Block, persona: str | None) -> int:
         """The size of a task, or of all the tasks of a family."""
         span, tasks = block.span, family_size(block)
         last = [choice.span.end for axis in block.axes for choice in axis.choices[-1:]]
         body = span.passage.text[max(last, default=span.start) : span.end]
-        code = mask(body) if self._defines or self._personas else ""
+        code = mask(body) if self._defines else ""
         size = len(block.name.text) + len(body) + self._of_defines(code, 0)
-        size += sum(self._personas.get(name, 0) for name in _PERSONA.findall(code)[:1])
+        size += self._personas.get(persona or "", 0)
         uses, filled = Counter(_PARAMETER.findall(body) if block.axes else ()), 0
         for axis in block.axes if tasks else ():
             values = sum(len(spoken(choice)) for choice in axis.choices)
